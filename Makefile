@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PAGE := backend/passlens_server/static/index.html
+PAGE_SOURCES := $(shell find frontend -path frontend/node_modules -prune -o -type f -print)
+
+.PHONY: run install browser lint test format bench
+
+run: install
+	$(BIN)/passlens serve $(ARGS)
+
+install: .venv/installed $(PAGE)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+frontend/node_modules/installed: frontend/package-lock.json
+	npm ci --prefix frontend
+	touch $@
+
+$(PAGE): frontend/node_modules/installed $(PAGE_SOURCES)
+	npm run --prefix frontend build
+
+# Debian's Chromium where we may install packages; Playwright's own everywhere else.
+browser: .venv/installed
+	@command -v chromium chromium-browser google-chrome >/dev/null || test -n "$$PASSLENS_CHROMIUM" || \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
+	then apt-get update -qq && apt-get install -y -qq chromium fonts-dejavu-core; \
+	else $(BIN)/playwright install chromium; fi
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --prefix frontend lint
+
+test: lint browser
+	npm run --prefix frontend test
+	$(BIN)/pytest --numprocesses 2 --quiet
+
+format: install
+	$(BIN)/ruff check --fix --exit-zero --quiet .
+	$(BIN)/ruff format --quiet .
+	npm run --prefix frontend format

@@ -1,0 +1,1 @@
+"""The PassLens service and command line. Nothing in this package is a public Python API."""
