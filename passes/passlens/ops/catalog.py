@@ -1,0 +1,105 @@
+"""The built-in operators. `A=B=C` is one operator that GE, ONNX and MindSpore name differently."""
+
+from passlens.ops.definition import Family, Trait, define
+
+
+def _define_all(family: Family, *traits: Trait, names: str) -> None:
+    for entry in names.split():
+        name, *aliases = entry.split("=")
+        define(name, family, *traits, aliases=aliases)
+
+
+_define_all("io", "virtual", names="Data=AippData=RefData=PlaceHolder NetOutput=Return=End")
+_define_all("io", "side-effect", names="GetNext=IteratorGetNext")
+_define_all("constant", "virtual", names="Const=Constant=FileConstant Variable=VariableV2")
+_define_all("constant", names="ConstantOfShape Fill Range ZerosLike OnesLike OneHot=OneHotD")
+_define_all(
+    "convolution",
+    names="""Conv2D=Conv Conv3D DepthwiseConv2D=DepthwiseConv2dNative
+    Conv2DTranspose=ConvTranspose=Conv2DTransposeD Deconvolution
+    Conv2DBackpropInput=Conv2DBackpropInputD Conv2DBackpropFilter=Conv2DBackpropFilterD""",
+)
+_define_all(
+    "matrix",
+    names="""MatMul=Gemm MatMulV2 BatchMatMul BatchMatMulV2 FullyConnection Dense
+    DynamicRNN DynamicGRUV2 BasicLSTMCellWeightGrad LSTM GRU RNN Einsum""",
+)
+_define_all(
+    "normalization",
+    names="""BatchNorm=BatchNormalization BatchNormGrad BNInfer BNInference=BNInferenceD Scale
+    BNTrainingReduce BNTrainingUpdate BNTrainingReduceGrad BNTrainingUpdateGrad
+    LayerNorm=LayerNormalization InstanceNorm=InstanceNormalization LRN Softmax=SoftmaxV2
+    LogSoftmax=LogSoftmaxV2 SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
+)
+_define_all(
+    "pooling",
+    names="""MaxPool=MaxPoolV3 MaxPoolWithArgmax=MaxPoolWithArgmaxV1 MaxPoolGrad MaxPool3D
+    AvgPool=AveragePool=AvgPoolV2 Pooling GlobalAveragePool GlobalMaxPool""",
+)
+_define_all(
+    "activation",
+    names="""ReLU=Relu ReLU6=Relu6 LeakyRelu PReLU=PRelu GeLU=Gelu Sigmoid Tanh Elu Softplus
+    HardSigmoid=HSigmoid HardSwish=HSwish Clip=ClipByValue ReluGrad""",
+)
+_define_all(
+    "elementwise",
+    names="""Add=AddV2=TensorAdd AddExt Sub Mul RealDiv=Div Pow Power AddN=Sum Eltwise BiasAdd
+    BiasAddGrad Maximum=Max Minimum=Min Mod FloorDiv SquaredDifference Erf Sqrt Rsqrt Square Exp
+    Log Neg Abs Sin Cos Sinh Floor Ceil Reciprocal Equal NotEqual Less Greater
+    LessEqual=LessOrEqual GreaterEqual=GreaterOrEqual LogicalAnd=And LogicalOr=Or LogicalNot=Not
+    Select=Where=SelectV2 MaskedFill AscendQuant AscendDequant AscendRequant""",
+)
+_define_all(
+    "reduction",
+    names="""ReduceSum=ReduceSumD ReduceMean=ReduceMeanD ReduceMax=ReduceMaxD ReduceMin=ReduceMinD
+    ReduceProd=ReduceProdD ArgMax=ArgMaxD=ArgMaxV2=Argmax""",
+)
+_define_all(
+    "movement",
+    names="""Concat=ConcatD=ConcatV2=ConcatV2D Split=SplitD SplitV=SplitVD Slice=SliceD
+    StridedSlice=StridedSliceD Transpose=TransposeD Gather=GatherV2=GatherV2D Pad=PadD=PadV3
+    Tile=TileD Pack=Stack Expand=BroadcastTo=BroadcastToD Resize=Upsample
+    ResizeBilinear=ResizeBilinearV2=ResizeBilinearV2D
+    ResizeNearestNeighbor=ResizeNearestNeighborV2=ResizeNearestNeighborV2D Identity""",
+)
+_define_all("movement", names="Shape Size Rank")
+_define_all(
+    "movement", "reshape", names="Reshape Flatten=FlattenV2 Squeeze Unsqueeze=ExpandDims ReFormat"
+)
+_define_all("movement", "side-effect", names="TensorMove MemcpyAsync=MemCpyAsync")
+_define_all("conversion", names="TransData TransDataRNN Cast Translate Four2Five Five2Four")
+_define_all(
+    "state",
+    "side-effect",
+    "in-place",
+    names="""Assign AssignAdd AssignSub ApplyMomentum=ApplyMomentumD ApplyGradientDescent
+    Adam=ApplyAdam=ApplyAdamD ScatterAdd ScatterUpdate ScatterNdAdd""",
+)
+_define_all(
+    "state",
+    "side-effect",
+    "communication",
+    names="""AllReduce=HcomAllReduce AllGather=HcomAllGather Broadcast=HcomBroadcast
+    ReduceScatter=HcomReduceScatter Send=HcomSend Receive=HcomReceive""",
+)
+_define_all(
+    "other",
+    "side-effect",
+    names="""Dropout DropoutGenMask=DropOutGenMask RandomUniform RandomUniformLike RandomNormal
+    RandomNormalLike StandardNormal UniformReal UniformInt TruncatedNormal Bernoulli Multinomial
+    StackPush StackPop Print""",
+)
+_define_all(
+    "control",
+    "virtual",
+    names="""If=StatelessIf Case While=StatelessWhile For Loop Scan
+    PartitionedCall=StatefulPartitionedCall Call Partial Switch=RefSwitch SwitchLayer
+    Merge=RefMerge Enter=RefEnter Exit=RefExit NextIteration=RefNextIteration LoopCond NoOp""",
+)
+_define_all(
+    "plumbing",
+    "virtual",
+    names="""MakeTuple=make_tuple=MakeList TupleGetItem=tuple_getitem=ListGetItem Depend Load
+    UpdateState StateSetItem GetRefKey GetRefValue GetRefOrigin DType
+    ScalarSummary TensorSummary ImageSummary HistogramSummary""",
+)
