@@ -1,0 +1,17 @@
+"""The machinery that runs passes and records what they do."""
+
+from passlens.engine.passes import Pass, option, register
+from passlens.engine.rewriter import PassError, Rewriter
+from passlens.engine.step import Decline, Edit, Reason, Step
+
+__all__ = [
+    "Decline",
+    "Edit",
+    "Pass",
+    "PassError",
+    "Reason",
+    "Rewriter",
+    "Step",
+    "option",
+    "register",
+]

@@ -1,0 +1,99 @@
+"""Passes and their registry. A pass is a frozen dataclass, and its fields are its options."""
+
+import dataclasses
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform, get_args, get_type_hints
+from typing import get_origin as origin_of
+
+from msgspec import Struct
+
+from passlens.engine.rewriter import Rewriter
+from passlens.engine.step import Step
+from passlens.errors import UsageError, unknown_name
+
+T = TypeVar("T")
+
+
+def option(default: T, help: str) -> T:
+    """Declare an option of a pass, with the line that the page and the API show for it."""
+    return dataclasses.field(default=default, metadata={"help": help})
+
+
+@dataclass_transform(frozen_default=True)
+class Pass(ABC):
+    """Subclass it, set `name`, and yield each committed step from `run`."""
+
+    name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True)(cls)
+
+    @abstractmethod
+    def run(self, rewriter: Rewriter) -> Iterator[Step]: ...
+
+    @property
+    def title(self) -> str:
+        """The name of its entry in a trace."""
+        return self.name
+
+
+class OptionInfo(Struct, frozen=True):
+    name: str
+    type: str
+    default: Any
+    description: str
+    choices: tuple[str, ...] = ()
+
+
+class PassInfo(Struct, frozen=True):
+    name: str
+    description: str
+    options: tuple[OptionInfo, ...]
+
+
+P = TypeVar("P", bound=type[Pass])
+_PASSES: dict[str, type[Pass]] = {}
+
+
+def register(pass_class: P) -> P:
+    """Class decorator: make a pass available under its name."""
+    _PASSES[pass_class.name] = pass_class
+    return pass_class
+
+
+def registered_passes() -> dict[str, type[Pass]]:
+    return dict(_PASSES)
+
+
+def pass_named(name: str) -> type[Pass]:
+    if name not in _PASSES:
+        raise UsageError(unknown_name("pass", name, _PASSES), field="passes")
+    return _PASSES[name]
+
+
+def option_types(pass_class: type[Pass]) -> dict[str, Any]:
+    hints = get_type_hints(pass_class)
+    return {field.name: hints[field.name] for field in _fields(pass_class)}
+
+
+def describe(pass_class: type[Pass]) -> PassInfo:
+    """The first paragraph of the docstring, and the options."""
+    types = option_types(pass_class)
+    options = []
+    for field in _fields(pass_class):
+        kind = types[field.name]
+        choices = tuple(map(str, get_args(kind))) if origin_of(kind) is Literal else ()
+        default = None if field.default is dataclasses.MISSING else field.default
+        type_name = "choice" if choices else getattr(kind, "__name__", "str")
+        name = field.name.replace("_", "-")
+        options.append(
+            OptionInfo(name, type_name, default, field.metadata.get("help", ""), choices)
+        )
+    summary = inspect.cleandoc(pass_class.__doc__ or "").partition("\n\n")[0]
+    return PassInfo(pass_class.name, " ".join(summary.split()), tuple(options))
+
+
+def _fields(pass_class: Any) -> tuple[dataclasses.Field[Any], ...]:
+    return dataclasses.fields(pass_class)

@@ -1,0 +1,176 @@
+"""Graphs and steps as they are stored and sent to the page.
+
+A changed node is written as the fields that differ, both ways, so a record can be replayed and
+undone without any other.
+"""
+
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, field
+from msgspec.structs import astuple, replace
+
+from passlens.engine.step import Edit, Exactness, Reason, Step
+from passlens.ir import NO_ATTRS, Attrs, Constant, Dialect, Graph, Input, Node, Port, Ref
+from passlens.ir.attrs import decode_attrs
+
+T = TypeVar("T")
+
+
+class Snapshot(Struct):
+    """A graph as a flat list of nodes that refer to each other by id."""
+
+    name: str
+    dialect: Dialect
+    nodes: list[Node]
+    attrs: Attrs = NO_ATTRS
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Snapshot":
+        return cls(graph.name, graph.dialect, list(graph), graph.attrs)
+
+    def to_graph(self) -> Graph:
+        return Graph(self.nodes, name=self.name, dialect=self.dialect, attrs=self.attrs)
+
+
+class Patch(Struct, gc=False):
+    """New values for some fields of a node. `input` and `output` replace single ports by index."""
+
+    input: dict[int, Input] | UnsetType = UNSET
+    output: dict[int, Port] | UnsetType = UNSET
+    name: str | UnsetType = UNSET
+    op: str | UnsetType = UNSET
+    attrs: Attrs | UnsetType = UNSET
+    inputs: tuple[Input, ...] | UnsetType = UNSET
+    outputs: tuple[Port, ...] | UnsetType = UNSET
+    after: tuple[int, ...] | UnsetType = UNSET
+    subgraphs: tuple[str, ...] | UnsetType = UNSET
+    owner: Ref | UnsetType | None = UNSET
+    constant: Constant | UnsetType | None = UNSET
+    domain: str | UnsetType = UNSET
+    scope: str | UnsetType = UNSET
+    source_lines: tuple[str, ...] | UnsetType = UNSET
+    original_names: tuple[str, ...] | UnsetType = UNSET
+    inserted_by: str | UnsetType = UNSET
+    synthetic: bool | UnsetType = UNSET
+
+    def applied_to(self, node: Node) -> Node:
+        values = zip(self.__struct_fields__, astuple(self), strict=True)
+        changes = {name: value for name, value in values if value is not UNSET}
+        for sparse, whole in (("input", "inputs"), ("output", "outputs")):
+            if ports := changes.pop(sparse, None):
+                old = getattr(node, whole)
+                changes[whole] = tuple([ports.get(index, port) for index, port in enumerate(old)])
+        return replace(node, **changes)
+
+
+class AddEdit(Struct, tag="add", tag_field="kind", gc=False):
+    node: Node
+    origins: tuple[int, ...] = ()
+
+
+class RemoveEdit(Struct, tag="remove", tag_field="kind", gc=False):
+    node: Node
+    replaced_by: tuple[int, ...] = ()
+
+
+class ChangeEdit(Struct, tag="change", tag_field="kind", gc=False):
+    id: int
+    before: Patch
+    after: Patch
+
+
+class StepRecord(Struct, omit_defaults=True, gc=False):
+    index: int
+    pass_name: str = field(name="pass")
+    rule: str
+    line: int
+    reason: Reason
+    node: str | None
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    edits: list[AddEdit | RemoveEdit | ChangeEdit]
+    transdata: int
+    casts: int
+    exactness: Exactness = "exact"
+    failed: bool = False
+
+    @classmethod
+    def of(cls, step: Step) -> "StepRecord":
+        record = cls(
+            step.index,
+            step.pass_name,
+            step.rule,
+            step.line,
+            step.reason,
+            step.node,
+            added=[],
+            removed=[],
+            changed=[],
+            edits=[],
+            transdata=step.transdata,
+            casts=step.casts,
+            exactness=step.exactness,
+            failed=step.failed,
+        )
+        for edit in step.edits:
+            if edit.before is None:
+                record.added.append(edit.node.name)
+                record.edits.append(AddEdit(edit.node, edit.related))
+            elif edit.after is None:
+                record.removed.append(edit.before.name)
+                record.edits.append(RemoveEdit(edit.before, edit.related))
+            else:
+                record.changed.append(edit.after.name)
+                record.edits.append(_change(edit.before, edit.after))
+        return record
+
+    def replay(self, graph: Graph) -> Step:
+        """Apply the record to the graph of the step before, and give the step in full."""
+        edits = []
+        for edit in self.edits:
+            if isinstance(edit, AddEdit):
+                edits.append(Edit(None, edit.node, edit.origins))
+            elif isinstance(edit, RemoveEdit):
+                edits.append(Edit(graph[edit.node.id], None, edit.replaced_by))
+            else:
+                edits.append(Edit(graph[edit.id], edit.after.applied_to(graph[edit.id])))
+        step = Step(
+            self.index,
+            self.pass_name,
+            self.rule,
+            self.line,
+            self.reason,
+            self.node,
+            tuple(edits),
+            self.transdata,
+            self.casts,
+            self.exactness,
+            self.failed,
+        )
+        step.apply(graph)
+        return step
+
+
+def encode(record: object) -> bytes:
+    return msgspec.json.encode(record)
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(data, type=kind, dec_hook=decode_attrs)
+
+
+def _change(old: Node, new: Node) -> ChangeEdit:
+    before: dict[str, Any] = {}
+    after: dict[str, Any] = {}
+    for name, was, now in zip(Node.__struct_fields__, astuple(old), astuple(new), strict=True):
+        if was is now or was == now:
+            continue
+        if name in ("inputs", "outputs") and len(was) == len(now):
+            differing = [index for index, port in enumerate(was) if port != now[index]]
+            before[name[:-1]] = {index: was[index] for index in differing}
+            after[name[:-1]] = {index: now[index] for index in differing}
+        else:
+            before[name], after[name] = was, now
+    return ChangeEdit(old.id, Patch(**before), Patch(**after))

@@ -1,0 +1,299 @@
+"""The rewriter: the only way to edit a graph. Undo, diffs and provenance all come from it."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import CodeType, FrameType
+from typing import Any
+
+from msgspec.structs import replace
+
+from passlens.engine.settings import Settings
+from passlens.engine.step import Decline, Edit, Exactness, Reason, Step
+from passlens.errors import PassLensError
+from passlens.ir import NO_ATTRS, Graph, Input, Node, Notice, Port, Ref, freeze
+from passlens.ir.order import execution_order, predecessors
+from passlens.targets import Target
+
+
+class PassError(PassLensError):
+    """Raise it in a pass to end the run with a failed step on `node`."""
+
+    def __init__(self, node: Node | None, code: str, text: str, /, **facts: Any) -> None:
+        super().__init__(text)
+        self.node = node
+        self.reason = Reason(code, text, facts)
+
+
+class Rewriter:
+    """Edits take effect at once, and `commit` seals those since the last one into a step.
+
+    Nodes are immutable, so one in hand may be out of date: every method acts on the node's
+    current version, and `graph[node.id]` fetches it.
+    """
+
+    def __init__(self, graph: Graph, target: Target, settings: Settings) -> None:
+        self.graph = graph
+        self.target = target
+        self.settings = settings
+        self.pass_name = ""
+        self.visiting: Node | None = None
+        """The node to blame if the pass throws."""
+        self.warnings: list[Notice] = []
+        self.declines: list[Decline] = []
+        self.results: dict[str, Any] = {}
+        """What passes found out about the run as a whole, as JSON under a key each."""
+        self.rules: dict[CodeType, str] = {}
+        self.step_count = 0
+        self.unrecorded: list[Step] = []
+        """Steps that are committed, and that the run has not been handed yet."""
+        self._originals: dict[int, Node | None] = {}
+        self._related: dict[int, tuple[int, ...]] = {}
+        self._edits_left = self._edit_limit = 1_000_000 + 100 * len(graph)
+
+    def nodes(self) -> Iterator[Node]:
+        """The nodes that exist now, producers first, each as it is when its turn comes."""
+        for node in self.graph.current(execution_order(self.graph)):
+            self.visiting = node
+            yield node
+
+    def add(
+        self,
+        op: str,
+        inputs: Sequence[Input | Ref | None] = (),
+        outputs: Sequence[Port] = (),
+        *,
+        origin: Node,
+        name: str | None = None,
+        attrs: Mapping[str, Any] = NO_ATTRS,
+        **fields: Any,
+    ) -> Node:
+        """Add a node on behalf of `origin`, in its subgraph and scope.
+
+        An input given as a bare `Ref` takes the producer's description.
+        """
+        graph = self.graph
+        node_id = graph._next_id
+        name = name or f"{op}_{node_id}"
+        while name in graph:
+            name = f"{name}_{node_id}"
+        edges = tuple([edge if isinstance(edge, Input) else self._reading(edge) for edge in inputs])
+        node = Node(
+            node_id,
+            name,
+            op,
+            freeze(attrs),
+            edges,
+            tuple(outputs),
+            owner=origin.owner,
+            scope=origin.scope,
+            source_lines=origin.source_lines,
+            inserted_by=self.pass_name,
+        )
+        if fields:
+            node = replace(node, **fields)
+        self.put(node, (origin.id,))
+        return node
+
+    def put(self, node: Node, origins: tuple[int, ...] = ()) -> None:
+        """Make `node` the current version under its id, whether or not there is one."""
+        self._swap(node.id, node)
+        if origins:
+            self._related[node.id] = origins
+
+    def update(self, node: Node, **fields: Any) -> Node:
+        """Change whole fields of a node, such as `op`, `inputs` or `outputs`."""
+        if "attrs" in fields:
+            fields["attrs"] = freeze(fields["attrs"])
+        for key in fields.keys() & {"inputs", "outputs", "after"}:
+            fields[key] = tuple(fields[key])
+        new = replace(self.graph[node.id], **fields)
+        self._swap(node.id, new)
+        return new
+
+    def set_attrs(self, node: Node, **attrs: Any) -> Node:
+        return self.update(node, attrs=self.graph[node.id].attrs.updated(attrs))
+
+    def set_input(
+        self, node: Node, index: int, source: Ref | None = None, port: Port | None = None
+    ) -> Node:
+        """Change where an input reads from, how it describes the tensor, or both."""
+        node = self.graph[node.id]
+        inputs = list(node.inputs)
+        inputs[index] = Input(source or inputs[index].source, port or inputs[index].port)
+        node = replace(node, inputs=tuple(inputs))
+        self._swap(node.id, node)
+        return node
+
+    def set_output(self, node: Node, index: int, port: Port) -> Node:
+        node = self.graph[node.id]
+        outputs = list(node.outputs)
+        outputs[index] = port
+        node = replace(node, outputs=tuple(outputs))
+        self._swap(node.id, node)
+        return node
+
+    def redirect(self, old: Ref, new: Ref, uses: Iterable[Ref] | None = None) -> None:
+        """Make the readers of `old`, or just the given `uses`, read `new` instead."""
+        graph = self.graph
+        for use in graph.uses(old) if uses is None else uses:
+            if use.node != new.node:
+                self.set_input(graph[use.node], use.index, new)
+
+    def order_after(self, node: Node, earlier: Iterable[int]) -> None:
+        """Add control edges, leaving out duplicates and self-loops."""
+        node = self.graph[node.id]
+        after = tuple(other for other in dict.fromkeys((*node.after, *earlier)) if other != node.id)
+        if after != node.after:
+            self.update(node, after=after)
+
+    def remove(self, node: Node, replaced_by: Iterable[Node] = ()) -> None:
+        """Remove a node and its subgraphs. Nothing may read it by the end of the step."""
+        doomed = [self.graph[node.id]]
+        for each in doomed:
+            for index in range(len(each.subgraphs)):
+                doomed += self.graph.members(Ref(each.id, index))
+            self._swap(each.id, None)
+        self._related[node.id] = tuple([other.id for other in replaced_by])
+
+    def replace(self, old: Node, new: Node) -> None:
+        """Let `new` take over the readers and the control edges of `old`, which is removed."""
+        old = self.graph[old.id]
+        for index in range(len(old.outputs)):
+            self.redirect(old.out(index), new.out(index))
+        if old.after:
+            self.order_after(new, old.after)
+        self._hand_over_followers(old, [new.id])
+        self.remove(old, [new])
+
+    def bypass(self, node: Node, sources: Sequence[Ref | None] | None = None) -> None:
+        """Remove a node; the readers of output i read `sources[i]`, by default its input i.
+
+        Whatever ran after the node still runs after all that the node waited for.
+        """
+        graph = self.graph
+        node = graph[node.id]
+        if sources is None:
+            sources = [edge.source for edge in node.inputs[: len(node.outputs)]]
+        if node.after:
+            for consumer in graph.consumers(node):
+                self.order_after(consumer, node.after)
+        for index, source in enumerate(sources):
+            if source is not None:
+                self.redirect(node.out(index), source)
+        self._hand_over_followers(node, predecessors(node))
+        self.remove(node, [graph[source.node] for source in sources if source is not None])
+
+    def commit(
+        self,
+        node: Node | None,
+        code: str,
+        text: str,
+        /,
+        *,
+        exactness: Exactness = "exact",
+        **facts: Any,
+    ) -> Step:
+        """Seal the pending edits into a step about `node`. The calling function is its rule."""
+        graph, edits = self.graph, []
+        for node_id, before in self._originals.items():
+            after = graph._nodes.get(node_id)
+            if before != after:
+                self._check_edges(before, after)
+                edits.append(Edit(before, after, self._related.get(node_id, ())))
+        self._originals, self._related = {}, {}
+        self._edits_left = self._edit_limit
+        self.step_count += 1
+        rule, line = self._calling_rule()
+        step = Step(
+            self.step_count,
+            self.pass_name,
+            rule,
+            line,
+            Reason(code, text, facts),
+            node.name if node else None,
+            tuple(edits),
+            graph.transdata_count,
+            graph.cast_count,
+            exactness,
+        )
+        self.unrecorded.append(step)
+        return step
+
+    def decline(self, node: Node, code: str, text: str, /, **facts: Any) -> None:
+        """Record that the calling rule looked at `node` and why it did nothing."""
+        rule, line = self._calling_rule()
+        reason = Reason(code, text, facts)
+        self.declines.append(
+            Decline(self.step_count, self.pass_name, rule, line, node.name, reason)
+        )
+
+    def warn(self, node: Node | None, code: str, message: str) -> None:
+        """Add a warning to the run: on the step being built, or else on the last one."""
+        step = self.step_count + bool(self._originals)
+        self.warnings.append(
+            Notice(code, message, node.name if node else None, step, self.pass_name)
+        )
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether the edits since the last commit changed anything."""
+        nodes = self.graph._nodes
+        return any(nodes.get(key) != before for key, before in self._originals.items())
+
+    def rollback(self) -> None:
+        """Take back the edits since the last commit."""
+        for node_id, before in reversed(self._originals.items()):
+            self.graph._swap(self.graph._nodes.get(node_id), before)
+        self._originals, self._related = {}, {}
+        self._edits_left = self._edit_limit
+
+    def rule_of(self, frame: FrameType) -> str:
+        code = frame.f_code
+        if (rule := self.rules.get(code)) is None:
+            module = frame.f_globals.get("__name__", "").rpartition(".")[2]
+            rule = self.rules[code] = f"{module}:{code.co_qualname}"
+        return rule
+
+    def _swap(self, node_id: int, new: Node | None) -> None:
+        old = self.graph._nodes.get(node_id)
+        self._edits_left -= 1
+        if self._edits_left < 0:
+            text = f"The step made {self._edit_limit:,} edits and never finished."
+            raise PassError(old or new, "endless-rewrite", text)
+        if new is not None and self.graph._ids.get(new.name, node_id) != node_id:
+            raise PassError(new, "broken-graph", f"Another node is already named {new.name}.")
+        self.graph._swap(old, new)
+        self._originals.setdefault(node_id, old)
+
+    def _reading(self, source: Ref | None) -> Input:
+        return Input(source, Port() if source is None else self.graph.port(source))
+
+    def _hand_over_followers(self, node: Node, heirs: list[int]) -> None:
+        for follower in self.graph.followers(node):
+            self.update(follower, after=[other for other in follower.after if other != node.id])
+            self.order_after(follower, [heir for heir in heirs if heir != node.id])
+
+    def _check_edges(self, before: Node | None, after: Node | None) -> None:
+        """Refuse a step that leaves an edge dangling, as no later step could be trusted."""
+        graph = self.graph
+        if before is not None and (after is None or len(after.outputs) < len(before.outputs)):
+            kept = len(after.outputs) if after else 0
+            lost = (graph.uses(before.out(index)) for index in range(kept, len(before.outputs)))
+            readers = [graph[use.node] for uses in lost for use in uses]
+            if readers := readers or ([] if after else graph.followers(before)):
+                text = f"{before.name} was removed, but {readers[0].name} still depends on it."
+                raise PassError(before, "broken-graph", text)
+        if after is not None and (before is None or before.inputs is not after.inputs):
+            for edge in after.inputs:
+                if (source := edge.source) is not None:
+                    producer = graph._nodes.get(source.node)
+                    if producer is None or not 0 <= source.index < len(producer.outputs):
+                        text = f"{after.name} reads an output that does not exist."
+                        raise PassError(after, "broken-graph", text)
+        if after is not None and after.after and not all(key in graph for key in after.after):
+            text = f"{after.name} runs after a node that does not exist."
+            raise PassError(after, "broken-graph", text)
+
+    def _calling_rule(self) -> tuple[str, int]:
+        frame = sys._getframe(2)
+        return self.rule_of(frame), frame.f_lineno

@@ -1,0 +1,192 @@
+"""Running passes over a graph, one step per iteration."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from types import CodeType, FrameType
+
+from msgspec.structs import replace
+
+from passlens.engine.passes import Pass
+from passlens.engine.rewriter import PassError, Rewriter
+from passlens.engine.settings import Settings
+from passlens.engine.step import RuleSource, Step
+from passlens.engine.trace import Failure, PassEntry, Summary, Trace
+from passlens.errors import PassLensError
+from passlens.ir import Graph
+from passlens.targets import Target
+
+Observer = Callable[[Step, Rewriter], None]
+"""Sees each step once it is applied. By raising `PassError` it makes that step the failed one."""
+
+_ENGINE = Path(__file__).parent
+
+
+class Run:
+    """An iterator of steps. `graph` is the graph so far, and `trace` the record so far.
+
+    The graph passed in is not changed.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        passes: Iterable[Pass],
+        target: Target,
+        settings: Settings,
+        observers: Iterable[Observer] = (),
+    ) -> None:
+        self.graph = graph.copy()
+        self._rewriter = rewriter = Rewriter(self.graph, target, settings)
+        rewriter.warnings += graph.warnings
+        summary = Summary(settings=settings, warnings=rewriter.warnings, results=rewriter.results)
+        self.trace = Trace(graph, summary)
+        self.trace.declines = rewriter.declines
+        self._observers = list(observers)
+        self._known_rules = 0
+        self._steps = self._run(passes)
+
+    def __iter__(self) -> Iterator[Step]:
+        return self
+
+    def __next__(self) -> Step:
+        return next(self._steps)
+
+    def finish(self) -> Trace:
+        """Run the remaining steps."""
+        for _ in self:
+            pass
+        return self.trace
+
+    def _run(self, passes: Iterable[Pass]) -> Iterator[Step]:
+        summary, graph = self.trace.summary, self.graph
+        summary.status = "running"
+        for each in passes:
+            entry = PassEntry(each.title, summary.steps + 1, 0, *_counts(graph))
+            summary.passes.append(entry)
+            for step in self._steps_of(each):
+                self.trace.steps.append(step)
+                summary.steps += 1
+                entry.steps += 1
+                entry.transdata, entry.casts = step.transdata, step.casts
+                self._note_rules()
+                if step.failed:
+                    summary.status = "failed"
+                    summary.error = Failure(step.index, step.pass_name, step.node, step.reason.text)
+                    entry.nodes = graph.node_count
+                yield step
+            entry.nodes = graph.node_count
+            self._note_rules()
+            if summary.error:
+                return
+        summary.status = "done"
+
+    def _steps_of(self, each: Pass) -> Iterator[Step]:
+        rewriter = self._rewriter
+        rewriter.pass_name, rewriter.visiting = each.title, None
+        limit = _step_limit(self.graph)
+        try:
+            for count, step in enumerate(each.run(rewriter), 1):
+                if not isinstance(step, Step) or rewriter.unrecorded != [step]:
+                    raise _unyielded(rewriter)
+                step = self._observed(step)
+                rewriter.unrecorded.clear()
+                yield step
+                if step.failed:
+                    return
+                if count > limit:
+                    text = f"{each.title} made {limit:,} steps and never finished."
+                    raise PassError(rewriter.visiting, "endless-rewrite", text)
+            if rewriter.has_edits or rewriter.unrecorded:
+                raise _unyielded(rewriter)
+            rewriter.rollback()
+        except Exception as error:
+            yield self._failed_step(error)
+
+    def _observed(self, step: Step) -> Step:
+        try:
+            for observer in self._observers:
+                observer(step, self._rewriter)
+        except PassError as error:
+            reason = replace(error.reason, facts={**error.reason.facts, "claim": step.reason.text})
+            node = error.node.name if error.node else step.node
+            return replace(step, reason=reason, node=node, failed=True)
+        return step
+
+    def _failed_step(self, error: Exception) -> Step:
+        """A step with no edits, on the graph as the last good step left it."""
+        rewriter, summary = self._rewriter, self.trace.summary
+        rewriter.rollback()
+        for step in reversed(rewriter.unrecorded):
+            step.undo(self.graph)
+        if not isinstance(error, PassError):
+            is_expected = isinstance(error, PassLensError)
+            text = str(error) if is_expected else f"{type(error).__name__}: {error}"
+            facts = {} if is_expected else {"traceback": _traceback_text(error)}
+            failure = PassError(rewriter.visiting, "pass-error", text, **facts)
+        else:
+            failure = error
+        frame, line = _blamed_frame(error)
+        return Step(
+            summary.steps + 1,
+            rewriter.pass_name,
+            rewriter.rule_of(frame),
+            line,
+            failure.reason,
+            failure.node.name if failure.node else None,
+            (),
+            self.graph.transdata_count,
+            self.graph.cast_count,
+            failed=True,
+        )
+
+    def _note_rules(self) -> None:
+        rules = self._rewriter.rules
+        if len(rules) > self._known_rules:
+            for code, rule in list(rules.items())[self._known_rules :]:
+                self.trace.rules[rule] = _source_of(code)
+            self._known_rules = len(rules)
+
+
+def _step_limit(graph: Graph) -> int:
+    """The most steps that one pass may make before it counts as endless."""
+    return 10_000 + 20 * sum(1 + len(node.inputs) for node in graph)
+
+
+def _counts(graph: Graph) -> tuple[int, int, int]:
+    return graph.node_count, graph.transdata_count, graph.cast_count
+
+
+def _unyielded(rewriter: Rewriter) -> PassError:
+    text = "The pass made edits that it did not yield: write `yield rewriter.commit(...)`."
+    return PassError(rewriter.visiting, "unyielded-step", text)
+
+
+def _blamed_frame(error: Exception) -> tuple[FrameType, int]:
+    """The innermost frame that runs a rule, as opposed to the engine or a library."""
+    frames = list(traceback.walk_tb(error.__traceback__))
+    in_passes = [each for each in frames if Path(each[0].f_code.co_filename).parent != _ENGINE]
+    with_rewriter = [
+        (frame, line)
+        for frame, line in in_passes
+        if any(isinstance(value, Rewriter) for value in frame.f_locals.values())
+    ]
+    return (with_rewriter or in_passes or frames)[-1]
+
+
+def _traceback_text(error: Exception) -> str:
+    """With bare file names, so that a trace is the same on every machine and gives no path away."""
+    stack = traceback.extract_tb(error.__traceback__)
+    lines = [
+        f"{Path(at.filename).name}:{at.lineno} in {at.name}\n    {at.line}" for at in stack[1:]
+    ]
+    return "\n".join([*lines, f"{type(error).__name__}: {error}"])
+
+
+def _source_of(code: CodeType) -> RuleSource:
+    try:
+        lines, first_line = inspect.getsourcelines(code)
+    except OSError:
+        lines, first_line = [], code.co_firstlineno
+    return RuleSource(Path(code.co_filename).name, first_line, "".join(lines))

@@ -1,0 +1,75 @@
+"""A target's kernel table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from passlens.ir import Port, formats
+from passlens.ir.device_shapes import default_c0
+
+ANY = "*"
+
+Evidence = Literal["declared", "assumed"]
+Pattern = Literal["fixed", "agnostic", "broadcast", "reduce", "axis", "per-channel"]
+
+
+class Slots(NamedTuple):
+    """One value for each port of a kernel. On each side, the last value covers further ports."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    def spread(self, inputs: int, outputs: int) -> tuple[str, ...]:
+        """Exactly one value per port of a node: its inputs, then its outputs."""
+        return tuple(
+            values[min(index, len(values) - 1)]
+            for values, count in ((self.inputs, inputs), (self.outputs, outputs))
+            for index in range(count)
+        )
+
+
+class Kernel(NamedTuple):
+    """`ANY` as a dtype takes the tensor's own; as a format, it is left to the op's pattern."""
+
+    dtypes: Slots
+    formats: Slots
+    evidence: Evidence
+
+
+class OpKernels(NamedTuple):
+    kernels: tuple[Kernel, ...]
+    pattern: Pattern = "fixed"
+    heavy: bool = False
+    """Its format spreads to its neighbours, and no optimiser changes it."""
+    reshape_types: Slots = Slots(("",), ("",))
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    description: str
+    ops: Mapping[str, OpKernels]
+    c0_by_dtype: Mapping[str, int] = field(default_factory=dict)
+    chips: tuple[str, ...] = ()
+    """How the `soc_version` of a model compiled for it begins."""
+
+    def c0(self, dtype: str | None) -> int:
+        return self.c0_by_dtype.get(dtype or "") or default_c0(dtype)
+
+    def converts(self, op: str, source: Port, result: Port) -> bool:
+        """Whether a kernel of a one-input op, such as TransData, turns `source` into `result`."""
+        return op in self.ops and any(
+            all(
+                map(
+                    _fits, (source, result), kernel.dtypes.spread(1, 1), kernel.formats.spread(1, 1)
+                )
+            )
+            for kernel in self.ops[op].kernels
+        )
+
+
+def _fits(port: Port, dtype: str, format: str) -> bool:
+    side = port.physical
+    is_default = format == formats.DEFAULT or format in formats.COMMON
+    fits_format = format in (ANY, side.format) or (is_default and side.format in formats.COMMON)
+    return fits_format and dtype in (ANY, side.dtype)
