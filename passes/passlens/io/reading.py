@@ -1,0 +1,82 @@
+"""Opening a graph file. The reader is chosen by the file's content, never by its extension."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Protocol
+
+from passlens import limits
+from passlens.errors import ReadError
+from passlens.io import graph_json, text_reader
+from passlens.io.source import Source
+from passlens.ir import Graph
+from passlens.ir.verify import verify
+
+
+class Reader(Protocol):
+    """What a reader's module provides."""
+
+    FORMAT: str
+
+    def recognizes(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Graph: ...
+
+
+_READERS: list[Reader] = [graph_json, text_reader]
+
+
+def load(path: str | PathLike[str]) -> Graph:
+    """Read any graph file. Raises `ReadError`; lesser troubles are in the graph's `warnings`."""
+    path = Path(path)
+    return read_source(Source(path, path.name, path.parent))
+
+
+def read_source(source: Source) -> Graph:
+    try:
+        with collector_paused():
+            return checked(_reader_for(source).read(source))
+    except ReadError as error:
+        error.file = error.file or source.name
+        raise
+    except OSError as error:
+        raise ReadError(f"cannot read it: {error.strerror}", file=source.name) from None
+    except RecursionError:
+        raise ReadError("its content is nested too deeply", file=source.name) from None
+
+
+def checked(graph: Graph) -> Graph:
+    """The graph, if it is well formed and within the limits."""
+    limits.NODES.check(graph.node_count)
+    max_rank = limits.RANK.value
+    for node in graph:
+        for port in node.ports:
+            if port.shape and len(port.shape) > max_rank:
+                limits.RANK.check(len(port.shape), node=node.name)
+    for fault in verify(graph):
+        raise ReadError(fault.message, node=fault.node.name)
+    return graph
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Building many long-lived objects makes the garbage collector rescan them for nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _reader_for(source: Source) -> Reader:
+    if not source.head.strip():
+        raise ReadError("the file is empty")
+    for reader in _READERS:
+        if reader.recognizes(source):
+            return reader
+    known = ", ".join(reader.FORMAT for reader in _READERS)
+    raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")

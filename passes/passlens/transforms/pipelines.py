@@ -1,0 +1,46 @@
+"""The named pipelines."""
+
+from msgspec import Struct
+
+from passlens.engine.settings import Precision
+from passlens.errors import UsageError, unknown_name
+from passlens.ir import Dialect
+
+
+class Pipeline(Struct, frozen=True):
+    name: str
+    description: str
+    precision: Precision
+    passes: tuple[str, ...]
+
+
+_PIPELINES: dict[str, Pipeline] = {}
+
+
+def register_pipeline(pipeline: Pipeline) -> Pipeline:
+    _PIPELINES[pipeline.name] = pipeline
+    return pipeline
+
+
+def pipelines() -> list[Pipeline]:
+    return list(_PIPELINES.values())
+
+
+def pipeline_named(name: str) -> Pipeline:
+    if name not in _PIPELINES:
+        raise UsageError(unknown_name("pipeline", name, _PIPELINES), field="pipeline")
+    return _PIPELINES[name]
+
+
+def default_pipeline(dialect: Dialect) -> Pipeline:
+    return _PIPELINES["mindspore"]
+
+
+register_pipeline(
+    Pipeline(
+        "mindspore",
+        "Wrap every kernel in conversions, then cancel the pairs, as MindSpore 1.5 does.",
+        "allow-fp16",
+        (),
+    )
+)
