@@ -1,0 +1,76 @@
+/** What the page tells the drawing. */
+
+import type { Node, OpTable, Ref } from "./model";
+
+/** What is laid out: the union of every state that a graph goes through in a range of steps. */
+export interface SceneSource {
+  /** The graph at the start of the range, subgraphs included, in graph order. */
+  readonly nodes: readonly Node[];
+  /** Every node version that the steps add or change to, in step order. */
+  readonly versions: readonly Node[];
+  /** The subgraph in view, as a node and the index of its subgraph; null for the root graph. */
+  readonly owner: Ref | null;
+  readonly ops: OpTable;
+}
+
+export type Lookup = (id: number) => Node | undefined;
+
+/** Two states of the graph within a scene source, and what differs between them. */
+export interface Frame {
+  readonly before: Lookup;
+  readonly after: Lookup;
+  readonly added: ReadonlySet<number>;
+  readonly removed: ReadonlySet<number>;
+  readonly changed: ReadonlySet<number>;
+}
+
+export type Mode = "single" | "split" | "overlay";
+
+export interface Focus {
+  readonly ids: readonly number[];
+  /** How many edges away from `ids` nodes are still shown. */
+  readonly radius: number;
+}
+
+export interface ViewOptions {
+  readonly weights: "folded" | "unfolded" | "hidden";
+  readonly controlEdges: boolean;
+  readonly plumbing: boolean;
+  /** Scopes drawn as one box each. `a/b` also holds the nodes of `a/b/c`. */
+  readonly collapsed: readonly string[];
+  readonly focus: Focus | null;
+}
+
+export const DEFAULT_OPTIONS: ViewOptions = {
+  weights: "folded",
+  controlEdges: true,
+  plumbing: true,
+  collapsed: [],
+  focus: null,
+};
+
+/** An edge is named by its consumer's input, on one side of the frame. */
+export interface EdgeSelection {
+  readonly kind: "edge";
+  readonly id: number;
+  readonly input: number;
+  readonly side: "before" | "after";
+}
+
+export type Selection = { readonly kind: "node"; readonly id: number } | EdgeSelection;
+
+export interface Heat {
+  /** The legend's title, such as "Measured time". */
+  readonly title: string;
+  readonly values: ReadonlyMap<number, number>;
+  readonly format: (value: number) => string;
+}
+
+/** A frame in which nothing changes. */
+export function stillFrame(nodes: readonly Node[]): Frame {
+  const byId = new Map<number, Node>();
+  for (const node of nodes) byId.set(node.id, node);
+  const lookup: Lookup = (id) => byId.get(id);
+  const none = new Set<number>();
+  return { before: lookup, after: lookup, added: none, removed: none, changed: none };
+}
