@@ -9,7 +9,7 @@ from typing import Protocol
 
 from passlens import limits
 from passlens.errors import ReadError
-from passlens.io import graph_json, text_reader
+from passlens.io import graph_json, onnx_reader, text_reader
 from passlens.io.source import Source
 from passlens.ir import Graph
 from passlens.ir.verify import verify
@@ -25,7 +25,7 @@ class Reader(Protocol):
     def read(self, source: Source) -> Graph: ...
 
 
-_READERS: list[Reader] = [graph_json, text_reader]
+_READERS: list[Reader] = [graph_json, text_reader, onnx_reader]  # ONNX has no magic: keep it last
 
 
 def load(path: str | PathLike[str]) -> Graph:

@@ -32,6 +32,9 @@ Trait = Literal[
     "communication",
 ]
 
+FUNCTION_BODY = "function"
+"""The name of the subgraph in which a call of an ONNX model's own function holds its body."""
+
 
 @dataclass(slots=True, eq=False)
 class OpDef:
@@ -71,6 +74,8 @@ def lookup(op: str) -> OpDef:
 def definition_of(node: Node) -> OpDef:
     """A node's definition, honouring its ONNX domain and a GE wrapper's `original_type`."""
     if node.domain:
+        if node.subgraphs == (FUNCTION_BODY,):
+            return _DEFINITIONS["PartitionedCall"]
         return lookup(f"{node.domain}::{node.op}")
     if node.op == "FrameworkOp":
         return lookup(str(node.attrs.get("original_type", node.op)))

@@ -1,0 +1,131 @@
+"""An ONNX model's tensors: inline when small, decoded on demand when large."""
+
+import math
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from onnx import SparseTensorProto, TensorProto, numpy_helper
+
+from passlens.errors import ReadError
+from passlens.ir import Constant, Notice, Port, freeze
+from passlens.ir.constant import INLINE_LIMIT, Array
+from passlens.ir.names import UniqueNames
+from passlens.ops.onnx_types import dtype_named, tensor_port
+
+Tensor = TensorProto | SparseTensorProto
+_DECODING_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError)
+
+
+def text(value: str | bytes) -> str:
+    """protobuf hands over a string that is not UTF-8 as bytes."""
+    return value if isinstance(value, str) else value.decode(errors="backslashreplace")
+
+
+class OnnxWeights:
+    """The `WeightSource` of an ONNX graph. External data is read only from inside `folder`."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.warnings: list[Notice] = []
+        self._folder = folder
+        self._tensors: dict[str, Tensor] = {}
+        self._keys = UniqueNames()
+        self._files: dict[str, Path | None] = {}
+
+    def load(self, key: str) -> Array | None:
+        try:
+            return self._decode(self._tensors[key])
+        except _DECODING_ERRORS:
+            return None
+
+    def constant(self, tensor: Tensor, name: str) -> tuple[Constant, Port]:
+        """What a node named `name` holds, and its type."""
+        values = tensor.values if isinstance(tensor, SparseTensorProto) else tensor
+        shape = tuple(tensor.dims)
+        if shape and min(shape) < 0:
+            raise ReadError(f"its tensor has a negative dim: {list(shape)}", node=name)
+        port = tensor_port(dtype_named(values.data_type), shape)
+        if values.data_location == TensorProto.EXTERNAL:
+            self._extent(values)
+        # An empty tensor can still be vast as nested lists, so its zero dims count as one.
+        is_small = math.prod([dim or 1 for dim in shape]) <= INLINE_LIMIT
+        if is_small and (array := self._decode_small(tensor, name)) is not None:
+            return Constant(value=freeze(array.tolist())), port
+        self._tensors[key := self._keys.claim(name)] = tensor
+        return Constant(stored=key), port
+
+    def _decode_small(self, tensor: Tensor, name: str) -> Array | None:
+        try:
+            return self._decode(tensor)
+        except _DECODING_ERRORS:
+            message = f"The data of {name} does not fit its dtype and shape, and was left out."
+            self.warnings.append(Notice("bad-weight", message, name))
+            return None
+
+    def _decode(self, tensor: Tensor) -> Array | None:
+        if isinstance(tensor, SparseTensorProto):
+            return self._densify(tensor)
+        if tensor.data_type == TensorProto.STRING:
+            return np.array([text(item) for item in tensor.string_data]).reshape(tensor.dims)
+        if tensor.data_location == TensorProto.EXTERNAL:
+            if (extent := self._extent(tensor)) is None:
+                return None
+            path, offset, length = extent
+            with path.open("rb") as file:
+                file.seek(offset)
+                data = file.read(length)
+            tensor = TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
+        return numpy_helper.to_array(tensor)
+
+    def _densify(self, tensor: SparseTensorProto) -> Array | None:
+        values, indices = self._decode(tensor.values), self._decode(tensor.indices)
+        if values is None or indices is None:
+            return None
+        dense = np.zeros(tuple(tensor.dims), values.dtype)
+        if indices.ndim == 2:
+            dense[tuple(indices.T)] = values
+        else:
+            dense.flat[indices] = values
+        return dense
+
+    def _extent(self, tensor: TensorProto) -> tuple[Path, int, int] | None:
+        """The file, offset and length of an external tensor's bytes, if they are all there."""
+        entries = {entry.key: text(entry.value) for entry in tensor.external_data}
+        location = entries.get("location", "")
+        if location not in self._files:
+            self._files[location] = self._find(location)
+        if (path := self._files[location]) is None:
+            return None
+        size = path.stat().st_size
+        offset = _count(entries.get("offset", "0"))
+        length = _count(entries["length"]) if "length" in entries else size - offset
+        if min(offset, length) >= 0 and offset + length <= size:
+            return path, offset, length
+        self._warn(location, "is shorter than the model says")
+        return None
+
+    def _find(self, location: str) -> Path | None:
+        relative = PurePosixPath(location.replace("\\", "/"))
+        if self._folder is None:
+            self._warn(location, "did not come with the model")
+            return None
+        folder = self._folder.resolve()
+        path = folder / relative
+        try:
+            if relative.is_absolute() or ".." in relative.parts or path.resolve() != path:
+                self._warn(location, "is a link or lies outside the model's folder")
+            elif not path.is_relative_to(folder) or not path.is_file():
+                self._warn(location, "is missing")
+            else:
+                return path
+        except (OSError, ValueError, RuntimeError):
+            self._warn(location, "cannot be opened")
+        return None
+
+    def _warn(self, location: str, trouble: str) -> None:
+        message = f"The weight file '{location}' {trouble}; the graph was read without its values."
+        if (notice := Notice("missing-weights", message)) not in self.warnings[-1:]:
+            self.warnings.append(notice)
+
+
+def _count(digits: str) -> int:
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else -1
