@@ -10,6 +10,7 @@ from typing import Protocol
 from passlens import limits
 from passlens.errors import ReadError
 from passlens.io import graph_json, onnx_reader, text_reader
+from passlens.io.ge import air, atc_json, om, proto_text
 from passlens.io.source import Source
 from passlens.ir import Graph
 from passlens.ir.verify import verify
@@ -25,7 +26,16 @@ class Reader(Protocol):
     def read(self, source: Source) -> Graph: ...
 
 
-_READERS: list[Reader] = [graph_json, text_reader, onnx_reader]  # ONNX has no magic: keep it last
+# The surer a reader is of its files, the earlier it is asked. The last ones have no magic number.
+_READERS: list[Reader] = [
+    om,
+    atc_json,
+    graph_json,
+    proto_text,
+    text_reader,
+    air,
+    onnx_reader,
+]
 
 
 def load(path: str | PathLike[str]) -> Graph:

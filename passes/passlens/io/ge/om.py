@@ -1,0 +1,102 @@
+""".om files, which `atc` compiles: a header, then for each model a table of partitions."""
+
+import struct
+from collections.abc import Iterator
+
+from passlens.errors import ReadError
+from passlens.io.ge.assembly import to_graph
+from passlens.io.ge.binary import read_model
+from passlens.io.ge.model import Model
+from passlens.io.source import Source
+from passlens.ir import Graph, Notice
+
+FORMAT = ".om"
+
+_MAGIC = b"IMOD"
+_HEADER = struct.Struct("<4x I I 68x ? 75x I 24x Q 64x")
+"""Its own size, the version, whether it is encrypted, the model count, the 64-bit length."""
+_FIRST_VERSION = 0x10000000
+# A partition table's count, and each entry's type, offset and size.
+_NARROW_TABLE = struct.Struct("<I"), struct.Struct("<III")
+_WIDE_TABLE = struct.Struct("<I4x"), struct.Struct("<I4xQQ")
+_DEFINITION, _WEIGHTS = 0, 1
+_NESTED_MODELS = (7, 25)
+"""The partitions in which a flow model and a bundle keep whole .om files."""
+
+_Partitions = list[tuple[int, range]]
+
+
+def recognizes(source: Source) -> bool:
+    return source.head.startswith(_MAGIC)
+
+
+def read(source: Source) -> Graph:
+    file = source.path.read_bytes()
+    models: list[Model] = []
+    is_whole = True
+    for partitions in _all_tables(file):
+        is_whole = is_whole and bool(partitions) and _end(partitions) <= len(file)
+        places = dict(reversed(partitions))
+        if (definition := places.get(_DEFINITION)) and definition.stop <= len(file):
+            weights = places.get(_WEIGHTS, range(0))
+            present = range(weights.start, min(weights.stop, len(file)))
+            models.append(read_model(file, definition, present))
+    cut = f"file is cut short at byte {len(file):,}"
+    if not models:
+        raise ReadError("it holds no graph" if is_whole else f"the {cut}, before its graph ends")
+    model = _merged(models)
+    if not is_whole:
+        model.warnings.append(Notice("cut-short", f"The {cut}; the graphs before that were read."))
+    return to_graph(model, source)
+
+
+def _all_tables(file: bytes) -> Iterator[_Partitions]:
+    for partitions in _tables(file, 0):
+        yield partitions
+        for kind, place in partitions:
+            if kind in _NESTED_MODELS and file.startswith(_MAGIC, place.start):
+                yield from _tables(file, place.start)
+
+
+def _tables(file: bytes, start: int) -> Iterator[_Partitions]:
+    """Each model's partitions. A table that the file ends within is empty, and the last."""
+    if len(file) < start + _HEADER.size:
+        yield []
+        return
+    size, version, is_encrypted, models, long_length = _HEADER.unpack_from(file, start)
+    if is_encrypted:
+        raise ReadError("the model is encrypted; compile it again without encryption")
+    count, entry = _WIDE_TABLE if long_length else _NARROW_TABLE
+    position = start + size
+    # The first version has text where the model count now is.
+    for _ in range(1 if version == _FIRST_VERSION else max(models, 1)):
+        first = position + count.size
+        entries = count.unpack_from(file, position)[0] if first <= len(file) else 0
+        base = first + entries * entry.size
+        if not entries or base > len(file):
+            yield []
+            return
+        partitions = [
+            (kind, range(base + offset, base + offset + length))
+            for kind, offset, length in entry.iter_unpack(file[first:base])
+        ]
+        yield partitions
+        position = _end(partitions)
+
+
+def _end(partitions: _Partitions) -> int:
+    return max(place.stop for _, place in partitions)
+
+
+def _merged(models: list[Model]) -> Model:
+    """A dynamic-shape model comes first whole, and then each of its subgraphs as compiled."""
+    root, *later = models
+    for model in later:
+        known = {body.name: index for index, body in enumerate(root.bodies)}
+        for body in model.bodies:
+            if body.name in known:
+                root.bodies[known[body.name]] = body
+            else:
+                root.bodies.append(body)
+        root.attrs = model.attrs | root.attrs
+    return root

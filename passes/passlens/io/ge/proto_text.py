@@ -1,0 +1,45 @@
+"""`ge_proto` dumps: a `ModelDef` as protobuf text, or from torchair a bare `GraphDef`."""
+
+import re
+
+from passlens.io.ge.assembly import to_graph
+from passlens.io.ge.schema import Decoder
+from passlens.io.ge.text_format import Grammar, parse
+from passlens.io.source import Source
+from passlens.ir import Graph
+
+FORMAT = "ge_proto text"
+
+GRAMMAR = Grammar(
+    {
+        "": frozenset({"graph", "op", "attr", "dim", "list_list_i", "list_list_f"})
+        | {"list_i", "list_f"},
+        "op": frozenset({"input", "attr", "input_desc", "output_desc", "subgraph_name"})
+        | {"input_i", "output_i", "workspace", "workspace_bytes"},
+        "list": frozenset({"s", "i", "f", "b", "td", "t", "g", "na", "dt"}),
+    },
+    "op",
+    Decoder().op,
+)
+_START = re.compile(
+    r"""(?: \s++ | \#.*+ | (?!ir_version|producer_name)\w++\s*+:\s*+(?:"(?:[^"\\]|\\.)*+"|\w++) )*+
+    (?: op | attr | graph(?!\s*+:?\s*+\{\s*+node\b) ) \s*+:?\s*+\{""",
+    re.VERBOSE,
+)
+
+
+def recognizes(source: Source) -> bool:
+    return _START.match(leading_text(source)) is not None
+
+
+def read(source: Source) -> Graph:
+    with source.open_text() as file:
+        message, warnings = parse(file, GRAMMAR)
+    model = Decoder().model(message)
+    model.warnings += warnings
+    return to_graph(model, source)
+
+
+def leading_text(source: Source) -> str:
+    """The start of the file, even where a crash left zeros after it."""
+    return source.head_text or source.head.partition(b"\0")[0].decode(errors="replace")
