@@ -10,7 +10,9 @@ from typing import Protocol
 from passlens import limits
 from passlens.errors import ReadError
 from passlens.io import graph_json, onnx_reader, text_reader
-from passlens.io.ge import air, atc_json, om, proto_text
+from passlens.io.archives import is_archive
+from passlens.io.ge import air, atc_json, om, onnx_text, proto_text, torchair_text
+from passlens.io.packed_graph import read_packed
 from passlens.io.source import Source
 from passlens.ir import Graph
 from passlens.ir.verify import verify
@@ -31,6 +33,8 @@ _READERS: list[Reader] = [
     om,
     atc_json,
     graph_json,
+    onnx_text,
+    torchair_text,
     proto_text,
     text_reader,
     air,
@@ -45,16 +49,15 @@ def load(path: str | PathLike[str]) -> Graph:
 
 
 def read_source(source: Source) -> Graph:
-    try:
-        with collector_paused():
-            return checked(_reader_for(source).read(source))
-    except ReadError as error:
-        error.file = error.file or source.name
-        raise
-    except OSError as error:
-        raise ReadError(f"cannot read it: {error.strerror}", file=source.name) from None
-    except RecursionError:
-        raise ReadError("its content is nested too deeply", file=source.name) from None
+    """Read a graph file, or an archive that holds exactly one."""
+    with _errors_naming(source):
+        if is_archive(source.path):
+            return read_packed(source, _is_graph, _read_file)
+    return _read_file(source)
+
+
+def reader_for(source: Source) -> Reader | None:
+    return next((reader for reader in _READERS if reader.recognizes(source)), None)
 
 
 def checked(graph: Graph) -> Graph:
@@ -82,11 +85,30 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _reader_for(source: Source) -> Reader:
-    if not source.head.strip():
-        raise ReadError("the file is empty")
-    for reader in _READERS:
-        if reader.recognizes(source):
-            return reader
-    known = ", ".join(reader.FORMAT for reader in _READERS)
-    raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")
+def _is_graph(source: Source) -> bool:
+    """Any JSON is taken for graph JSON when opened alone, but not among other files."""
+    reader = reader_for(source)
+    return reader is not None and (reader is not graph_json or '"nodes"' in source.head_text)
+
+
+def _read_file(source: Source) -> Graph:
+    with _errors_naming(source), collector_paused():
+        if not source.head.strip():
+            raise ReadError("the file is empty")
+        if reader := reader_for(source):
+            return checked(reader.read(source))
+        known = ", ".join(reader.FORMAT for reader in _READERS)
+        raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")
+
+
+@contextmanager
+def _errors_naming(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        error.file = error.file or source.name
+        raise
+    except OSError as error:
+        raise ReadError(f"cannot read it: {error.strerror}", file=source.name) from None
+    except RecursionError:
+        raise ReadError("its content is nested too deeply", file=source.name) from None

@@ -25,6 +25,12 @@ DESCRIPTOR_DTYPES = f"""undefined float32 float16 int8 uint8 int16 uint16 int32 
 ATTRIBUTE_DTYPES = f"""float32 float16 int8 int32 uint8 unknown5 int16 uint16 uint32 int64 uint64
     float64 bool {_SHARED_DTYPES} undefined {_LATE_DTYPES}""".split()
 
+USED_ATTRS = frozenset(
+    """origin_format origin_shape origin_data_type origin_shape_initialized origin_shape_range
+    shape_range value_range format_for_int _infer_reshape_type _parent_node_index _meta""".split()  # noqa: SIM905
+)
+"""The attributes of a descriptor that `make_port` looks at."""
+
 _UNSET_FORMATS = ("", "RESERVED", "NULL", "ALL")
 # The rank of each layout whose last dim is C0; the two that keep batch dims may have more.
 _BLOCKED_RANKS = {"NC1HWC0": 5, "NDC1HWC0": 6, "C1HWNCoC0": 6} | dict.fromkeys(

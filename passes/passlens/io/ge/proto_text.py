@@ -1,16 +1,17 @@
 """`ge_proto` dumps: a `ModelDef` as protobuf text, or from torchair a bare `GraphDef`."""
 
 import re
+from io import StringIO
 
 from passlens.io.ge.assembly import to_graph
 from passlens.io.ge.schema import Decoder
-from passlens.io.ge.text_format import Grammar, parse
+from passlens.io.ge.text_format import Grammar, Message, parse
 from passlens.io.source import Source
 from passlens.ir import Graph
 
 FORMAT = "ge_proto text"
 
-GRAMMAR = Grammar(
+_GRAMMAR = Grammar(
     {
         "": frozenset({"graph", "op", "attr", "dim", "list_list_i", "list_list_f"})
         | {"list_i", "list_f"},
@@ -34,7 +35,7 @@ def recognizes(source: Source) -> bool:
 
 def read(source: Source) -> Graph:
     with source.open_text() as file:
-        message, warnings = parse(file, GRAMMAR)
+        message, warnings = parse(file, _GRAMMAR)
     model = Decoder().model(message)
     model.warnings += warnings
     return to_graph(model, source)
@@ -43,3 +44,8 @@ def read(source: Source) -> Graph:
 def leading_text(source: Source) -> str:
     """The start of the file, even where a crash left zeros after it."""
     return source.head_text or source.head.partition(b"\0")[0].decode(errors="replace")
+
+
+def parse_fragment(text: str) -> Message:
+    """One of GE's messages, which other dumps embed in a string."""
+    return parse(StringIO(f"{text}\n"), _GRAMMAR)[0]

@@ -1,0 +1,51 @@
+"""One graph file inside an archive, as large dumps are usually passed around."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+
+from passlens.errors import ReadError
+from passlens.io.archives import unpack
+from passlens.io.source import Source
+from passlens.ir import Graph, WeightSource
+from passlens.ir.constant import Array
+
+
+class _UnpackedWeights:
+    """Keeps the unpacked files for as long as someone may ask for a weight."""
+
+    def __init__(self, weights: WeightSource, folder: Path) -> None:
+        self._weights = weights
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+
+    def load(self, key: str) -> Array | None:
+        return self._weights.load(key)
+
+
+def read_packed(
+    archive: Source, is_graph: Callable[[Source], bool], read: Callable[[Source], Graph]
+) -> Graph:
+    folder, is_needed = Path(tempfile.mkdtemp(prefix="passlens-")), False
+    try:
+        graph = read(_only_graph(archive, folder, is_graph))
+        if graph.weights is not None:
+            graph.weights, is_needed = _UnpackedWeights(graph.weights, folder), True
+        return graph
+    finally:
+        if not is_needed:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _only_graph(archive: Source, folder: Path, is_graph: Callable[[Source], bool]) -> Source:
+    found: Source | None = None
+    for member in unpack(archive.path, folder, archive.name):
+        if is_graph(source := Source(member.path, member.name)):
+            if found:
+                several = f"it holds several graphs, such as {found.name} and {source.name}"
+                raise ReadError(f"{several}; open it with `passlens timeline`, or unpack one")
+            found = source
+    if not found:
+        raise ReadError("the archive holds no graph file that PassLens knows")
+    return found
