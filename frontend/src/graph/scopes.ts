@@ -23,7 +23,7 @@ export function childScopes(nodes: readonly Node[], parent: string): string[] {
   const sizes = new Map<string, number>();
   for (const node of nodes) {
     const scope = node.constant ? "" : scopeOf(node);
-    if (!scope || !scope.startsWith(prefix)) continue;
+    if (scope === "" || !scope.startsWith(prefix)) continue;
     const end = scope.indexOf("/", prefix.length);
     const child = end < 0 ? scope : scope.slice(0, end);
     sizes.set(child, (sizes.get(child) ?? 0) + 1);

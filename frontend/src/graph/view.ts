@@ -2,12 +2,18 @@
 
 import type { Node, OpTable, Ref } from "./model";
 
+/** What one step does: the new versions of the nodes it adds or changes, and the ids it removes. */
+export interface Delta {
+  readonly put: readonly Node[];
+  readonly removed: readonly number[];
+}
+
 /** What is laid out: the union of every state that a graph goes through in a range of steps. */
 export interface SceneSource {
   /** The graph at the start of the range, subgraphs included, in graph order. */
   readonly nodes: readonly Node[];
-  /** Every node version that the steps add or change to, in step order. */
-  readonly versions: readonly Node[];
+  /** In order. Every state that a frame shows is `nodes` after some number of these. */
+  readonly steps: readonly Delta[];
   /** The subgraph in view, as a node and the index of its subgraph; null for the root graph. */
   readonly owner: Ref | null;
   readonly ops: OpTable;
