@@ -1,0 +1,3 @@
+from passlens_server.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""The `passlens` command. Each module in commands/ holds the function of its own name."""
+
+import gc
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from passlens.errors import PassLensError
+from passlens_server.cli import commands
+from passlens_server.cli.output import BAD_USAGE, complain
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_passlens)
+    for module in pkgutil.iter_modules(commands.__path__):
+        holder = importlib.import_module(f"{commands.__name__}.{module.name}")
+        app.command()(getattr(holder, module.name))
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="passlens")
+    except PassLensError as error:
+        complain("error", str(error))
+        sys.exit(BAD_USAGE)
+    except MemoryError:
+        complain("error", "there is not enough memory for this")
+        sys.exit(BAD_USAGE)
+    finally:
+        # Or the interpreter would scan a whole trace once more on its way out.
+        gc.freeze()
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("passlens", version("passlens"))
+        raise typer.Exit
+
+
+def _passlens(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A graph viewer and compiler-pass debugger for Ascend NPU models."""

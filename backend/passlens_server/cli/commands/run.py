@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from passlens.io import load, save
+from passlens.io.reading import collector_paused
+from passlens.io.writing import writer_for
+from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_summary
+from passlens_server.cli.run_options import RunOptions, with_run_options
+
+
+@with_run_options
+def run(
+    file: Annotated[Path, Argument(metavar="INPUT", help="Any graph file.")],
+    options: RunOptions,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT", help="Write the last graph here.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run passes on a graph, and count what each one did."""
+    if output:
+        writer_for(output)
+    with collector_paused():
+        finished = options.run(load(file))
+        if output:
+            save(finished.graph, output)
+        summary = finished.trace.summary
+        (print_json if as_json else print_summary)(summary)
+        del finished
+    exit_if_failed(summary)

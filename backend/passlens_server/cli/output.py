@@ -1,0 +1,97 @@
+"""What commands print. Text from a file is never read as markup or as a terminal escape."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from passlens.engine.records import encode
+from passlens.engine.trace import Summary
+from passlens.ir import Notice
+
+FAILED = 1
+BAD_USAGE = 2
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+ShowProgress = Callable[[str, int, int], None]
+
+_MAX_WARNINGS = 20
+
+
+def printable(text: str) -> str:
+    """Control characters, line breaks included, are spelled out."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def complain(severity: str, text: str) -> None:
+    print(f"{severity}: {printable(text)}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(encode(value) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
+    """Numbers go to the right. In a pipe no line is wrapped."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, header in enumerate(headers):
+        is_number = any(isinstance(row[column], int) for row in rows)
+        table.add_column(header, justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(f"{c:,}" if isinstance(c, int) else printable(c)) for c in row))
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def print_warnings(warnings: Sequence[Notice]) -> None:
+    for warning in warnings[:_MAX_WARNINGS]:
+        place = f"step {warning.step}: " if warning.step else ""
+        complain("warning", f"{place}{warning.message} [{warning.code}]")
+    if len(warnings) > _MAX_WARNINGS:
+        complain("warning", f"and {len(warnings) - _MAX_WARNINGS:,} more")
+
+
+def print_summary(summary: Summary, unit: str = "Pass") -> None:
+    rows = [
+        (each.name, each.steps, each.nodes, each.transdata, each.casts) for each in summary.passes
+    ]
+    print_table((unit, "Steps", "Nodes", "TransData", "Casts"), rows)
+    say(f"{summary.status}: {summary.steps:,} steps")
+    print_warnings(summary.warnings)
+
+
+def exit_if_failed(summary: Summary) -> None:
+    if error := summary.error:
+        node = f", node '{error.node}'" if error.node else ""
+        complain("error", f"step {error.step}, {error.pass_name}{node}: {error.message}")
+        raise typer.Exit(FAILED)
+
+
+@contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    """Gives a function of (label, done, total). The bar is on standard error, if a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("reading", total=None)
+        yield lambda label, done, total: bar.update(
+            task, completed=done, total=total or None, description=printable(label)
+        )

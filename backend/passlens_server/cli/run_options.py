@@ -1,0 +1,88 @@
+"""The options of a run, declared once for every command that runs passes."""
+
+import dataclasses
+import functools
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Annotated, Any
+
+from typer import Option
+
+from passlens.api import resolve_settings, start
+from passlens.engine.run import Run
+from passlens.errors import UsageError
+from passlens.ir import Graph
+from passlens_server.cli.output import progress_bar
+
+
+@dataclasses.dataclass(frozen=True)
+class RunOptions:
+    pipeline: Annotated[
+        str | None, Option(metavar="P", help="Default: the one for the file's dialect.")
+    ] = None
+    passes: Annotated[
+        str | None,
+        Option(metavar="A,B", help="In place of a pipeline; each may be name{key=value}."),
+    ] = None
+    target: Annotated[str | None, Option(metavar="T", help="The chip, such as ascend910.")] = None
+    precision: Annotated[
+        str | None, Option(metavar="M", help="keep, allow-fp16 or force-fp16.")
+    ] = None
+    shape: Annotated[
+        list[str] | None, Option(metavar="NAME=1,3,224,224", help="An input's shape. Repeatable.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """For `resolve_settings`."""
+        return {
+            "pipeline": self.pipeline,
+            "passes": self.passes,
+            "target": self.target,
+            "precision": self.precision,
+            "shapes": dict(map(_parse_shape, self.shape or ())),
+        }
+
+    def run(self, graph: Graph) -> Run:
+        """Run to the end, showing progress. What a pass prints goes to standard error."""
+        settings = resolve_settings(graph, **self.keywords())
+        run = start(graph, settings)
+        passes, shown = run.trace.summary.passes, 0
+        with progress_bar() as show, redirect_stdout(sys.stderr):
+            for _ in run:
+                if len(passes) > shown:
+                    shown = len(passes)
+                    show(passes[-1].name, shown - 1, len(settings.passes))
+        return run
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every field of `RunOptions` as a flag, gathered in its parameter `options`."""
+    flags = inspect.signature(RunOptions).parameters
+
+    @functools.wraps(command)
+    def gathering(**arguments: Any) -> None:
+        options = RunOptions(**{name: arguments.pop(name) for name in flags})
+        command(options=options, **arguments)
+
+    parameters = [
+        each
+        for own in inspect.signature(command).parameters.values()
+        for each in (flags.values() if own.name == "options" else [own])
+    ]
+    vars(gathering)["__signature__"] = inspect.Signature(parameters)
+    gathering.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathering
+
+
+def _parse_shape(text: str) -> tuple[str, list[int]]:
+    name, _, dims = text.rpartition("=")
+    dims = dims.strip("[]() ")
+    try:
+        if name:
+            return name, [int(dim) for dim in re.split("[,xX]", dims)] if dims else []
+    except ValueError:
+        pass
+    raise UsageError(f"cannot read --shape '{text}'; write NAME=1,3,224,224", field="shapes")

@@ -1,0 +1,1 @@
+"""The functions that workers run. A worker imports every module here before its first call."""

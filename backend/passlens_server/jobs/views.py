@@ -1,0 +1,19 @@
+"""The graph at a step, in each of its forms."""
+
+from pathlib import Path
+
+from passlens.io.graph_json import to_json
+from passlens.io.text_writer import to_text
+from passlens_server.store.trace_folder import TraceFolder
+
+
+def snapshot_at(folder: Path, step: int) -> bytes:
+    return TraceFolder(folder).snapshot_at(step)
+
+
+def json_at(folder: Path, step: int) -> bytes:
+    return to_json(TraceFolder(folder).graph_at(step))
+
+
+def text_at(folder: Path, step: int) -> bytes:
+    return to_text(TraceFolder(folder).graph_at(step)).encode()

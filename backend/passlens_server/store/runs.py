@@ -1,0 +1,138 @@
+"""Stored runs, as clients see and change them."""
+
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from passlens.engine.records import decode
+from passlens.engine.trace import Summary
+from passlens.errors import LimitError
+from passlens_server import limits
+from passlens_server.models import ACTIVE, LineageInfo, Progress, RunInfo, SkippedFile
+from passlens_server.problems import refusal
+from passlens_server.store.data_folder import DataFolder, new_id
+from passlens_server.store.database import Database
+from passlens_server.store.rows import as_json, as_name, missing, newest, now, with_id
+from passlens_server.store.tables import runs
+
+
+class NewRun(NamedTuple):
+    """A reserved folder, with either a graph to run or a lineage to read."""
+
+    id: str
+    name: str
+    summary: Summary
+    graph_id: str | None = None
+    lineage: str | None = None
+
+
+class Runs:
+    def __init__(self, database: Database, folder: DataFolder) -> None:
+        self._database = database
+        self._folder = folder
+
+    def add(self, new: Sequence[NewRun], skipped: Sequence[SkippedFile] = ()) -> RunInfo:
+        """Queue one run, or all the lineages of a dump, and give the first."""
+        created, import_id = now(), new_id()
+        try:
+            with self._database.writing() as connection:
+                _check_queue(connection)
+                for position, run in enumerate(new):
+                    row = _new_row(run) | {"created": created + timedelta(microseconds=position)}
+                    if run.lineage is not None:
+                        row |= {"import_id": import_id, "skipped": as_json(skipped)}
+                    connection.execute(insert(runs).values(row))
+                    self._folder.keep(connection, run.id)
+                return _fetch(connection, new[0].id)
+        except IntegrityError:
+            raise missing("graph", new[0].graph_id or "") from None
+
+    def check_queue(self) -> None:
+        with self._database.reading() as connection:
+            _check_queue(connection)
+
+    def get(self, run_id: str) -> RunInfo:
+        with self._database.reading() as connection:
+            return _fetch(connection, run_id)
+
+    def page(self, offset: int, limit: int, graph_id: str | None) -> tuple[list[RunInfo], int]:
+        where = [] if graph_id is None else [runs.c.graph_id == as_name(graph_id)]
+        with self._database.reading() as connection:
+            rows, total = newest(connection, runs, offset, limit, *where)
+            return _infos(connection, rows), total
+
+    def rename(self, run_id: str, name: str) -> RunInfo:
+        with self._database.writing() as connection:
+            connection.execute(update(runs).where(with_id(runs, run_id)).values(name=as_name(name)))
+            return _fetch(connection, run_id)
+
+    def cancel(self, run_id: str) -> RunInfo:
+        """A run that has ended stays as it is."""
+        self._folder.make_room()
+        active = update(runs).where(with_id(runs, run_id), runs.c.status.in_(ACTIVE))
+        with self._database.writing() as connection:
+            connection.execute(active.values(status="cancelled", progress=None))
+            return _fetch(connection, run_id)
+
+    def delete(self, run_id: str) -> None:
+        self._folder.make_room()
+        with self._database.writing() as connection:
+            if not connection.execute(delete(runs).where(with_id(runs, run_id))).rowcount:
+                raise missing("run", run_id)
+            self._folder.discard(connection, [run_id])
+        self._folder.sweep()
+
+
+def _check_queue(connection: Connection) -> None:
+    queued = select(func.count()).select_from(runs).filter_by(status="queued")
+    try:
+        limits.QUEUE.check(connection.execute(queued).scalar_one() + 1)
+    except LimitError as error:
+        raise refusal(429, str(error)) from None
+
+
+def _new_row(run: NewRun) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "name": as_name(run.name),
+        "kind": "run" if run.lineage is None else "import",
+        "graph_id": run.graph_id,
+        "lineage": run.lineage and as_name(run.lineage),
+        "status": "queued",
+        "summary": as_json(run.summary),
+    }
+
+
+def _fetch(connection: Connection, run_id: str) -> RunInfo:
+    if rows := connection.execute(select(runs).where(with_id(runs, run_id))).all():
+        return _infos(connection, rows)[0]
+    raise missing("run", run_id)
+
+
+def _infos(connection: Connection, rows: Sequence[Row[Any]]) -> list[RunInfo]:
+    lineages: dict[str, list[LineageInfo]] = {row.import_id: [] for row in rows if row.import_id}
+    if lineages:
+        query = select(runs.c.import_id, runs.c.lineage, runs.c.id, runs.c.status)
+        query = query.where(runs.c.import_id.in_(lineages)).order_by(runs.c.created)
+        for import_id, *lineage in connection.execute(query):
+            lineages[import_id].append(LineageInfo(*lineage))
+    return [_info(row, lineages.get(row.import_id, [])) for row in rows]
+
+
+def _info(row: Row[Any], lineages: list[LineageInfo]) -> RunInfo:
+    return RunInfo(
+        **asdict(decode(row.summary.encode(), Summary)) | {"status": row.status},
+        id=row.id,
+        name=row.name,
+        kind=row.kind,
+        created=row.created.replace(tzinfo=UTC),
+        graph_id=row.graph_id,
+        progress=decode(row.progress.encode(), Progress) if row.progress else None,
+        lineage=row.lineage,
+        lineages=lineages,
+        skipped=decode((row.skipped or "[]").encode(), list[SkippedFile]),
+    )

@@ -1,0 +1,1 @@
+"""The HTTP side: the API's routes, the page, and who may reach them."""

@@ -1,0 +1,62 @@
+"""Building responses, error responses included."""
+
+import gzip
+from asyncio import to_thread
+from collections.abc import Mapping, Sequence
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from passlens.engine.records import encode
+from passlens_server.jobs.views import snapshot_at
+from passlens_server.problems import Problem, problem, problem_of
+from passlens_server.service import Service
+
+JSON = "application/json"
+
+
+def reply(value: object, status: int = 200) -> Response:
+    """JSON from a msgspec value, or from bytes that are JSON already."""
+    return Response(value if isinstance(value, bytes) else encode(value), status, media_type=JSON)
+
+
+def page_reply(items: Sequence[object], total: int, offset: int, limit: int) -> Response:
+    return reply({"items": items, "total": total, "offset": offset, "limit": limit})
+
+
+async def snapshot_reply(service: Service, request: Request, item_id: str, step: int) -> Response:
+    """A checkpoint is sent as it lies on the disk; any other step is replayed in a worker."""
+    trace = service.store.trace(item_id)
+    if not (checkpoint := trace.checkpoint_path(step)).exists():
+        return reply(await service.workers.call(snapshot_at, trace.path, step))
+    content = await to_thread(checkpoint.read_bytes)
+    if "gzip" not in request.headers.get("accept-encoding", ""):
+        return reply(await to_thread(gzip.decompress, content))
+    return Response(content, headers={"content-encoding": "gzip"}, media_type=JSON)
+
+
+def problem_reply(document: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(encode(document), document.status, headers, "application/problem+json")
+
+
+def error_reply(error: Exception) -> Response | None:
+    """None if the error is a bug."""
+    match error:
+        case HTTPException():
+            return problem_reply(problem(error.status_code, error.detail), error.headers)
+        case RequestValidationError():
+            return problem_reply(_invalid(error))
+        case ClientDisconnect():
+            return problem_reply(problem(400, "the request was cut short"))
+    document = problem_of(error)
+    return problem_reply(document) if document else None
+
+
+def _invalid(error: RequestValidationError) -> Problem:
+    fault = error.errors()[0]
+    if fault["type"] == "json_invalid":
+        return problem(422, f"the body is not JSON: {fault['ctx']['error']}", field="body")
+    field = ".".join(map(str, fault["loc"][1:] or fault["loc"])).encode(errors="replace").decode()
+    return problem(422, f"{field}: {fault['msg']}", field=field)

@@ -1,0 +1,24 @@
+"""The one-click examples."""
+
+from fastapi import APIRouter, Response
+
+from passlens_server.examples import Example, example_named, examples
+from passlens_server.models import RunInfo
+from passlens_server.web.parameters import TheService
+from passlens_server.web.replies import reply
+from passlens_server.web.schemas import returns
+
+router = APIRouter(prefix="/examples", tags=["examples"])
+
+
+@router.get("", responses=returns(list[Example]))
+def list_examples() -> Response:
+    return reply(examples())
+
+
+@router.post("/{name}", status_code=202, responses=returns(RunInfo, 202))
+async def run_example(service: TheService, name: str) -> Response:
+    """Store an example's graph and queue its run."""
+    example = example_named(name)
+    graph = await service.add_local_graph(example.path, example.title)
+    return reply(await service.start_run(graph.id, example.options, None), 202)

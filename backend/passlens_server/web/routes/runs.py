@@ -1,0 +1,109 @@
+"""Starting, watching and ending runs."""
+
+import asyncio
+from asyncio import to_thread
+from collections.abc import AsyncIterator
+from itertools import count
+
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+from msgspec import Struct
+from pydantic import Field
+
+from passlens.engine.records import encode
+from passlens_server.models import ACTIVE, RunInfo
+from passlens_server.problems import ServiceError
+from passlens_server.service import Service
+from passlens_server.web.parameters import Id, Limit, Name, Offset, Renaming, TheRun, TheService
+from passlens_server.web.replies import page_reply, reply
+from passlens_server.web.run_options import RunOptions
+from passlens_server.web.schemas import returns, returns_text
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+_EVENT_STREAM = "text/event-stream"
+_POLL_SECONDS = 0.1
+_POLLS_PER_HEARTBEAT = 100
+
+
+class RunRequest(RunOptions):
+    graph_id: str
+    name: Name | None = Field(None, description="Default: the graph's.")
+
+
+class RunPage(Struct):
+    items: list[RunInfo]
+    total: int
+    offset: int
+    limit: int
+
+
+@router.post("", status_code=202, responses=returns(RunInfo, 202))
+async def start_run(service: TheService, body: RunRequest) -> Response:
+    """Queue a run. A pass, option, target or input that does not exist is refused at once."""
+    return reply(await service.start_run(body.graph_id, body.keywords(), body.name), 202)
+
+
+@router.get("", responses=returns(RunPage))
+def list_runs(
+    service: TheService, offset: Offset = 0, limit: Limit = 100, graph_id: str | None = None
+) -> Response:
+    """The newest first."""
+    return page_reply(*service.store.runs.page(offset, limit, graph_id), offset, limit)
+
+
+@router.get("/{id}", responses=returns(RunInfo))
+def get_run(run: TheRun) -> Response:
+    """While a run goes on, `steps` counts the steps that can be read."""
+    return reply(run)
+
+
+@router.patch("/{id}", responses=returns(RunInfo))
+def rename_run(service: TheService, run_id: Id, body: Renaming) -> Response:
+    return reply(service.store.runs.rename(run_id, body.name))
+
+
+@router.delete("/{id}", status_code=204)
+async def delete_run(service: TheService, run_id: Id) -> Response:
+    """Delete a run, stopping it if need be."""
+    await to_thread(service.store.runs.delete, run_id)
+    service.dispatcher.wake()
+    return Response(status_code=204)
+
+
+@router.post("/{id}/cancel", responses=returns(RunInfo))
+async def cancel_run(service: TheService, run_id: Id) -> Response:
+    """Stop a run and keep its steps so far. A run that has ended stays as it is."""
+    run = await to_thread(service.store.runs.cancel, run_id)
+    service.dispatcher.wake()
+    return reply(run)
+
+
+@router.post("/{id}/rerun", status_code=202, responses=returns(RunInfo, 202))
+async def repeat_run(service: TheService, run: TheRun) -> Response:
+    """Queue a new run with the same input and settings."""
+    assert run.graph_id
+    return reply(await service.queue_run(run.graph_id, run.settings, run.name), 202)
+
+
+@router.get("/{id}/events", responses=returns_text(_EVENT_STREAM))
+async def watch_run(service: TheService, run: TheRun) -> Response:
+    """Server-sent events. The data of each is the run; the stream ends when the run has."""
+    headers = {"x-accel-buffering": "no"}
+    return StreamingResponse(_events(service, run), headers=headers, media_type=_EVENT_STREAM)
+
+
+async def _events(service: Service, run: RunInfo) -> AsyncIterator[bytes]:
+    sent = None
+    for polls in count():
+        if run != sent:
+            yield b"data: " + encode(sent := run) + b"\n\n"
+        elif polls % _POLLS_PER_HEARTBEAT == 0:
+            yield b": waiting\n\n"
+        if run.status not in ACTIVE or service.is_stopping:
+            return
+        await asyncio.sleep(_POLL_SECONDS)
+        try:
+            run = await to_thread(service.store.runs.get, run.id)
+        except ServiceError:  # deleted
+            return

@@ -1,0 +1,18 @@
+"""The options of a run, as REST takes them. Each is a keyword of `resolve_settings`."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+
+class RunOptions(BaseModel, extra="forbid"):
+    pipeline: str | None = Field(None, description="Default: the one for the graph's dialect.")
+    passes: list[str] | str | None = Field(
+        None, description="In place of a pipeline. Each is `name` or `name{key=value}`."
+    )
+    target: str | None = Field(None, description="A name from `GET /targets`.")
+    precision: str | None = Field(None, description="`keep`, `allow-fp16` or `force-fp16`.")
+    shapes: dict[str, list[int]] | None = Field(None, description="By the name of a graph input.")
+
+    def keywords(self) -> dict[str, Any]:
+        return self.model_dump(include=set(RunOptions.model_fields), exclude_none=True)

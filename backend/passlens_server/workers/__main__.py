@@ -1,0 +1,3 @@
+from passlens_server.workers.child import main
+
+main()

@@ -1,0 +1,129 @@
+"""A pool of warm workers, and the call of a function in one of them."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, Literal, TypeVar, TypeVarTuple, get_type_hints
+
+from msgspec import Raw
+
+from passlens_server.problems import ServiceError, refusal
+from passlens_server.workers.process import OnNews, Worker
+from passlens_server.workers.protocol import Call, pack, unpack
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+Lane = Literal["parse", "query", "run"]
+
+_MAX_IDLE_MEMORY = 400 << 20
+_LONG_JOB_SECONDS = 1.0
+
+
+class Pool:
+    """Each lane has its own slots: reading a trace never waits for uploads, nor they for runs."""
+
+    def __init__(self, size: int) -> None:
+        self._max_idle = size + 1
+        self._slots: dict[Lane, asyncio.Semaphore] = {
+            "parse": asyncio.Semaphore(2 * size),
+            "query": asyncio.Semaphore(2 * size),
+            "run": asyncio.Semaphore(size),
+        }
+        self._workers: set[Worker] = set()
+        self._idle: asyncio.LifoQueue[Worker | ServiceError] = asyncio.LifoQueue()
+        self._waiting = 0
+        self._spawning: asyncio.Task[None] | None = None
+        self._chores: set[asyncio.Task[None]] = set()
+        self._is_closed = False
+
+    async def call(
+        self,
+        function: Callable[[*Arguments], Result],
+        *arguments: *Arguments,
+        lane: Lane = "query",
+        on_news: OnNews | None = None,
+    ) -> Result:
+        """Call a module-level function whose annotations are msgspec types or `Path`.
+
+        A result of `bytes` arrives as it is. Cancelling the call kills the worker.
+        """
+        call = Call(function.__module__, function.__name__, [Raw(pack(a)) for a in arguments])
+        async with self._slots[lane]:
+            worker = await self._take()
+            # Starting a spare at once would take a core from the short jobs, which are most.
+            spare = asyncio.get_running_loop().call_later(_LONG_JOB_SECONDS, self.warm)
+            try:
+                content = await worker.call(call, on_news)
+            finally:
+                spare.cancel()
+                self._give_back(worker)
+        result: Result = unpack(content, get_type_hints(function)["return"])
+        return result
+
+    def warm(self) -> None:
+        """Have a worker ready. They start one by one, as a busy one is often free sooner."""
+        if self._idle.empty() and not self._spawning and not self._is_closed:
+            self._spawning = self._start(self._spawn())
+
+    async def close(self) -> None:
+        self._is_closed = True
+        if self._spawning:
+            self._spawning.cancel()
+        for worker in self._workers:
+            worker.kill()
+        while not self._idle.empty():
+            if isinstance(idle := self._idle.get_nowait(), Worker):
+                self._retire(idle)
+        while self._chores:
+            await asyncio.wait(self._chores)
+
+    async def _take(self) -> Worker:
+        self._waiting += 1
+        try:
+            while not self._is_closed:
+                self.warm()
+                worker = await self._idle.get()
+                if isinstance(worker, ServiceError):
+                    raise worker
+                if worker.memory:
+                    return worker
+                self._retire(worker)
+            raise refusal(503, "the server is shutting down")
+        finally:
+            self._waiting -= 1
+            if self._waiting:
+                self.warm()
+
+    def _give_back(self, worker: Worker) -> None:
+        is_lean = worker.is_idle and 0 < worker.memory < _MAX_IDLE_MEMORY
+        if is_lean and self._idle.qsize() < self._max_idle:
+            self._idle.put_nowait(worker)
+        else:
+            self._retire(worker)
+            self.warm()
+
+    def _retire(self, worker: Worker) -> None:
+        self._workers.discard(worker)
+        worker.kill()
+        self._start(worker.ended())
+
+    async def _spawn(self) -> None:
+        try:
+            worker = await Worker.spawn()
+            self._workers.add(worker)
+            try:
+                await worker.warmed_up()
+            except BaseException:
+                self._retire(worker)
+                raise
+            self._idle.put_nowait(worker)
+        except (OSError, ServiceError) as error:
+            if self._waiting:
+                self._idle.put_nowait(refusal(503, f"cannot start a worker: {error}"))
+        finally:
+            self._spawning = None
+
+    def _start(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(chore)
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+        return task
