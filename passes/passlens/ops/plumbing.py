@@ -84,3 +84,11 @@ def is_ordering_input(node: Node, index: int) -> bool:
     """Whether an input only orders its node after the producer, and carries no data."""
     name = definition_of(node).name
     return name == "UpdateState" or (index > 0 and name in ("Depend", "Load"))
+
+
+def data_inputs(node: Node) -> list[tuple[int, Ref]]:
+    """The index and source of each input whose tensor the node itself reads."""
+    if definition_of(node).family == "plumbing" and definition_of(node).name != "MakeTuple":
+        return []
+    edges = enumerate(node.inputs)
+    return [(index, edge.source) for index, edge in edges if edge.source and edge.port.is_tensor]

@@ -1,0 +1,208 @@
+"""The kernels that a target offers for a node."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from passlens.ir import Graph, Node, Port, formats
+from passlens.ir.device_shapes import FormatError
+from passlens.ir.dtypes import is_float
+from passlens.ir.shapes import has_rank
+from passlens.targets.operands import Request, request_for
+from passlens.targets.patterns import PACKED_FORMATS, objection, stays_default
+from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Slots, Target
+
+# An op whose first dims are batch and channels keeps them there when its rank is short.
+_CHANNELS_SECOND = ("convolution", "pooling", "normalization")
+_FILTER_FORMATS = ("FRACTAL_Z", "FRACTAL_Z_3D")
+_GUESSED = OpKernels(
+    (Kernel(Slots((ANY,), (ANY,)), Slots((formats.DEFAULT,), (formats.DEFAULT,)), "assumed"),)
+)
+
+
+class Layout(NamedTuple):
+    """A device format, with what must be equal for two tensors to lie alike in it."""
+
+    format: str = formats.DEFAULT
+    groups: int = 1
+    reshape_type: str = ""
+
+    @classmethod
+    def of(cls, port: Port) -> "Layout":
+        side = port.physical
+        return cls() if port.is_default else cls(side.format, side.groups, side.reshape_type)
+
+
+class Candidate(NamedTuple):
+    ports: tuple[Port, ...]
+    """The node's inputs, then its outputs, with the device sides of this kernel."""
+    evidence: Evidence
+
+
+Dtypes = tuple[str | None, ...]
+"""One for each of a request's `positions`."""
+
+
+def table_entry(target: Target, request: Request) -> OpKernels:
+    """An op that the table lacks is taken to accept any dtype, in the default format."""
+    return target.ops.get(request.op, _GUESSED)
+
+
+@lru_cache(maxsize=4096)
+def dtype_options(target: Target, request: Request) -> tuple[Dtypes, ...]:
+    kernels = table_entry(target, request).kernels
+    return tuple(dict.fromkeys(_dtypes(kernel, request) for kernel in kernels))
+
+
+@lru_cache(maxsize=4096)
+def candidates(
+    target: Target, request: Request, dtypes: Dtypes, also: tuple[Layout, ...] = ()
+) -> tuple[Candidate, ...]:
+    """Every legal kernel with these dtypes, in the table's order.
+
+    `also` holds the layouts of the node's neighbours, which a format-agnostic op can copy.
+    """
+    entry = table_entry(target, request)
+    kernels = [kernel for kernel in entry.kernels if _dtypes(kernel, request) == dtypes]
+    found: dict[tuple[Port, ...], Candidate] = {}
+    for kernel in kernels:
+        for candidate in _laid_out(target, request, entry, kernel, dtypes, also):
+            found.setdefault(candidate.ports, candidate)
+    return tuple(found.values())
+
+
+def borrowed_candidates(target: Target, request: Request, dtypes: Dtypes) -> tuple[Candidate, ...]:
+    """The op's formats with dtypes that its rows lack, as a fused or quantised node has."""
+    entry = table_entry(target, request)
+    found: dict[tuple[Port, ...], Candidate] = {}
+    for kernel in entry.kernels:
+        for candidate in _laid_out(target, request, entry, kernel, dtypes, ()):
+            found.setdefault(candidate.ports, Candidate(candidate.ports, "assumed"))
+    return tuple(found.values())
+
+
+def uniform_candidate(
+    target: Target, request: Request, dtypes: Dtypes, layout: Layout
+) -> Candidate | None:
+    """An assumed kernel with every tensor of the highest rank in one layout, if they fit it."""
+    ranks = [len(request.ports[position].shape or ()) for position in request.positions]
+    is_top = [rank == max(ranks) or (layout.format == "FRACTAL_NZ" and rank > 1) for rank in ranks]
+    layouts = [layout if top else Layout() for top in is_top]
+    return _candidate(target, request, dtypes, layouts, "assumed")
+
+
+def has_kernel(graph: Graph, target: Target, node: Node, ports: tuple[Port, ...]) -> bool:
+    """Whether a row of the table has exactly the device dtypes and formats of `ports`."""
+    request = request_for(graph, node)
+    entry = table_entry(target, request)
+    used = [ports[position] for position in request.positions]
+    dtypes = tuple([port.physical.dtype for port in used])
+    if dtypes not in dtype_options(target, request):
+        return False
+    return any(
+        _per_position(kernel.dtypes, request) == dtypes
+        and all(
+            format in (ANY, port.physical.format) or (format == formats.DEFAULT and port.is_default)
+            for format, port in zip(_per_position(kernel.formats, request), used, strict=True)
+        )
+        for kernel in entry.kernels
+    )
+
+
+def format_objection(target: Target, request: Request, format: str) -> str | None:
+    """Why the op has no kernel whose main tensor is in a packed format, as a clause."""
+    if request.op not in target.ops:
+        return f"{target.name} lists no kernel for {request.op}, so the default format is assumed"
+    entry = target.ops[request.op]
+    listed = {name for k in entry.kernels for name in (k.formats.inputs[0], k.formats.outputs[0])}
+    if format in listed:
+        return None
+    if entry.pattern == "fixed" or format not in PACKED_FORMATS:
+        names = sorted("the default format" if n == formats.DEFAULT else n for n in listed - {ANY})
+        return f"its kernels on {target.name} work only in {' or '.join(names) or 'other formats'}"
+    dtype = request.ports[request.positions[0]].dtype if request.positions else None
+    return objection(
+        entry.pattern, request, format, target.c0("float16" if is_float(dtype) else dtype)
+    )
+
+
+def _per_position(slots: Slots, request: Request) -> tuple[str, ...]:
+    outputs = request.ports[request.input_count :]
+    values = slots.spread(len(request.operands), len(outputs))
+    is_used = [index is not None for index in request.operands] + [p.is_tensor for p in outputs]
+    return tuple([value for value, used in zip(values, is_used, strict=True) if used])
+
+
+def _dtypes(kernel: Kernel, request: Request) -> Dtypes:
+    listed = zip(_per_position(kernel.dtypes, request), request.positions, strict=True)
+    return tuple([request.ports[at].dtype if dtype == ANY else dtype for dtype, at in listed])
+
+
+def _laid_out(
+    target: Target,
+    request: Request,
+    entry: OpKernels,
+    kernel: Kernel,
+    dtypes: Dtypes,
+    also: tuple[Layout, ...],
+) -> Iterator[Candidate]:
+    names = _per_position(kernel.formats, request)
+    if ANY in names:
+        options = _pattern_layouts(target, request, entry, dtypes, also)
+    else:
+        options = iter([_listed_layouts(request, entry, names)])
+    for layouts in options:
+        if candidate := _candidate(target, request, dtypes, layouts, kernel.evidence):
+            yield candidate
+
+
+def _listed_layouts(request: Request, entry: OpKernels, names: tuple[str, ...]) -> list[Layout]:
+    layouts = []
+    axes = _per_position(entry.reshape_types, request)
+    for position, format, reshape_type in zip(request.positions, names, axes, strict=True):
+        rank = len(request.ports[position].shape or ())
+        if request.family in _CHANNELS_SECOND and rank in (2, 3):
+            reshape_type = "NCH"[:rank]
+        groups = request.groups if format in _FILTER_FORMATS else 1
+        layouts.append(Layout(format, groups, reshape_type))
+    return layouts
+
+
+def _pattern_layouts(
+    target: Target, request: Request, entry: OpKernels, dtypes: Dtypes, also: tuple[Layout, ...]
+) -> Iterator[list[Layout]]:
+    ports = [request.ports[position] for position in request.positions]
+    yield [Layout()] * len(ports)
+    if entry.pattern == "fixed" or not ports:
+        return
+    c0 = target.c0(dtypes[0])
+    legal = [Layout(f) for f in PACKED_FORMATS if not objection(entry.pattern, request, f, c0)]
+    if entry.pattern == "agnostic":
+        legal += also
+    elif len({port.shape for port in ports}) == 1:
+        legal += [layout for layout in also if Layout(layout.format) in legal]
+    for layout in legal:
+        yield [Layout() if stays_default(entry.pattern, request, p) else layout for p in ports]
+
+
+def _candidate(
+    target: Target, request: Request, dtypes: Dtypes, layouts: list[Layout], evidence: Evidence
+) -> Candidate | None:
+    ports = list(request.ports)
+    sizes = dict(zip(("input_size", "hidden_size"), request.rnn_sizes, strict=True))
+    for position, dtype, layout in zip(request.positions, dtypes, layouts, strict=True):
+        port = ports[position]
+        if layout.format == "FRACTAL_NZ" and has_rank(port.shape) and len(port.shape) == 1:
+            return None
+        try:
+            ports[position] = port.laid_out(
+                layout.format,
+                dtype,
+                c0=target.c0(dtype),
+                groups=layout.groups,
+                reshape_type=layout.reshape_type,
+                sizes=sizes,
+            )
+        except FormatError:
+            return None
+    return Candidate(tuple(ports), evidence)

@@ -1,0 +1,44 @@
+"""cse, after MindSpore's CommonSubexpressionElimination and GE's TransOpBreadthFusion."""
+
+from collections.abc import Hashable, Iterator
+
+from passlens.engine import Pass, Rewriter, Step, register
+from passlens.ir import Node
+from passlens.ops import definition_of
+
+
+@register
+class Cse(Pass):
+    """Merge nodes that have the same op, attributes, inputs and kernel."""
+
+    name = "cse"
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        first_of: dict[Hashable, Node] = {}
+        for node in rewriter.nodes():
+            if node.inputs and node.outputs and not node.subgraphs:
+                first = first_of.setdefault(_identity(node), node)
+                if first is not node and (step := merge_twin(rewriter, node, first)):
+                    yield step
+
+
+def merge_twin(rewriter: Rewriter, node: Node, first: Node) -> Step | None:
+    definition = definition_of(node)
+    if definition.family in ("io", "constant", "control") and "virtual" in definition.traits:
+        return None
+    if "side-effect" in definition.traits or not definition.known:
+        why = "has side effects" if definition.known else "is unknown, and may have side effects"
+        text = f"{node.name} equals {first.name}, but {node.op} {why}."
+        rewriter.decline(node, "side-effect", text, twin=first.name)
+        return None
+    rewriter.replace(node, first)
+    text = f"{node.name} computes the same as {first.name}: same op, inputs and kernel."
+    return rewriter.commit(node, "duplicate", text, kept=first.name)
+
+
+def _identity(node: Node) -> Hashable:
+    attrs: Hashable = node.attrs
+    if node.op in ("TransData", "Cast") and node.outputs[0].device:
+        # Its ports say all that it does. A compiler's own attributes differ in every node.
+        attrs = node.attrs.get("_stream_label", node.attrs.get("stream_label"))
+    return node.op, node.domain, attrs, node.inputs, node.outputs, frozenset(node.after), node.owner

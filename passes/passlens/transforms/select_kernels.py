@@ -1,0 +1,208 @@
+"""select-kernels, after MindSpore's Ascend kernel selection."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from passlens.engine import Pass, Rewriter, Step, option, register
+from passlens.engine.settings import Pin
+from passlens.ir import Graph, Input, Node, Port, Ref, formats
+from passlens.ir.dtypes import parse_dtype
+from passlens.ir.graph import TRANSDATA_OPS
+from passlens.ops import definition_of
+from passlens.ops.plumbing import real_source
+from passlens.targets.operands import Request, request_for
+from passlens.transforms.conversions import describe_downstream, is_fixed_weight, is_kernel
+from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
+from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
+
+REPLANNED = "replanned"
+"""The graph result that `reset` leaves: the dtypes are a real compiler's, and must stay."""
+
+
+@register
+class SelectKernels(Pass):
+    """Give each op a kernel, which fixes the dtype and format of its ports on the device.
+
+    The choice is greedy: one node at a time, looking only at its producers.
+    """
+
+    name = "select-kernels"
+    rules: Rules = option(
+        "mindspore",
+        "With mindspore an op follows its producers, and a weight its first reader."
+        " With ge only heavy ops take a packed format, and weights stay as they are.",
+    )
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        feature_maps: set[int] = set()
+        guessed: set[tuple[str, str | None]] = set()
+        for node in rewriter.nodes():
+            if _is_feature_map(node, feature_maps):
+                feature_maps.add(node.id)
+            if not is_kernel(node):
+                if pin := rewriter.settings.pins.get(node.name):
+                    yield pin_boundary(rewriter, node, pin)
+            elif _has_kernel(node) and node.name not in rewriter.settings.pins:
+                rewriter.decline(node, "has-kernel", f"{node.name} already has a kernel.")
+            elif _handles_tuples(rewriter.graph, node):
+                text = f"{node.name} works on a tuple, whose elements keep their default format."
+                rewriter.decline(node, "tuple-operand", text)
+            elif (request := request_for(rewriter.graph, node)).positions:
+                yield self.select(rewriter, node, request, feature_maps, guessed)
+
+    def select(
+        self,
+        rewriter: Rewriter,
+        node: Node,
+        request: Request,
+        feature_maps: set[int],
+        guessed: set[tuple[str, str | None]],
+    ) -> Step:
+        graph, settings = rewriter.graph, rewriter.settings
+        sources = {
+            index: real_source(graph, source)
+            for index in request.operands
+            if index is not None and (source := node.inputs[index].source)
+        }
+        supplies = tuple([_supply(graph, source, feature_maps) for source in sources.values()])
+        policy = Policy(
+            self.rules,
+            settings.precision,
+            settings.pins.get(node.name),
+            settings.supports.get(node.name),
+            REPLANNED in rewriter.results,
+        )
+        choice = choose(rewriter.target, request, supplies, policy)
+        node = set_kernel(rewriter, node, choice.kernel.ports)
+        if self.rules == "mindspore":
+            for index, source in sources.items():
+                _lay_out_weight(rewriter, source, node, index)
+        _warn_if_guessed(rewriter, node, request, choice, guessed)
+        text = f"{node.name} {choice.why}"
+        if choice.tier in ("exact", "borrowed"):
+            return rewriter.commit(node, "kernel-chosen", text, **choice.facts)
+        return rewriter.commit(
+            node, "kernel-chosen", text, exactness="precision-changing", **choice.facts
+        )
+
+
+def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
+    """Give a node new ports: its inputs, then its outputs."""
+    inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
+    node = rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
+    for index in range(len(node.outputs)):
+        describe_downstream(rewriter, node.out(index), hand_on=False)
+    return node
+
+
+def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
+    """A pinned input, weight or output is taken to be handed over as the pin says."""
+    ports = tuple(
+        [
+            port.laid_out(pin.format or port.physical.format, dtype, c0=rewriter.target.c0(dtype))
+            if port.is_tensor
+            else port
+            for port in node.ports
+            for dtype in [pin.dtype or port.physical.dtype]
+        ]
+    )
+    node = set_kernel(rewriter, node, ports)
+    for index in range(len(node.outputs)):
+        describe_downstream(rewriter, node.out(index))
+    text = f"{node.name} is pinned to {' '.join(filter(None, (pin.format, pin.dtype)))}."
+    return rewriter.commit(node, "pinned", text, exactness="precision-changing")
+
+
+def _has_kernel(node: Node) -> bool:
+    return node.op in TRANSDATA_OPS or any(port.device for port in node.outputs)
+
+
+def _is_feature_map(node: Node, feature_maps: set[int]) -> bool:
+    """Whether the node depends on a graph input, as opposed to weights alone."""
+    sources = [edge.source.node for edge in node.inputs if edge.source]
+    if not sources or node.subgraphs:
+        return node.constant is None
+    return not feature_maps.isdisjoint(sources)
+
+
+def _handles_tuples(graph: Graph, node: Node) -> bool:
+    for index, edge in enumerate(node.inputs):
+        producer = graph.producer(node, index)
+        if (
+            producer
+            and not producer.constant
+            and (edge.port.dtype in ("tuple", "sequence") or producer.op == "MakeTuple")
+        ):
+            return True
+    return any(port.dtype in ("tuple", "sequence") for port in node.outputs)
+
+
+def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:
+    producer = graph[source.node]
+    port = producer.outputs[source.index]
+    if stated := parse_dtype(str(producer.attrs.get("output_precision", ""))):
+        port = port.with_device_dtype(stated)
+    if source.node in feature_maps:
+        return Supply(port, FEATURE_MAP)
+    return Supply(port, WEIGHT if port.device else UNDECIDED)
+
+
+def _lay_out_weight(rewriter: Rewriter, source: Ref, reader: Node, index: int) -> None:
+    """A weight takes the format of its first reader, or of one that updates it in place."""
+    graph, wanted = rewriter.graph, reader.inputs[index].port
+    producer = graph[source.node]
+    if producer.name in rewriter.settings.pins:
+        return
+    if producer.constant:
+        if producer.outputs[source.index].device and "in-place" not in definition_of(reader).traits:
+            return
+        port = graph.port(source)
+        dtype = wanted.physical.dtype if is_fixed_weight(producer) else port.dtype
+        rewriter.set_output(producer, source.index, _as_read(port, wanted, dtype))
+        describe_downstream(rewriter, source)
+    elif definition_of(producer).name == "Cast" and wanted.physical.format in formats.HOST:
+        _lay_out_cast_weight(rewriter, producer, wanted)
+
+
+def _lay_out_cast_weight(rewriter: Rewriter, cast: Node, wanted: Port) -> None:
+    """For weight, Cast, op, both the Cast and the weight take the op's format."""
+    graph = rewriter.graph
+    if not cast.inputs or (source := cast.inputs[0].source) is None:
+        return
+    stored = real_source(graph, source)
+    weight, port = graph[stored.node], graph.port(stored)
+    if weight.constant is None or weight.name in rewriter.settings.pins:
+        return
+    have, result = cast.inputs[0].port, cast.outputs[0]
+    rewriter.set_input(cast, 0, port=_as_read(have, wanted, have.physical.dtype))
+    rewriter.set_output(cast, 0, _as_read(result, wanted, result.physical.dtype))
+    rewriter.set_output(weight, stored.index, _as_read(port, wanted, port.physical.dtype))
+    describe_downstream(rewriter, stored)
+
+
+@lru_cache(maxsize=4096)
+def _as_read(port: Port, wanted: Port, dtype: str | None) -> Port:
+    """Only a format that the host can make is taken; for any other the weight stays plain."""
+    if wanted.physical.format in formats.HOST:
+        return port.with_device(replace(wanted.physical, dtype=dtype))
+    return port.laid_out(formats.DEFAULT, dtype)
+
+
+def _warn_if_guessed(
+    rewriter: Rewriter,
+    node: Node,
+    request: Request,
+    choice: Choice,
+    guessed: set[tuple[str, str | None]],
+) -> None:
+    """Once for each op and dtype."""
+    is_listed = request.op in rewriter.target.ops
+    dtype = request.ports[request.positions[0]].dtype if is_listed else None
+    if (is_listed and choice.tier != "fallback") or (request.op, dtype) in guessed:
+        return
+    guessed.add((request.op, dtype))
+    what = f"{node.op} on {request.ports[request.positions[0]]}" if is_listed else node.op
+    message = f"{rewriter.target.name} has no kernel for {what}; it is assumed to run unconverted."
+    rewriter.warn(node, "no-kernel", message)

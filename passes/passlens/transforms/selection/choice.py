@@ -1,0 +1,178 @@
+"""Choosing one kernel for a node, and saying why. Equal nodes share one answer."""
+
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from passlens.engine.settings import Pin, Precision
+from passlens.errors import PassLensError
+from passlens.ir import Port, formats
+from passlens.ir.dtypes import is_float
+from passlens.targets import Target
+from passlens.targets.candidates import (
+    Candidate,
+    Dtypes,
+    Layout,
+    borrowed_candidates,
+    candidates,
+    dtype_options,
+    format_objection,
+    table_entry,
+    uniform_candidate,
+)
+from passlens.targets.operands import Request
+from passlens.transforms.selection.precision import Tier, dtype_tiers, pinned_rows
+from passlens.transforms.selection.scoring import COUNTERS, Supply, deciding_counter, score
+
+Rules = Literal["mindspore", "ge"]
+
+
+class Policy(NamedTuple):
+    rules: Rules
+    precision: Precision
+    pin: Pin | None = None
+    pretended_format: str | None = None
+    keeps_dtypes: bool = False
+    """The node was compiled before, so its dtypes are right even where the table lacks them."""
+
+
+class Choice(NamedTuple):
+    kernel: Candidate
+    tier: Tier
+    why: str
+    """A sentence without its subject."""
+    facts: dict[str, Any]
+
+
+@lru_cache(maxsize=4096)
+def choose(
+    target: Target, request: Request, supplies: tuple[Supply, ...], policy: Policy
+) -> Choice:
+    also = tuple(dict.fromkeys(Layout.of(supply.port) for supply in supplies))
+    tier, offered = _offer(target, request, also, policy)
+    if policy.pin and policy.pin.format:
+        offered = _in_format(target, request, offered, policy.pin.format)
+    elif policy.rules == "ge":
+        fewest = min(_packed_count(candidate) for candidate in offered)
+        offered = [candidate for candidate in offered if _packed_count(candidate) == fewest]
+    elif supplies and table_entry(target, request).pattern == "agnostic":
+        first = request.positions[0]
+        offered = [each for each in offered if Layout.of(each.ports[first]) == also[0]] or offered[
+            :1
+        ]
+    scores = [score(request, candidate, supplies) for candidate in offered]
+    kernel = offered[scores.index(max(scores))]
+    decided_by = deciding_counter(scores)
+    facts = {
+        "dtypes": tier,
+        "evidence": kernel.evidence,
+        "decided_by": decided_by,
+        "counters": COUNTERS,
+        "candidates": [
+            {**_sides(request, each), "scores": points, "chosen": each is kernel}
+            for each, points in zip(offered, scores, strict=True)
+        ],
+    }
+    why = _sentence(target, request, kernel, tier, policy, len(offered), decided_by)
+    return Choice(kernel, tier, why, facts)
+
+
+def pretended_candidates(
+    target: Target, request: Request, rows: list[Dtypes], format: str | None
+) -> list[Candidate]:
+    kernels = (uniform_candidate(target, request, row, Layout(format)) for row in rows if format)
+    return [kernel for kernel in kernels if kernel]
+
+
+def _offer(
+    target: Target, request: Request, also: tuple[Layout, ...], policy: Policy
+) -> tuple[Tier, list[Candidate]]:
+    logical = tuple([request.ports[position].dtype for position in request.positions])
+    options = dtype_options(target, request)
+    tiers = dtype_tiers(logical, options, policy.precision)
+    if policy.pin and (dtype := policy.pin.dtype):
+        tiers = iter([("pinned", pinned_rows(logical, options, dtype))])
+        is_alike = is_float if is_float(logical[0]) else {logical[0]}.__contains__
+        logical = tuple([dtype if is_alike(was) else was for was in logical])
+    elif policy.keeps_dtypes:
+        tiers = iter([("exact", [logical])])
+    elif request.op == "Cast" and policy.precision == "force-fp16":
+        # A Cast in the model is itself a statement about precision.
+        tiers = dtype_tiers(logical, options, "allow-fp16")
+    for tier, rows in tiers:
+        if offered := [each for row in rows for each in candidates(target, request, row, also)]:
+            pretended = pretended_candidates(target, request, rows, policy.pretended_format)
+            return tier, list(dict.fromkeys(offered + pretended))
+    pretended = pretended_candidates(target, request, [logical], policy.pretended_format)
+    if policy.keeps_dtypes and (borrowed := borrowed_candidates(target, request, logical)):
+        return "borrowed", [*borrowed, *pretended]
+    return "fallback", pretended_candidates(target, request, [logical], formats.DEFAULT) + pretended
+
+
+def main_port_of(request: Request, candidate: Candidate) -> Port:
+    """The tensor by whose format a kernel goes: its first output, or else its first input."""
+    return candidate.ports[request.input_count if len(request.ports) > request.input_count else 0]
+
+
+def _in_format(
+    target: Target, request: Request, offered: list[Candidate], format: str
+) -> list[Candidate]:
+    is_plain = format in formats.COMMON or format == formats.DEFAULT
+    ports = [main_port_of(request, candidate) for candidate in offered]
+    fits = [port.physical.format == format or (is_plain and port.is_default) for port in ports]
+    if not any(fits):
+        why = format_objection(target, request, format) or "none has its dtypes and shapes"
+        raise PassLensError(
+            f"{request.op} cannot be pinned to {format}: {why}. Pretend that it supports the"
+            " format to see what that would change."
+        )
+    return [candidate for candidate, fit in zip(offered, fits, strict=True) if fit]
+
+
+def _packed_count(candidate: Candidate) -> int:
+    return sum(not port.is_default for port in candidate.ports)
+
+
+def _sides(request: Request, candidate: Candidate) -> dict[str, Any]:
+    texts = {at: str(candidate.ports[at].physical) for at in request.positions}
+    return {
+        "inputs": [text for at, text in texts.items() if at < request.input_count],
+        "outputs": [text for at, text in texts.items() if at >= request.input_count],
+        "evidence": candidate.evidence,
+    }
+
+
+def _sentence(
+    target: Target,
+    request: Request,
+    kernel: Candidate,
+    tier: Tier,
+    policy: Policy,
+    count: int,
+    decided_by: str | None,
+) -> str:
+    main = main_port_of(request, kernel)
+    dtype = {
+        "exact": f"{policy.precision} keeps the model's {main.dtype}, since a kernel takes it",
+        "raised": f"{request.op} has no kernel for the model's dtypes, so they are widened",
+        "reduced": f"{request.op} has no kernel for the model's dtypes, so they are narrowed",
+        "forced": "force-fp16 takes a float16 kernel wherever there is one",
+        "pinned": "its dtype is pinned",
+        "borrowed": f"it keeps its dtypes, and takes the formats of {request.op}",
+        "fallback": f"{target.name} has no kernel that fits, so a plain CPU kernel is assumed",
+    }[tier]
+    if request.op not in target.ops:
+        dtype = f"{target.name} lists no kernel for {request.op}, so a plain one is assumed"
+    entry = table_entry(target, request)
+    if policy.pin and policy.pin.format:
+        format = "its format is pinned"
+    elif decided_by:
+        format = f"it beats {count - 1} other{'s' * (count > 2)} on the {decided_by} counter"
+    elif count > 1:
+        format = f"it is the first of {count} with equal scores"
+    elif policy.rules == "ge" and not entry.heavy:
+        format = "only a heavy op starts out in a packed format"
+    elif entry.pattern == "agnostic":
+        format = "it works in whatever format it is given"
+    else:
+        format = "no other format is on offer"
+    return f"runs as {main.physical}: {dtype}; {format}."
