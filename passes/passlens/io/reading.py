@@ -12,6 +12,7 @@ from passlens.errors import ReadError
 from passlens.io import graph_json, onnx_reader, text_reader
 from passlens.io.archives import is_archive
 from passlens.io.ge import air, atc_json, om, onnx_text, proto_text, torchair_text
+from passlens.io.mindspore import ir_text, mindir
 from passlens.io.packed_graph import read_packed
 from passlens.io.source import Source
 from passlens.ir import Graph
@@ -36,7 +37,9 @@ _READERS: list[Reader] = [
     onnx_text,
     torchair_text,
     proto_text,
+    ir_text,
     text_reader,
+    mindir,
     air,
     onnx_reader,
 ]
@@ -52,8 +55,14 @@ def read_source(source: Source) -> Graph:
     """Read a graph file, or an archive that holds exactly one."""
     with _errors_naming(source):
         if is_archive(source.path):
-            return read_packed(source, _is_graph, _read_file)
+            return read_packed(source, recognizes, _read_file)
     return _read_file(source)
+
+
+def recognizes(source: Source) -> bool:
+    """Whether a file that lies among others is a graph. Opened alone, any JSON is taken for one."""
+    reader = reader_for(source)
+    return reader is not None and (reader is not graph_json or '"nodes"' in source.head_text)
 
 
 def reader_for(source: Source) -> Reader | None:
@@ -83,12 +92,6 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _is_graph(source: Source) -> bool:
-    """Any JSON is taken for graph JSON when opened alone, but not among other files."""
-    reader = reader_for(source)
-    return reader is not None and (reader is not graph_json or '"nodes"' in source.head_text)
 
 
 def _read_file(source: Source) -> Graph:
