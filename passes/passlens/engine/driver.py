@@ -5,17 +5,19 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
-from passlens import limits
 from passlens.engine.passes import Pass
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.engine.step import Step
-from passlens.ir import Node, Ref
+from passlens.ir import Input, Node, Ref
 from passlens.ir.order import predecessors
 from passlens.ops import definition_of
 
 MAX_ROUNDS = 10_000
 MAX_IMMEDIATE_REPASSES = 1_000
+MAX_DEPTH = 20
+"""Of nested graphs, the root included."""
 CROWDED_INPUTS = 1_000
+"""A node with more inputs waits until the queue is empty."""
 
 
 class NodePass(Pass):
@@ -68,6 +70,7 @@ class Driver:
         self._processed: set[int] = set()
         self._deferred: dict[int, None] = {}
         self._repass_counts: Counter[int] = Counter()
+        self._blockers: dict[int, tuple[Node, list[int]]] = {}
         self._repass: list[int] = []
         self._immediate: list[int] = []
         self._resumed: list[int] = []
@@ -87,6 +90,12 @@ class Driver:
     def resume(self, node: Node) -> None:
         self._resumed.append(node.id)
 
+    def isolate_and_delete(self, node: Node, port_map: Sequence[int] = (0,)) -> None:
+        """Remove the node as `isolate` does, and visit its neighbours again."""
+        node = self.graph[node.id]
+        self._repass += [*predecessors(node), *self._successors(node)]
+        isolate(self.rewriter, node, port_map)
+
     def run(self) -> Iterator[Step]:
         members = self.graph.members(self._owner)
         self._enqueue(node.id for node in members if not self._waits_for(node))
@@ -98,7 +107,7 @@ class Driver:
             self._enqueue(node.id for node in self.graph.current(crowded) if self._is_due(node))
             self._enqueue(self._deferred)
             self._deferred = {}
-            if not self._queue and not self._recover_leaks():
+            if not (self._queue or self._recover_leaks() or self._recover_strays(members)):
                 return
         text = f"Nodes still asked to be visited again after {MAX_ROUNDS:,} rounds."
         raise PassError(self.rewriter.visiting, "endless-repass", text)
@@ -110,15 +119,7 @@ class Driver:
         steps_before = self.rewriter.step_count
         yield from self._visit(node.id)
         if node.subgraphs and node.id in self.graph:
-            if self._depth > (limit := limits.SUBGRAPH_DEPTH.value):
-                text = f"Subgraphs nest more than {limit} deep at {node.name}."
-                raise PassError(node, "nested-too-deep", text)
-            for index in range(len(node.subgraphs)):
-                owner = Ref(node.id, index)
-                yield from Driver(self.rewriter, self._passes, owner, self._depth + 1).run()
-            self.after_subgraphs = True
-            yield from self._visit(node.id)
-            self.after_subgraphs = False
+            yield from self._descend(self.graph[node.id])
         if self._repass or self._immediate or self._resumed:
             self._settle_requests()
         if self.rewriter.step_count != steps_before and node.id in self.graph:
@@ -126,6 +127,20 @@ class Driver:
         for successor in self.graph.current(successors):
             if len(successor.inputs) <= CROWDED_INPUTS and self._is_due(successor):
                 self._enqueue([successor.id])
+
+    def _descend(self, node: Node) -> Iterator[Step]:
+        """Run over each subgraph, then visit their owner again. An empty one counts as missing."""
+        slots = (Ref(node.id, index) for index in range(len(node.subgraphs)))
+        if not (owners := [slot for slot in slots if self.graph.members(slot)]):
+            return
+        if self._depth >= MAX_DEPTH:
+            text = f"Graphs nest more than {MAX_DEPTH} deep at {node.name}."
+            raise PassError(node, "nested-too-deep", text)
+        for owner in owners:
+            yield from Driver(self.rewriter, self._passes, owner, self._depth + 1).run()
+        self.after_subgraphs = True
+        yield from self._visit(node.id)
+        self.after_subgraphs = False
 
     def _visit(self, node_id: int) -> Iterator[Step]:
         for each in self._passes:
@@ -168,6 +183,19 @@ class Driver:
             raise PassError(stuck, "never-resumed", text)
         return True
 
+    def _recover_strays(self, members: list[Node]) -> bool:
+        """Queue the nodes whose last edge from an unvisited node was cut; report any cycle."""
+        self._blockers.clear()
+        strays = list(self.graph.current(each.id for each in members if each.id not in self._seen))
+        self._enqueue(node.id for node in strays if self._is_due(node))
+        if strays and not self._queue:
+            message = (
+                f"{strays[0].name} was not visited, as it is on or behind a cycle with no "
+                f"NextIteration; this holds for {len(strays):,} nodes in all."
+            )
+            self.rewriter.warn(strays[0], "not-visited", message)
+        return bool(self._queue)
+
     def _enqueue(self, node_ids: Iterable[int]) -> None:
         for node_id in node_ids:
             self._seen.add(node_id)
@@ -179,7 +207,8 @@ class Driver:
         for successor in (*self.graph.consumers(node), *self.graph.followers(node)):
             while successor.owner != self._owner and successor.owner is not None:
                 successor = self.graph[successor.owner.node]
-            found[successor.id] = None
+            if successor.owner == self._owner:
+                found[successor.id] = None
         return found
 
     def _waits_for(self, node: Node) -> list[int]:
@@ -192,15 +221,47 @@ class Driver:
                 members = self.graph.members(Ref(holder.id, index))
                 nested += members
                 earlier += [other for member in members for other in predecessors(member)]
-        return [other for other in earlier if self.graph[other].owner == self._owner]
+        others = self.graph.current(earlier)
+        return [each.id for each in others if each.owner == self._owner and each is not node]
 
     def _is_due(self, node: Node) -> bool:
         """Whether an unseen node may be queued. Seen means queued, not yet processed."""
         if node.id in self._seen or node.id in self.suspended:
             return False
-        for other in self._waits_for(node):
-            if other in self.suspended:
-                return False
-            if other not in self._seen and definition_of(self.graph[other]).name != "NextIteration":
-                return False
-        return True
+        # Each producer's visit asks again, so a node with many resumes the scan where it stopped.
+        version, blockers = self._blockers.get(node.id, (None, []))
+        while blockers and not self._blocks(blockers[-1]):
+            blockers.pop()
+        if version is not node or not blockers:
+            blockers = [other for other in self._waits_for(node) if self._blocks(other)]
+            if blockers:
+                self._blockers[node.id] = node, blockers
+        return not blockers
+
+    def _blocks(self, node_id: int) -> bool:
+        if node_id in self.suspended:
+            return node_id in self.graph
+        if node_id in self._seen or node_id not in self.graph:
+            return False
+        return definition_of(self.graph[node_id]).name != "NextIteration"
+
+
+def isolate(rewriter: Rewriter, node: Node, port_map: Sequence[int] = (0,)) -> None:
+    """Remove a node; the readers of output i get what fed input `port_map[i]`, or nothing for -1.
+
+    Every other order that ran through the node is kept as a control edge.
+    """
+    node = rewriter.graph[node.id]
+    if len(port_map) > len(node.outputs) or max(port_map, default=-1) >= len(node.inputs):
+        text = f"{node.name} does not have the ports that the map {list(port_map)} names."
+        raise PassError(node, "bad-port-map", text)
+    sources = [node.inputs[index].source if index >= 0 else None for index in port_map]
+    sources += [None] * (len(node.outputs) - len(sources))
+    heirs: dict[Ref | None, Ref | None] = {node.out(i): heir for i, heir in enumerate(sources)}
+    earlier = predecessors(node)
+    for reader in rewriter.graph.consumers(node):
+        inputs = [Input(heirs.get(edge.source, edge.source), edge.port) for edge in reader.inputs]
+        producers = {edge.source.node for edge in inputs if edge.source}
+        rewriter.update(reader, inputs=inputs)
+        rewriter.order_after(reader, [other for other in earlier if other not in producers])
+    rewriter.bypass(node, sources)
