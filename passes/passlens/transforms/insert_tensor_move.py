@@ -67,7 +67,7 @@ def _copy_inputs(
         code = _reason_to_copy(graph[origin.node], taken[origin.node])
         if code or is_shared(origin):
             copies.setdefault(code or "copy-shared", []).append(index)
-    if not copies:
+    if origins and not copies:
         text = f"No other node needs the memory of the inputs of {node.name}."
         rewriter.decline(node, "no-copy-needed", text)
     for code, indices in copies.items():

@@ -64,8 +64,8 @@ def _remove(rewriter: Rewriter, node: Node, source: Ref) -> Iterator[Step]:
     rewriter.set_output(graph[origin.node], origin.index, marked)
     for use in uses:
         reader = graph[use.node]
-        described = reader.inputs[use.index].port.with_device(port.device)
-        rewriter.set_input(reader, use.index, port=described)
+        if (described := reader.inputs[use.index].port).device != port.device:
+            rewriter.set_input(reader, use.index, port=described.with_device(port.device))
     describe_downstream(rewriter, source)
     text = (
         f"The next graph reads {graph[origin.node].name} as the device holds it, "
