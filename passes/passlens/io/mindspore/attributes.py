@@ -4,6 +4,7 @@ from typing import Any
 
 from passlens.io.mindspore.program import Value
 from passlens.ir.dtypes import parse_dtype
+from passlens.ir.type_numbers import MINDSPORE_TYPE_NUMBERS
 
 DEBUG_NAME = "debug_name"
 """The attribute for the name in `%3(name)`: kept by most passes, but not unique."""
@@ -15,12 +16,7 @@ BOOKKEEPING = frozenset(
 )
 """What the compiler notes for its own use, and which says nothing about the computation."""
 
-_TYPE_IDS = {
-    30: "bool",
-    **dict(enumerate(["int8", "int16", "int32", "int64"], 32)),
-    **dict(enumerate(["uint8", "uint16", "uint32", "uint64"], 37)),
-    **dict(enumerate(["float16", "float32", "float64", "bfloat16"], 42)),
-}
+_TYPE_IDS = {number: name for name, number in MINDSPORE_TYPE_NUMBERS.items()}
 _FORMATS = dict(enumerate(["NCHW", "NHWC"]))
 _ENUMS = {
     "dst_type": _TYPE_IDS,

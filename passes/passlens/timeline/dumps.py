@@ -1,0 +1,50 @@
+"""What a dump folder holds. Plain data, so that another process can replay a lineage."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from passlens.errors import UsageError, unknown_name
+
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and the total, which is 0 if not known."""
+
+LineageKind = Literal["back-end", "front-end", "piece", "other"]
+
+
+class Stage(Struct, frozen=True):
+    name: str
+    """The file's name, without its folder."""
+    path: str
+
+
+class Lineage(Struct, frozen=True):
+    """The successive states of one graph."""
+
+    name: str
+    kind: LineageKind
+    stages: tuple[Stage, ...]
+    nodes: int
+    """At its last stage."""
+
+
+class Skipped(Struct, frozen=True):
+    file: str
+    reason: str
+
+
+class Dumps(Struct, frozen=True):
+    lineages: tuple[Lineage, ...]
+    default: str
+    skipped: tuple[Skipped, ...]
+
+    def lineage(self, name: str | None = None) -> Lineage:
+        named = {lineage.name: lineage for lineage in self.lineages}
+        if name is not None and name not in named:
+            raise UsageError(unknown_name("lineage", name, named), field="lineage")
+        return named[self.default if name is None else name]
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    return

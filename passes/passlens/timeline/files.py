@@ -1,0 +1,118 @@
+"""The files of a dump, wherever they come from, and what can be seen of them without parsing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from passlens.errors import LimitError, ReadError
+from passlens.io.archives import CutShort, is_archive, is_litter, relative_name, unpack
+from passlens.io.source import Source
+from passlens.timeline.dumps import LineageKind, Progress, Skipped
+
+_CHUNK = 1 << 20
+_TAIL = 1 << 16
+
+
+class DumpFile(NamedTuple):
+    name: str
+    """Relative to what the user opened, with forward slashes."""
+    path: Path
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def base(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    def source(self) -> Source:
+        return Source(self.path, self.base)
+
+    def ends(self) -> str:
+        """The start and the end of the file. Without its zeros, UTF-16 reads as ASCII does."""
+        with self.path.open("rb") as file:
+            head = file.read(_TAIL)
+            file.seek(max(len(head), self.path.stat().st_size - _TAIL))
+            return (head + file.read()).replace(b"\0", b"").decode(errors="replace")
+
+    def count(self, line_start: re.Pattern[bytes]) -> int:
+        """How often a short pattern that starts with a line break occurs."""
+        total, rest = 0, b""
+        with self.path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                whole, line_break, last = (rest + chunk.replace(b"\0", b"")).rpartition(b"\n")
+                total += len(line_start.findall(whole))
+                rest = line_break + last[:100]
+        return total + len(line_start.findall(rest))
+
+
+class Group(NamedTuple):
+    """A lineage whose name is not yet unique: several folders may each hold a `graph_0`."""
+
+    folder: str
+    name: str
+    kind: LineageKind
+    files: list[DumpFile]
+    nodes: int
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """A sort key under which `pass_9` comes before `pass_10`."""
+    parts = re.findall(r"(\d{1,18})|(\D+)", name.lower())
+    return [(int(digits), "") if digits else (1 << 62, text) for digits, text in parts]
+
+
+def holds_dumps(path: Path) -> bool:
+    """Whether `path` is a folder or an archive."""
+    return path.is_dir() or (path.is_file() and is_archive(path))
+
+
+def gather(
+    inputs: Path | Iterable[tuple[str, Path]],
+    scratch: Path,
+    skipped: list[Skipped],
+    progress: Progress,
+) -> list[DumpFile]:
+    """Every file, in natural order, with the archives among them unpacked."""
+    given = _walk(inputs) if isinstance(inputs, Path) else _uploads(inputs)
+    files: list[DumpFile] = []
+    for file in given:
+        try:
+            if not is_archive(file.path):
+                files.append(file)
+                continue
+            for member in _members(file, scratch, is_alone=len(given) == 1):
+                files.append(member)
+                progress(f"Unpacking {file.base}", len(files), 0)
+        except OSError as error:
+            skipped.append(Skipped(file.name, f"cannot read it: {error.strerror}"))
+        except ReadError as error:
+            is_partial = isinstance(error, CutShort) and files
+            if isinstance(error, LimitError) or (len(given) == 1 and not is_partial):
+                raise
+            skipped.append(Skipped(file.name, error.message))
+    return sorted(files, key=lambda file: (natural_order(file.name), file.name))
+
+
+def _walk(root: Path) -> list[DumpFile]:
+    if not root.is_dir():
+        if not root.is_file():
+            raise ReadError("there is no such file or folder", file=str(root))
+        return _uploads([(root.name, root)])
+    paths = sorted(path for path in root.rglob("*") if path.is_file())
+    return _uploads((path.relative_to(root).as_posix(), path) for path in paths)
+
+
+def _uploads(named: Iterable[tuple[str, Path]]) -> list[DumpFile]:
+    files = (DumpFile(relative_name(name), path.absolute()) for name, path in named)
+    return [file for file in files if not is_litter(file.name)]
+
+
+def _members(archive: DumpFile, scratch: Path, *, is_alone: bool) -> Iterator[DumpFile]:
+    for name, path in unpack(archive.path, scratch.absolute(), archive.base):
+        # `x.txt.gz` stands for `x.txt` beside it; other archives are folders of their own.
+        is_compressed_file = archive.base.rpartition(".")[0] == name
+        folder = archive.folder if is_alone or is_compressed_file else archive.name
+        yield DumpFile(f"{folder}/{name}".lstrip("/"), path)
