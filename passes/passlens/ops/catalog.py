@@ -12,7 +12,7 @@ def _define_all(family: Family, *traits: Trait, names: str) -> None:
 _define_all("io", "virtual", names="Data=AippData=RefData=PlaceHolder NetOutput=Return=End")
 _define_all("io", "side-effect", names="GetNext=IteratorGetNext")
 _define_all("constant", "virtual", names="Const=Constant=FileConstant Variable=VariableV2")
-_define_all("constant", names="ConstantOfShape Fill Range ZerosLike OnesLike OneHot=OneHotD")
+_define_all("constant", names="ConstantOfShape Fill=FillV2 Range ZerosLike OnesLike OneHot=OneHotD")
 _define_all(
     "convolution",
     names="""Conv2D=Conv Conv3D DepthwiseConv2D=DepthwiseConv2dNative
@@ -21,7 +21,7 @@ _define_all(
 )
 _define_all(
     "matrix",
-    names="""MatMul=Gemm MatMulV2 BatchMatMul BatchMatMulV2 FullyConnection Dense
+    names="""MatMul=Gemm MatMulV2 BatchMatMul BatchMatMulV2 MatMulExt FullyConnection Dense
     DynamicRNN DynamicGRUV2 BasicLSTMCellWeightGrad LSTM GRU RNN Einsum""",
 )
 _define_all(
@@ -29,7 +29,8 @@ _define_all(
     names="""BatchNorm=BatchNormalization BatchNormGrad BNInfer BNInference=BNInferenceD Scale
     BNTrainingReduce BNTrainingUpdate BNTrainingReduceGrad BNTrainingUpdateGrad
     LayerNorm=LayerNormalization InstanceNorm=InstanceNormalization LRN Softmax=SoftmaxV2
-    LogSoftmax=LogSoftmaxV2 SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
+    L2Normalize LogSoftmax=LogSoftmaxV2
+    SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
 )
 _define_all(
     "pooling",
@@ -39,7 +40,8 @@ _define_all(
 _define_all(
     "activation",
     names="""ReLU=Relu ReLU6=Relu6 LeakyRelu PReLU=PRelu GeLU=Gelu Sigmoid Tanh Elu Softplus
-    HardSigmoid=HSigmoid HardSwish=HSwish Clip=ClipByValue ReluGrad""",
+    HardSigmoid=HSigmoid HardSwish=HSwish Clip=ClipByValue FastGeLU=FastGelu SiLU=Swish Mish
+    Selu=SeLU Softsign ReluGrad ReLU6Grad=Relu6Grad SigmoidGrad TanhGrad GeLUGrad=GeluGrad""",
 )
 _define_all(
     "elementwise",
@@ -47,12 +49,14 @@ _define_all(
     BiasAddGrad Maximum=Max Minimum=Min Mod FloorDiv SquaredDifference Erf Sqrt Rsqrt Square Exp
     Log Neg Abs Sin Cos Sinh Floor Ceil Reciprocal Equal NotEqual Less Greater
     LessEqual=LessOrEqual GreaterEqual=GreaterOrEqual LogicalAnd=And LogicalOr=Or LogicalNot=Not
-    Select=Where=SelectV2 MaskedFill AscendQuant AscendDequant AscendRequant""",
+    Select=Where=SelectV2 MaskedFill AscendQuant AscendDequant AscendRequant SubExt Muls Adds
+    FloorMod Log1p Sign Cosh Round IsFinite IsNan=IsNaN IsInf DropoutDoMask=DropOutDoMask""",
 )
 _define_all(
     "reduction",
     names="""ReduceSum=ReduceSumD ReduceMean=ReduceMeanD ReduceMax=ReduceMaxD ReduceMin=ReduceMinD
-    ReduceProd=ReduceProdD ArgMax=ArgMaxD=ArgMaxV2=Argmax""",
+    ReduceProd=ReduceProdD ReduceAll=ReduceAllD ReduceAny=ReduceAnyD SumExt MeanExt
+    ArgMax=ArgMaxD=ArgMaxV2=Argmax ArgMin=ArgMinD=Argmin CumSum=Cumsum TopK=TopKV2""",
 )
 _define_all(
     "movement",
@@ -60,9 +64,11 @@ _define_all(
     StridedSlice=StridedSliceD Transpose=TransposeD Gather=GatherV2=GatherV2D Pad=PadD=PadV3
     Tile=TileD Pack=Stack Expand=BroadcastTo=BroadcastToD Resize=Upsample
     ResizeBilinear=ResizeBilinearV2=ResizeBilinearV2D
-    ResizeNearestNeighbor=ResizeNearestNeighborV2=ResizeNearestNeighborV2D Identity""",
+    ResizeNearestNeighbor=ResizeNearestNeighborV2=ResizeNearestNeighborV2D Identity
+    IdentityN StopGradient Unpack=Unstack GatherNd=GatherND ReverseV2 NonZero Unique""",
 )
-_define_all("movement", names="Shape Size Rank")
+_define_all("movement", names="Shape=TensorShape=DynamicShape Size Rank")
+_define_all("other", names="BatchMultiClassNonMaxSuppression")
 _define_all(
     "movement", "reshape", names="Reshape Flatten=FlattenV2 Squeeze Unsqueeze=ExpandDims ReFormat"
 )
@@ -86,20 +92,22 @@ _define_all(
     "other",
     "side-effect",
     names="""Dropout DropoutGenMask=DropOutGenMask RandomUniform RandomUniformLike RandomNormal
-    RandomNormalLike StandardNormal UniformReal UniformInt TruncatedNormal Bernoulli Multinomial
-    StackPush StackPop Print""",
+    RandomNormalLike StandardNormal=RandomStandardNormal UniformReal UniformInt TruncatedNormal
+    Bernoulli Multinomial StackPush StackPop Print Assert""",
 )
 _define_all(
     "control",
     "virtual",
     names="""If=StatelessIf Case While=StatelessWhile For Loop Scan
     PartitionedCall=StatefulPartitionedCall Call Partial Switch=RefSwitch SwitchLayer
-    Merge=RefMerge Enter=RefEnter Exit=RefExit NextIteration=RefNextIteration LoopCond NoOp""",
+    Merge=RefMerge Enter=RefEnter Exit=RefExit NextIteration=RefNextIteration LoopCond NoOp
+    Recv StreamActive StreamSwitch AtomicAddrClean""",
 )
 _define_all(
     "plumbing",
     "virtual",
-    names="""MakeTuple=make_tuple=MakeList TupleGetItem=tuple_getitem=ListGetItem Depend Load
+    names="""MakeTuple=make_tuple=MakeList=RealMakeTuple
+    TupleGetItem=tuple_getitem=ListGetItem=RealTupleGetItem Depend Load
     UpdateState StateSetItem GetRefKey GetRefValue GetRefOrigin DType
     ScalarSummary TensorSummary ImageSummary HistogramSummary""",
 )

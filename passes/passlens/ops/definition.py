@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from passlens.ir import Node
+from passlens.ops.signature import Signature
+from passlens.ops.site import ShapeRule
 
 Family = Literal[
     "io",
@@ -44,8 +46,8 @@ class OpDef:
     family: Family = "other"
     traits: frozenset[Trait] = frozenset()
     known: bool = True
-    signature: Any = None
-    shape_rule: Callable[..., Any] | None = None
+    signature: Signature | None = None
+    shape_rule: ShapeRule | None = None
     kernel: Callable[..., Any] | None = None
 
 

@@ -1,0 +1,39 @@
+"""Inferring one node's outputs: which rule applies, and what is carried on a port besides types."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from passlens.ir import Graph, Node, Port
+from passlens.ops.definition import definition_of
+from passlens.ops.shape_rules.onnx_rule import onnx_rule
+from passlens.ops.site import ShapeRule, Site, Undecidable, Values
+from passlens.ops.values import evaluate
+
+KNOWN_VALUE = "known_value"
+"""The port attribute that holds the `Values` of a small tensor which is no constant."""
+
+
+class Inferred(NamedTuple):
+    ports: tuple[Port, ...] = ()
+    values: Values | None = None
+    """Of the first output."""
+
+
+def rule_for(graph: Graph, node: Node) -> ShapeRule | None:
+    """A node that a pass inserted into an ONNX model is not an ONNX op, whatever its name."""
+    if graph.dialect == "onnx" and not node.inserted_by:
+        opsets, attrs = graph.attrs.get("opsets"), frozenset(node.attrs)
+        opset = opsets.get(node.domain or "ai.onnx") if isinstance(opsets, dict) else None
+        if rule := onnx_rule(node.op, node.domain, opset if type(opset) is int else None, attrs):
+            return rule
+    return definition_of(node).shape_rule
+
+
+@lru_cache(maxsize=8192)
+def infer(rule: ShapeRule, definition_name: str, site: Site) -> Inferred:
+    """Raises `ShapeError` if the inputs do not fit the op."""
+    try:
+        ports = tuple(rule(site))
+    except Undecidable:
+        return Inferred()
+    return Inferred(ports, evaluate(definition_name, site, ports[0]) if ports else None)

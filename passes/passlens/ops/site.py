@@ -1,0 +1,93 @@
+"""What a shape rule sees of a node. It is hashable, so each distinct case is inferred once."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from passlens.errors import PassLensError
+from passlens.ir import Attrs, Dialect, Port, Shape
+from passlens.ir.shapes import element_count, has_rank
+
+Values = tuple[Any, ...]
+"""A small tensor's elements in row-major order; None stands for one that is not known."""
+
+_MAX_ARGUMENT_LENGTH = 256
+
+
+class ShapeError(PassLensError):
+    """The inputs do not fit the op. The message is a clause that says why."""
+
+
+class Undecidable(Exception):
+    """Too little is known to infer anything, so the outputs stay as they are."""
+
+
+class Site(Struct, frozen=True, cache_hash=True, gc=False):
+    op: str
+    dialect: Dialect
+    attrs: Attrs
+    inputs: tuple[Port | None, ...]
+    """None for one that is left out, or that only orders the node."""
+    values: tuple[Values | None, ...]
+    """By input."""
+    outputs: tuple[Port, ...]
+    """As they are now."""
+
+    def has(self, index: int | None) -> bool:
+        return index is not None and index < len(self.inputs) and self.inputs[index] is not None
+
+    def input(self, index: int = 0) -> Port:
+        if (port := self.inputs[index] if index < len(self.inputs) else None) is None:
+            raise ShapeError(f"its input {index} is not connected")
+        return port
+
+    def shape(self, index: int = 0) -> Shape:
+        if not has_rank(shape := self.input(index).shape):
+            raise Undecidable
+        return shape
+
+    def attr(self, names: str, default: Any = None) -> Any:
+        """The first attribute that is set, of those that the dialects have for one thing."""
+        found = (self.attrs.get(name) for name in names.split())
+        return next((value for value in found if value is not None), default)
+
+    def argument(self, names: str, at: int | None = None) -> Values | None:
+        """A list given as an attribute or as input `at`; None if it is given as neither."""
+        if (value := self.attr(names)) is not None:
+            return value if isinstance(value, tuple) else (value,)
+        if at is None or not self.has(at):
+            return None
+        if (values := self.values[at]) is not None:
+            return values
+        length = element_count(self.input(at).shape)
+        if length is None or length > _MAX_ARGUMENT_LENGTH:
+            raise Undecidable
+        return (None,) * length
+
+    def required(self, names: str, at: int | None = None) -> Values:
+        if (values := self.argument(names, at)) is None:
+            raise Undecidable
+        return values
+
+    def ints(self, names: str, at: int | None = None, default: Shape | None = None) -> Shape:
+        """An argument whose every element must be known. Without a default, it must be given."""
+        values = self.argument(names, at)
+        if (values := default if values is None else values) is None or None in values:
+            raise Undecidable
+        if not all(isinstance(value, int | float) for value in values):
+            raise ShapeError(f"its {names.split()[0]} must be numbers, not {list(values)}")
+        return tuple(map(int, values))
+
+    def number(self, names: str, at: int | None = None, default: int | None = None) -> int:
+        values = self.ints(names, at, None if default is None else (default,))
+        if len(values) != 1:
+            raise ShapeError(f"its {names.split()[0]} must be one number, not {list(values)}")
+        return values[0]
+
+    def flag(self, names: str, at: int | None = None) -> bool:
+        return bool(self.number(names, at, 0))
+
+
+ShapeRule = Callable[[Site], Sequence[Port]]
+"""Gives the outputs. What it leaves as None, or leaves out, stays as the file has it."""

@@ -1,0 +1,225 @@
+"""The elements of small tensors, as far as they are known before the model runs.
+
+This is what carries a shape through Shape, Gather, Concat and the like to the Reshape that needs
+it. A rule works on NumPy arrays of Python objects, in which None is an unknown element.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from passlens.ir import Port
+from passlens.ir.constant import INLINE_LIMIT, Array
+from passlens.ir.dtypes import is_float, is_integer, numpy_dtype
+from passlens.ir.shapes import element_count, is_static
+from passlens.ops.definition import lookup
+from passlens.ops.shape_rules.common import product
+from passlens.ops.shape_rules.creation import shape_window
+from passlens.ops.shape_rules.indexing import gather_axis, subscript
+from passlens.ops.shape_rules.reshaping import joined_inputs, permutation
+from passlens.ops.site import ShapeError, Site, Undecidable, Values
+
+MAX_FLOATS = 8
+"""Enough for the scales of a Resize, and too few for most weights."""
+
+ValueRule = Callable[[Site, Port], Any]
+"""Takes the site and its inferred first output; gives that output's elements in any nesting."""
+
+
+def is_carried(port: Port) -> bool:
+    """Whether a tensor is small enough, and of a dtype, to be part of shape arithmetic."""
+    if (count := element_count(port.shape)) is None:
+        return False
+    if is_float(port.dtype):
+        return count <= MAX_FLOATS
+    return count <= INLINE_LIMIT and (is_integer(port.dtype) or port.dtype == "bool")
+
+
+def evaluate(name: str, site: Site, output: Port) -> Values | None:
+    """The elements of the first output of the op defined as `name`; None if none is known."""
+    if (rule := VALUE_RULES.get(name)) is None or not is_carried(output):
+        return None
+    try:
+        elements = np.asarray(rule(site, output), object).ravel()
+        values = tuple([_as_dtype(element, output.dtype or "") for element in elements])
+    except (Undecidable, ShapeError, ArithmeticError, ValueError, IndexError, TypeError):
+        return None
+    is_useful = any(value is not None for value in values) or not values
+    return values if is_useful and len(values) == element_count(output.shape) else None
+
+
+def _as_dtype(element: Any, dtype: str) -> Any:
+    if element is None or not math.isfinite(element):
+        return None
+    with np.errstate(all="ignore"):
+        value = np.asarray(element).astype(numpy_dtype(dtype)).item()
+    return value if math.isfinite(value) else None
+
+
+def _operand(site: Site, index: int = 0) -> Array:
+    port, values = site.input(index), site.values[index]
+    if not is_carried(port) or not is_static(port.shape):
+        raise Undecidable
+    if values is None:
+        return np.full(port.shape, None)
+    return np.array(values, object).reshape(port.shape)
+
+
+def _elementwise(function: Callable[..., Any], arity: int | None = 2) -> ValueRule:
+    def known(*elements: Any) -> Any:
+        return None if None in elements else function(*elements)
+
+    def rule(site: Site, output: Port) -> Any:
+        operands = [_operand(site, index) for index in range(arity or len(site.inputs))]
+        return np.frompyfunc(known, len(operands), 1)(*operands)
+
+    return rule
+
+
+def _truncated_quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+def _divide(site: Site, output: Port) -> Any:
+    quotient = operator.truediv if is_float(output.dtype) else _truncated_quotient
+    return _elementwise(quotient)(site, output)
+
+
+def _remainder(site: Site, output: Port) -> Any:
+    """ONNX's Mod takes the divisor's sign unless `fmod` is set; the others take the dividend's."""
+    if site.dialect == "onnx" and not site.flag("fmod"):
+        return _elementwise(operator.mod)(site, output)
+    return _elementwise(lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1))(site, output)
+
+
+def _select(site: Site, output: Port) -> Any:
+    def choose(condition: Any, first: Any, second: Any) -> Any:
+        return None if condition is None else first if condition else second
+
+    return np.frompyfunc(choose, 3, 1)(*[_operand(site, index) for index in range(3)])
+
+
+def _shape(site: Site, output: Port) -> Any:
+    return [dim if dim >= 0 else None for dim in site.shape()[shape_window(site)]]
+
+
+def _size(site: Site, output: Port) -> Any:
+    return count if (count := product(site.shape())) >= 0 else None
+
+
+def _gather(site: Site, output: Port) -> Any:
+    if site.number("batch_dims", at=3, default=0):
+        raise Undecidable
+    return np.take(_operand(site), _operand(site, 1).astype(np.int64), gather_axis(site))
+
+
+def _slice(site: Site, output: Port) -> Any:
+    if ... in (entries := subscript(site)):
+        raise Undecidable
+    return _operand(site)[tuple(entries)]
+
+
+def _join(function: Callable[..., Array]) -> ValueRule:
+    def rule(site: Site, output: Port) -> Any:
+        indices, axis = joined_inputs(site)
+        return function([_operand(site, index) for index in indices], axis)
+
+    return rule
+
+
+def _reduce(function: Callable[[list[Any]], Any]) -> ValueRule:
+    def rule(site: Site, output: Port) -> Any:
+        """Only down to one element, which is all that shape arithmetic asks for."""
+        elements = list(_operand(site).flat)
+        return None if None in elements else function(elements)
+
+    return rule
+
+
+def _range(site: Site, output: Port) -> Any:
+    start, step = _operand(site, 0).item(), _operand(site, 2).item()
+    return [start + index * step for index in range(element_count(output.shape) or 0)]
+
+
+def fill_value(site: Site) -> Any:
+    """The one number of which a ConstantOfShape or Fill makes a tensor; None if it is unknown."""
+    if lookup(site.op).name == "Fill":
+        return next(iter(site.values[-1] or ()), None)
+    value = site.attr("value", 0)
+    elements = np.asarray(value.get("value") if isinstance(value, dict) else value, object)
+    return elements.item() if elements.size == 1 else None
+
+
+def _unchanged(site: Site, output: Port) -> Any:
+    return _operand(site)
+
+
+ARITHMETIC: dict[str, ValueRule] = {
+    "Add": _elementwise(operator.add),
+    "Sub": _elementwise(operator.sub),
+    "Mul": _elementwise(operator.mul),
+    "RealDiv": _divide,
+    "FloorDiv": _elementwise(operator.floordiv),
+    "Maximum": _elementwise(lambda *elements: max(elements), None),
+    "Minimum": _elementwise(lambda *elements: min(elements), None),
+    "Neg": _elementwise(operator.neg, 1),
+}
+"""Each is monotonic in each operand, so it takes its extremes where its operands take theirs."""
+
+MOVEMENT: dict[str, ValueRule] = {
+    **dict.fromkeys(["Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"], _unchanged),
+    "Gather": _gather,
+    "Slice": _slice,
+    "StridedSlice": _slice,
+    "Concat": _join(np.concatenate),
+    "Pack": _join(np.stack),
+    "Transpose": lambda site, _: _operand(site).transpose(permutation(site)),
+    "Expand": lambda site, output: np.broadcast_to(_operand(site), output.shape or ()),
+    "Tile": lambda site, _: np.tile(_operand(site), site.ints("multiples dims", at=1)),
+}
+"""Each element of the result is an element of an operand."""
+
+MEASURES: dict[str, ValueRule] = {
+    "Shape": _shape,
+    "Size": _size,
+    "Rank": lambda site, _: len(site.shape()),
+}
+"""They read their input's shape, and none of its elements."""
+
+VALUE_RULES: dict[str, ValueRule] = {
+    **ARITHMETIC,
+    **MOVEMENT,
+    **MEASURES,
+    **dict.fromkeys(["Depend", "TensorMove", "TransData", "StopGradient"], _unchanged),
+    **dict.fromkeys(
+        ["ConstantOfShape", "Fill"], lambda site, out: np.full(out.shape or (), fill_value(site))
+    ),
+    "MakeTuple": lambda site, _: [_operand(site, at).item() for at in range(len(site.inputs))],
+    "TupleGetItem": lambda site, _: _operand(site)[site.attr("element", ...)],
+    "Range": _range,
+    "Mod": _remainder,
+    "FloorMod": _elementwise(operator.mod),
+    "Pow": _elementwise(math.pow),
+    "Sqrt": _elementwise(math.sqrt, 1),
+    "Reciprocal": _elementwise(lambda element: 1 / element, 1),
+    "Abs": _elementwise(abs, 1),
+    "Floor": _elementwise(lambda element: element // 1, 1),
+    "Ceil": _elementwise(lambda element: -(-element // 1), 1),
+    "Equal": _elementwise(operator.eq),
+    "NotEqual": _elementwise(operator.ne),
+    "Less": _elementwise(operator.lt),
+    "LessEqual": _elementwise(operator.le),
+    "Greater": _elementwise(operator.gt),
+    "GreaterEqual": _elementwise(operator.ge),
+    "LogicalAnd": _elementwise(operator.and_),
+    "LogicalOr": _elementwise(operator.or_),
+    "LogicalNot": _elementwise(operator.not_, 1),
+    "Select": _select,
+    "ReduceProd": _reduce(math.prod),
+    "ReduceSum": _reduce(sum),
+    "ReduceMax": _reduce(max),
+    "ReduceMin": _reduce(min),
+}

@@ -1,0 +1,1 @@
+"""What `infer-shapes`, `infer-value-ranges` and `fold-constants` share."""

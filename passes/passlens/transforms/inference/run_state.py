@@ -1,0 +1,69 @@
+"""The little that inference remembers between two visits. It lives as long as the run."""
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from passlens.engine import Rewriter
+from passlens.ir import Graph, Node, Ref
+from passlens.ops import definition_of
+
+_LOOPS = frozenset({"While", "For", "Loop", "Scan"})
+
+
+@dataclass
+class _State:
+    looping: set[int] | None = None
+    warned: set[tuple[str, str]] = field(default_factory=set)
+
+
+_STATES: WeakKeyDictionary[Rewriter, _State] = WeakKeyDictionary()
+
+
+def warn_once(
+    rewriter: Rewriter, node: Node, code: str, message: str, *, about: str | None = None
+) -> None:
+    """One warning for each thing that it is `about`, which by default is each message."""
+    warned, key = _state(rewriter).warned, (code, about or message)
+    if key not in warned:
+        warned.add(key)
+        rewriter.warn(node, code, message)
+
+
+def repeats(graph: Graph, node: Node) -> bool:
+    """Whether the node's subgraphs may run more than once, each time on other tensors."""
+    name = definition_of(node).name
+    may_recurse = graph.dialect == "mindspore" and name not in ("If", "Case", "PartitionedCall")
+    return may_recurse or name in _LOOPS or node.op == "SequenceMap"
+
+
+def is_looping(rewriter: Rewriter, node: Node) -> bool:
+    """Whether a loop may bring the driver back to the node with other shapes than it has now."""
+    state = _state(rewriter)
+    if state.looping is None:
+        state.looping = _looping_nodes(rewriter.graph)
+    return node.id in state.looping
+
+
+def _state(rewriter: Rewriter) -> _State:
+    if (state := _STATES.get(rewriter)) is None:
+        state = _STATES[rewriter] = _State()
+    return state
+
+
+def _looping_nodes(graph: Graph) -> set[int]:
+    """All within the body of a loop op, and all that a NextIteration leads to."""
+    pending = [node for node in graph if definition_of(node).name == "NextIteration"]
+    for node in graph:
+        if node.subgraphs and repeats(graph, node):
+            pending += _inner_nodes(graph, node)
+    found: set[int] = set()
+    for node in pending:
+        if node.id not in found:
+            found.add(node.id)
+            pending += [*graph.consumers(node), *_inner_nodes(graph, node)]
+    return found
+
+
+def _inner_nodes(graph: Graph, node: Node) -> list[Node]:
+    slots = (Ref(node.id, index) for index in range(len(node.subgraphs)))
+    return [member for slot in slots for member in graph.members(slot)]

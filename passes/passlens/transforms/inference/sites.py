@@ -1,0 +1,109 @@
+"""Gathering what a rule may see of a node: its ports, and the values of its small inputs."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from passlens.ir import NO_ATTRS, Attrs, Constant, Graph, Input, Node, Port, freeze
+from passlens.ir.constant import Operand
+from passlens.ir.dtypes import is_float
+from passlens.ops import definition_of
+from passlens.ops.inference import KNOWN_VALUE
+from passlens.ops.plumbing import real_source, tuple_index
+from passlens.ops.shape_rules.plumbing import repadded
+from passlens.ops.site import Site, Values
+from passlens.ops.values import is_carried
+
+_READS_FLOATS = frozenset({"Resize", "Range", "OneHot", "Fill"})
+_READS_TUPLES = frozenset({"Concat", "Pack", "AddN"})
+
+
+def site_of(graph: Graph, node: Node) -> tuple[str, Site]:
+    """The name of the definition whose value rule applies, and the node as a rule sees it."""
+    name, op, attrs = definition_of(node).name, node.op, node.attrs
+    edges = list(node.inputs)
+    if name in _READS_TUPLES:
+        edges = list(_unpacked(graph, edges))
+    elif name == "TupleGetItem" and edges:
+        edges[0], attrs = _picked(graph, node)
+    elif name == "Reshape" and node.inserted_by and len(edges) == 1:
+        attrs = _padding_attrs(graph, node)
+    ports = [None if _is_absent(edge) else edge.port for edge in edges]
+    while ports and ports[-1] is None:
+        ports.pop()
+    values = _argument_values(graph, edges[: len(ports)], name in _READS_FLOATS)
+    return name, Site(op, graph.dialect, attrs, tuple(ports), values, node.outputs)
+
+
+def input_values(graph: Graph, edge: Input) -> Values | None:
+    if (values := edge.port.attrs.get(KNOWN_VALUE)) is not None:
+        return values if isinstance(values, tuple) else None
+    if edge.source is None or (producer := graph[edge.source.node]).constant is None:
+        return None
+    port = producer.outputs[0]
+    return _constant_values(producer.constant, port) if _may_be_argument(port) else None
+
+
+def _argument_values(
+    graph: Graph, edges: list[Input], reads_floats: bool
+) -> tuple[Values | None, ...]:
+    """A small float weight is left out unless it can matter, so that more sites are equal."""
+    if not reads_floats:
+        reads_floats = all(_may_be_argument(edge.port) for edge in edges)
+    wanted = (reads_floats or not is_float(edge.port.dtype) for edge in edges)
+    pairs = zip(edges, wanted, strict=True)
+    return tuple([input_values(graph, edge) if is_wanted else None for edge, is_wanted in pairs])
+
+
+@lru_cache(maxsize=8192)
+def _may_be_argument(port: Port) -> bool:
+    return is_carried(port) or port.dtype in ("type", "string")
+
+
+@lru_cache(maxsize=8192)
+def _constant_values(constant: Constant, port: Port) -> Values | None:
+    if isinstance(constant.value, str) and port.dtype in ("type", "string"):
+        return (constant.value,)
+    if constant.kind == "parameter":
+        return None
+    array = Operand(constant, port.dtype, port.shape).inline_array()
+    return None if array is None else tuple(array.ravel().tolist())
+
+
+def _is_absent(edge: Input) -> bool:
+    """GE keeps an input that is left out in its place, with a description of no meaning."""
+    return edge.source is None or edge.port.dtype in ("monad", "none")
+
+
+def _unpacked(graph: Graph, edges: list[Input]) -> Iterator[Input]:
+    """MindSpore hands a list of operands over as one tuple."""
+    for edge in edges:
+        is_tuple = edge.source is not None and edge.port.dtype == "tuple"
+        maker = graph[real_source(graph, edge.source).node] if edge.source and is_tuple else None
+        yield from maker.inputs if maker and definition_of(maker).name == "MakeTuple" else [edge]
+
+
+def _picked(graph: Graph, getitem: Node) -> tuple[Input, Attrs]:
+    """The tensor that it picks; or a tuple of numbers, which travels as a vector, and `element`."""
+    edge, producer = getitem.inputs[0], graph.producer(getitem)
+    if not edge.port.is_tensor and getitem.outputs:
+        source = real_source(graph, getitem.out())
+        return edge if source.node == getitem.id else Input(source, graph.port(source)), NO_ATTRS
+    is_vector = len(edge.port.shape or ()) == 1 and producer and len(producer.outputs) == 1
+    return edge, freeze({"element": tuple_index(graph, getitem)}) if is_vector else NO_ATTRS
+
+
+def _padding_attrs(graph: Graph, reshape: Node) -> Attrs:
+    """A Reshape that pads for a TransData follows its input, whatever shape it was made for."""
+    shape, result = (
+        reshape.inputs[0].port.shape,
+        reshape.outputs[0].shape if reshape.outputs else None,
+    )
+    if shape is None or result is None:
+        return reshape.attrs
+    neighbours = graph.consumers(reshape) if len(shape) < len(result) else [graph.producer(reshape)]
+    for neighbour in neighbours:
+        if neighbour and neighbour.op == "TransData":
+            packed = [port.physical for port in neighbour.ports if not port.is_default]
+            if packed and (dims := repadded(shape, len(result), packed[0])):
+                return freeze({"padded": dims})
+    return freeze({"padded": result})

@@ -1,0 +1,124 @@
+"""How a node's inputs and outputs correspond to the Data and NetOutput nodes of its subgraphs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from passlens.engine import PassError, Rewriter
+from passlens.ir import Attrs, Graph, Node, Port, Ref
+from passlens.ops import definition_of
+from passlens.transforms.inference.run_state import warn_once
+from passlens.transforms.inference.sites import input_values
+
+_STRUCTURED = frozenset({"If", "Case", "While", "For", "PartitionedCall"})
+
+
+def holds_functions(graph: Graph, node: Node) -> bool:
+    """MindSpore's subgraphs are functions that others may call too, with types of their own."""
+    return graph.dialect == "mindspore" and definition_of(node).name not in _STRUCTURED
+
+
+def is_multi_batch(node: Node) -> bool:
+    return _private(node.attrs, "batch_num") is not None
+
+
+def subgraph_inputs(rewriter: Rewriter, parent: Node) -> Iterator[tuple[Node, int]]:
+    """Each Data node that takes its description from the parent, with the index of that input."""
+    are_functions = holds_functions(rewriter.graph, parent)
+    for _, members in _subgraphs(rewriter, parent):
+        for data in members:
+            index = _parent_index(data.attrs)
+            if definition_of(data).name != "Data" or (index is None and are_functions):
+                continue
+            if index is None:
+                text = f"{data.name}, an input of a subgraph of {parent.name}, has no parent_index."
+                raise PassError(parent, "no-parent-index", text, data=data.name)
+            if _private(data.attrs, "mbatch_origin_input_dims") is None:
+                yield data, _checked(index, parent, data, "input")
+
+
+def branch_results(rewriter: Rewriter, parent: Node) -> list[list[Port]]:
+    """For each output of the parent, what its subgraphs return for it."""
+    graph = rewriter.graph
+    results: list[list[Port]] = [[] for _ in parent.outputs]
+    dead = dead_branch(graph, parent)
+    for branch, members in _subgraphs(rewriter, parent):
+        ends = [node for node in members if definition_of(node).name == "NetOutput"]
+        if holds_functions(graph, parent):
+            if ends and _is_direct_call(parent) and len(ends[-1].inputs) == len(results) == 1:
+                results[0].append(ends[-1].inputs[0].port)
+        elif not ends:
+            text = f"The subgraph '{parent.subgraphs[branch]}' of {parent.name} has no NetOutput."
+            raise PassError(parent, "no-net-output", text, subgraph=parent.subgraphs[branch])
+        elif branch != dead:
+            for index, port in _returned(parent, ends[-1]):
+                results[index].append(port)
+    if dead is None and definition_of(parent).name in ("If", "Case"):
+        _warn_of_partial_outputs(rewriter, parent, results)
+    return results
+
+
+def dead_branch(graph: Graph, node: Node) -> int | None:
+    """The branch of an ONNX If that a known condition rules out.
+
+    Exporters branch on a dim, and the side not taken need not even be valid for that dim.
+    """
+    if graph.dialect != "onnx" or node.op != "If" or len(node.subgraphs) != 2 or not node.inputs:
+        return None
+    condition = input_values(graph, node.inputs[0]) or (None,)
+    return None if condition[0] is None else int(bool(condition[0]))
+
+
+def is_in_dead_branch(graph: Graph, node: Node) -> bool:
+    while owner := node.owner:
+        if dead_branch(graph, node := graph[owner.node]) == owner.index:
+            return True
+    return False
+
+
+def _subgraphs(rewriter: Rewriter, parent: Node) -> Iterator[tuple[int, list[Node]]]:
+    for index, name in enumerate(parent.subgraphs):
+        if members := rewriter.graph.members(Ref(parent.id, index)):
+            yield index, members
+        else:
+            message = f"The subgraph '{name}' of {parent.name} is missing, so it was left out."
+            warn_once(rewriter, parent, "missing-subgraph", message)
+
+
+def _returned(parent: Node, end: Node) -> Iterator[tuple[int, Port]]:
+    """An input with no parent index, such as a loop's condition, is for the subgraph alone."""
+    for position, edge in enumerate(end.inputs):
+        if (index := _parent_index(edge.port.attrs)) is None:
+            continue
+        if edge.source is None and edge.port.dtype is None:
+            text = f"Input {position} of {end.name}, in {parent.name}, is not connected."
+            raise PassError(parent, "unconnected-port", text, port=position)
+        yield _checked(index, parent, end, "output"), edge.port
+
+
+def _checked(index: Any, parent: Node, inner: Node, side: str) -> int:
+    count = len(parent.inputs if side == "input" else parent.outputs)
+    if type(index) is not int or not 0 <= index < count:
+        has = f"{count} {side}{'s' * (count != 1)}"
+        text = f"{inner.name} has parent_index {index}, out of range as {parent.name} has {has}."
+        raise PassError(parent, "parent-index-out-of-range", text, index=index, count=count)
+    return index
+
+
+def _warn_of_partial_outputs(rewriter: Rewriter, parent: Node, results: list[list[Port]]) -> None:
+    for index, branches in enumerate(results):
+        if 0 < len(branches) < len(parent.subgraphs):
+            message = f"Only some branches of {parent.name} return its output {index}."
+            warn_once(rewriter, parent, "partial-output", message)
+
+
+def _is_direct_call(node: Node) -> bool:
+    return node.op == "Call" and "callee" in node.attrs and len(node.subgraphs) == 1
+
+
+def _parent_index(attrs: Attrs) -> Any:
+    return attrs.get("parent_index", _private(attrs, "parent_node_index"))
+
+
+def _private(attrs: Attrs, name: str) -> Any:
+    """GE writes these with a leading underscore; a graph written by hand need not."""
+    return attrs.get(f"_{name}", attrs.get(name))
