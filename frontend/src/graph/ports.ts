@@ -83,3 +83,8 @@ export function endsDisagree(from: Port, to: Port): boolean {
   if (ROW_MAJOR.has(a.format) && ROW_MAJOR.has(b.format)) return false;
   return !(isDefault(from) && isDefault(to));
 }
+
+/** Whether a format cuts a tensor into blocks, rather than only ordering its axes. */
+export function isPacked(format: string): boolean {
+  return /C0|FRACTAL|RNN/.test(format);
+}

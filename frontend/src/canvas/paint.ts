@@ -1,0 +1,26 @@
+import type { Rect } from "./geometry";
+import { paintBoxes } from "./paintBoxes";
+import type { Painter } from "./painter";
+import { paintLinks } from "./paintLinks";
+import { Pane, type Picture } from "./pane";
+
+/** From far away, one of the things that lie within this many pixels stands for them all. */
+const GRAIN = 6;
+
+/** Paint the part `view` of one side of a picture. The cost is that of what is in view. */
+export function paintPane(
+  painter: Painter,
+  picture: Picture,
+  side: Pane["side"],
+  view: Rect,
+  onto: Rect,
+): Pane {
+  const pane = new Pane(picture, side, view, onto.width / view.width);
+  const grain = pane.detail === "shapes" ? GRAIN * pane.pixel : 0;
+  painter.box(onto, 0, picture.palette.background);
+  painter.window(view, onto, () => {
+    paintLinks(painter, pane, grain);
+    paintBoxes(painter, pane, grain);
+  });
+  return pane;
+}

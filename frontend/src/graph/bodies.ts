@@ -1,0 +1,133 @@
+/** The form and size of each box, with room for every version that its node goes through. */
+
+import type { Node } from "./model";
+import type { Box } from "./scene";
+import { CODE, NAME, SMALL_TITLE, TITLE, textWidth } from "./text";
+import { isTouched, type Wire } from "./union";
+import { conversionLine, lineText, lineWidth, valueText, weightLine } from "./wording";
+
+/** One line in a card, for a folded weight or a run of like ones. */
+export interface Row {
+  /** The input's number, or a range of them. */
+  label: string;
+  readonly wires: Wire[];
+}
+
+export interface Body {
+  /** A card has a title, a name and rows; a tag and a pill are one line high. */
+  readonly form: "card" | "tag" | "pill";
+  readonly width: number;
+  readonly height: number;
+  readonly rows: readonly Row[];
+  /** Room on the left, into which a weight unfolds at the step that touches it. */
+  readonly margin: number;
+}
+
+export const HEADER_HEIGHT = 36;
+export const LINE_HEIGHT = 22;
+export const ROW_HEIGHT = 16;
+export const PADDING = 10;
+export const TEXT_GAP = 7;
+export const UNFOLD_ROOM = 104;
+const LONGEST_TITLE = 240;
+const LONGEST_NAME = 150;
+const LEAST_CARD_WIDTH = 112;
+const SCOPE_WIDTH = 210;
+const NO_ROWS: Row[] = [];
+
+export function bodyOf(box: Box): Body {
+  const { entry } = box;
+  if (box.scope) {
+    return { form: "card", width: SCOPE_WIDTH, height: HEADER_HEIGHT, rows: NO_ROWS, margin: 0 };
+  }
+  const form = formOf(box);
+  const rows = box.folded.length > 0 ? rowsOf(box.folded) : NO_ROWS;
+  let width = 0;
+  for (const node of entry.versions) width = Math.max(width, headerWidth(box, node, form));
+  for (const row of rows) width = Math.max(width, rowIndent(rows) + rowWidth(row));
+  const lines = rows.length + subgraphsOf(box).length;
+  const header = form === "card" ? HEADER_HEIGHT : LINE_HEIGHT;
+  return {
+    form,
+    width: Math.ceil(width) + 2 * PADDING,
+    height: header + (lines > 0 ? lines * ROW_HEIGHT + 4 : 0),
+    rows,
+    margin: box.folded.some((wire) => isTouched(wire.from)) ? UNFOLD_ROOM : 0,
+  };
+}
+
+export function subgraphsOf(box: Box): readonly string[] {
+  return (box.kind === "node" && box.entry.node.subgraphs) || [];
+}
+
+/** What a tag says after its title. */
+export function tagDetail(box: Box, node: Node): string {
+  if (box.kind === "outside") return node.name;
+  return node.constant ? (valueText(node) ?? node.name) : "";
+}
+
+export function titleOf(box: Box, node: Node): string {
+  return box.kind === "outside" ? "From outside" : node.op;
+}
+
+export function rowIndent(rows: readonly Row[]): number {
+  const longest = Math.max(rows[0].label.length, rows[rows.length - 1].label.length);
+  return textWidth("0", CODE) * (longest + 1);
+}
+
+function formOf({ entry, kind, folded }: Box): Body["form"] {
+  if (kind === "outside") return "tag";
+  if (entry.node.subgraphs?.length) return "card";
+  if (entry.family === "conversion" && folded.length === 0) return "pill";
+  const helper =
+    entry.family === "plumbing" || (entry.node.inserted_by && entry.family === "movement");
+  return helper || entry.node.constant ? "tag" : "card";
+}
+
+function headerWidth(box: Box, node: Node, form: Body["form"]): number {
+  const font = form === "card" ? TITLE : SMALL_TITLE;
+  const title = Math.min(LONGEST_TITLE, textWidth(titleOf(box, node), font));
+  if (form === "pill") return title + TEXT_GAP + lineWidth(conversionLine(node));
+  const detail = form === "tag" ? tagDetail(box, node) : node.name;
+  const name = Math.min(LONGEST_NAME, textWidth(detail, NAME));
+  if (form === "tag") return detail ? title + TEXT_GAP + name : title;
+  return Math.max(title, name, node.subgraphs?.length ? LONGEST_NAME : LEAST_CARD_WIDTH);
+}
+
+function rowWidth(row: Row): number {
+  let width = 0;
+  for (const { from, ports } of row.wires) {
+    for (const weight of from.versions) {
+      for (const port of ports) width = Math.max(width, lineWidth(weightLine(weight, port)));
+    }
+    if (row.wires[0].input !== row.wires[row.wires.length - 1].input) break;
+  }
+  return width;
+}
+
+/** A row for each input. Neighbours that say the same at every step share one. */
+function rowsOf(folded: readonly Wire[]): Row[] {
+  const byInput = new Map<number, Wire[]>();
+  for (const wire of folded.toSorted((a, b) => a.input - b.input)) {
+    byInput.set(wire.input, [...(byInput.get(wire.input) ?? []), wire]);
+  }
+  const rows: Row[] = [];
+  let previous: string | undefined;
+  for (const [input, wires] of byInput) {
+    const text = byInput.size > 1 ? constantText(wires) : undefined;
+    const last = rows.at(-1);
+    if (last && text !== undefined && text === previous && byInput.has(input - 1)) {
+      last.wires.push(wires[0]);
+      last.label = `${last.wires[0].input}–${input}`;
+    } else rows.push({ label: String(input), wires });
+    previous = text;
+  }
+  return rows;
+}
+
+function constantText(wires: Wire[]): string | undefined {
+  const [{ from, ports }] = wires;
+  if (wires.length > 1 || isTouched(from)) return undefined;
+  const texts = new Set(ports.map((port) => lineText(weightLine(from.node, port))));
+  return texts.size === 1 ? [...texts][0] : undefined;
+}

@@ -1,0 +1,160 @@
+/** Every node and edge that exists at any step of a scene source, each with its lifetime. */
+
+import { definitionOf, type Family, type Input, type Node, type Port } from "./model";
+import type { Lookup, SceneSource } from "./view";
+
+/** In steps from the start: it is there from `born` until just before `died`. */
+export interface Lifetime {
+  born: number;
+  died: number;
+}
+
+export interface Entry extends Lifetime {
+  readonly id: number;
+  /** The latest version. */
+  node: Node;
+  readonly versions: Node[];
+  family: Family;
+  readonly ins: Wire[];
+  readonly outs: Wire[];
+}
+
+/** Stands for both the output and the input of a control edge. */
+export const CONTROL = -1;
+export const FOREVER = 2 ** 30;
+
+export interface Wire extends Lifetime {
+  readonly from: Entry;
+  readonly output: number;
+  readonly to: Entry;
+  readonly input: number;
+  /** Every description that the consumer gives of it. */
+  readonly ports: Port[];
+  /** For a wire that only stands for several which lie end to end: those. */
+  readonly parts?: readonly Wire[];
+}
+
+export type Union = ReadonlyMap<number, Entry>;
+
+const unions = new WeakMap<SceneSource, Union>();
+
+export function unionOf(source: SceneSource): Union {
+  const union = unions.get(source) ?? new UnionBuilder(source).entries;
+  unions.set(source, union);
+  return union;
+}
+
+/** Whether some step adds, changes or removes the node. */
+export function isTouched(entry: Entry): boolean {
+  return entry.versions.length > 1 || entry.born > 0 || entry.died < FOREVER;
+}
+
+export function coexist(a: Lifetime, b: Lifetime): boolean {
+  return a.born < b.died && b.born < a.died;
+}
+
+export function isAlive(wire: Wire, lookup: Lookup): boolean {
+  if (wire.parts) return wire.parts.every((part) => isAlive(part, lookup));
+  const consumer = lookup(wire.to.id);
+  if (wire.input === CONTROL) return consumer?.after?.includes(wire.from.id) ?? false;
+  const source = consumer?.inputs?.[wire.input]?.source;
+  return source?.[0] === wire.from.id && source[1] === wire.output;
+}
+
+class UnionBuilder {
+  readonly entries = new Map<number, Entry>();
+  /** For a node that steps rewire: every wire that each input has had, the present one last. */
+  private readonly histories = new Map<Entry, Map<number, Wire[]>>();
+
+  constructor(private readonly source: SceneSource) {
+    // Nodes come in any order, so all of a state's nodes are entered before any is wired.
+    const first = source.nodes.map((node) => this.enter(node, 0));
+    for (const entry of first) this.connect(entry, 0);
+    source.steps.forEach((step, index) => {
+      const put = step.put.map((node) => this.enter(node, index + 1));
+      for (const entry of put) this.connect(entry, index + 1);
+      for (const id of step.removed) this.remove(id, index + 1);
+    });
+  }
+
+  private enter(node: Node, time: number): Entry {
+    const { id } = node;
+    const { family } = definitionOf(node, this.source.ops);
+    const known = this.entries.get(id);
+    if (known) {
+      known.versions.push(node);
+      return Object.assign(known, { node, family });
+    }
+    const versions = [node];
+    const entry = { id, node, versions, family, ins: [], outs: [], born: time, died: FOREVER };
+    this.entries.set(id, entry);
+    return entry;
+  }
+
+  private remove(id: number, time: number): void {
+    const entry = this.entries.get(id);
+    if (!entry) return;
+    entry.died = time;
+    for (const wire of entry.ins) wire.died = Math.min(wire.died, time);
+  }
+
+  private connect(entry: Entry, time: number): void {
+    const { inputs = [], after = [] } = entry.node;
+    if (entry.versions.length === 1) {
+      for (let index = 0; index < inputs.length; index++) {
+        const { source, port } = inputs[index];
+        if (source) this.addWire(source[0], source[1], entry, index, time, [port]);
+      }
+      for (const id of after) this.addWire(id, CONTROL, entry, CONTROL, time, []);
+      return;
+    }
+    const previous = entry.died === FOREVER ? entry.versions.at(-2) : undefined;
+    const old = previous?.inputs ?? [];
+    entry.died = FOREVER;
+    for (let index = 0; index < Math.max(inputs.length, old.length); index++) {
+      if (inputs[index] !== old[index]) this.rewire(entry, index, inputs[index], time);
+    }
+    if (after.length === 0 || after === previous?.after) return;
+    const known = new Set(entry.ins.filter((w) => w.input === CONTROL).map((w) => w.from.id));
+    for (const id of after) if (!known.has(id)) this.addWire(id, CONTROL, entry, CONTROL, time, []);
+  }
+
+  private rewire(entry: Entry, index: number, input: Input | undefined, time: number): void {
+    const history = this.historyOf(entry, index);
+    const present = history.at(-1);
+    if (present) present.died = Math.min(present.died, time);
+    if (!input?.source) return;
+    const [id, output] = input.source;
+    const wire =
+      history.find((each) => each.from.id === id && each.output === output) ??
+      this.addWire(id, output, entry, index, time, []);
+    if (!wire) return;
+    wire.died = FOREVER;
+    wire.ports.push(input.port);
+    if (wire !== present) history.push(wire);
+  }
+
+  private historyOf(entry: Entry, index: number): Wire[] {
+    const byInput = this.histories.get(entry) ?? new Map(entry.ins.map((w) => [w.input, [w]]));
+    this.histories.set(entry, byInput);
+    const history = byInput.get(index) ?? [];
+    byInput.set(index, history);
+    return history;
+  }
+
+  private addWire(
+    id: number,
+    output: number,
+    to: Entry,
+    input: number,
+    born: number,
+    ports: Port[],
+  ) {
+    const from = this.entries.get(id);
+    if (!from) return undefined;
+    const wire: Wire = { from, output, to, input, born, died: FOREVER, ports };
+    from.outs.push(wire);
+    to.ins.push(wire);
+    return wire;
+  }
+}
