@@ -28,7 +28,8 @@ class _Placed:
     """The nodes by name, in its own graph and then in each enclosing one."""
     group: str
     """The name of its graph, if that is neither the root nor held by a node."""
-    outputs: tuple[Port, ...]
+    undescribed: int = 0
+    """How many outputs are read beyond those that the op describes."""
 
 
 def to_graph(model: Model, source: Source) -> Graph:
@@ -90,7 +91,7 @@ class _Assembly:
     ) -> None:
         scopes: tuple[dict[str, _Placed], ...] = ({}, *outer)
         for op in body.ops:
-            placed = _Placed(op, len(self.placed), owner, scopes, group, op.outputs)
+            placed = _Placed(op, len(self.placed), owner, scopes, group)
             self.placed.append(placed)
             if scopes[0].setdefault(op.name, placed) is not placed:
                 text = f"Two nodes of one graph are named {op.name}; edges go to the first."
@@ -109,7 +110,7 @@ class _Assembly:
             op.type,
             op.attrs,
             inputs,
-            placed.outputs,
+            op.outputs + (_UNDESCRIBED,) * placed.undescribed,
             tuple(dict.fromkeys([other.id for other in earlier if other])),
             op.subgraphs,
             placed.owner,
@@ -126,11 +127,12 @@ class _Assembly:
     def _input(self, source: tuple[str, int] | None, port: Port | None, reader: _Placed) -> Input:
         if source is None or (producer := self._find(source[0], reader)) is None:
             return Input(None, port or _UNDESCRIBED)
-        index = source[1]
-        if index >= len(producer.outputs):
-            limits.PORTS.check(index + 1, node=producer.op.name)
-            producer.outputs += (_UNDESCRIBED,) * (index + 1 - len(producer.outputs))
-        return Input(Ref(producer.id, index), port or producer.outputs[index])
+        index, outputs = source[1], producer.op.outputs
+        if index < len(outputs):
+            return Input(Ref(producer.id, index), port or outputs[index])
+        limits.PORTS.check(index + 1, node=producer.op.name)
+        producer.undescribed = max(producer.undescribed, index + 1 - len(outputs))
+        return Input(Ref(producer.id, index), port or _UNDESCRIBED)
 
     def _find(self, name: str, reader: _Placed) -> _Placed | None:
         for scope in reader.scopes:

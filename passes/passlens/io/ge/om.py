@@ -37,7 +37,7 @@ def read(source: Source) -> Graph:
     for partitions in _all_tables(file):
         is_whole = is_whole and bool(partitions) and _end(partitions) <= len(file)
         places = dict(reversed(partitions))
-        if (definition := places.get(_DEFINITION)) and definition.stop <= len(file):
+        if (definition := places.get(_DEFINITION)) is not None and definition.stop <= len(file):
             weights = places.get(_WEIGHTS, range(0))
             present = range(weights.start, min(weights.stop, len(file)))
             models.append(read_model(file, definition, present))
@@ -51,11 +51,16 @@ def read(source: Source) -> Graph:
 
 
 def _all_tables(file: bytes) -> Iterator[_Partitions]:
+    done = 0
     for partitions in _tables(file, 0):
         yield partitions
         for kind, place in partitions:
-            if kind in _NESTED_MODELS and file.startswith(_MAGIC, place.start):
-                yield from _tables(file, place.start)
+            # Entries that overlap would have the same bytes read over and over.
+            is_new_model = kind in _NESTED_MODELS and done <= place.start < len(file)
+            if is_new_model and file.startswith(_MAGIC, place.start):
+                for nested in _tables(file, place.start):
+                    yield nested
+                    done = _end(nested) if nested else len(file)
 
 
 def _tables(file: bytes, start: int) -> Iterator[_Partitions]:
@@ -91,8 +96,8 @@ def _end(partitions: _Partitions) -> int:
 def _merged(models: list[Model]) -> Model:
     """A dynamic-shape model comes first whole, and then each of its subgraphs as compiled."""
     root, *later = models
+    known = {body.name: index for index, body in enumerate(root.bodies) if index}
     for model in later:
-        known = {body.name: index for index, body in enumerate(root.bodies)}
         for body in model.bodies:
             if body.name in known:
                 root.bodies[known[body.name]] = body

@@ -19,6 +19,7 @@ _CONTROL = -1
 _SOURCE = re.compile(r"(.*):(-1|[0-9]{1,9})", re.DOTALL)
 # The compiler numbers all that it inserts from one counter, as in trans_TransData_12.
 _INSERTED_NAME = re.compile(r"(?:.*/)?(?:trans_[A-Za-z0-9]+_\d+)+(?:_\w+)?")
+_BLANK_CONSTANTS = {"Const": Constant(), "Variable": Constant("parameter")}
 _ORIGINAL_NAMES = "_datadump_original_op_names"
 
 
@@ -37,23 +38,26 @@ def make_op(
     if not name or not type:
         raise ReadError(f"an op has no {'type' if name else 'name'}", node=name)
     edges = [_source(link) for link in links]
-    outputs = tuple(outputs)
+    sources = [edge for edge in edges if edge is None or edge[1] != _CONTROL]
+    inputs, outputs = list(inputs), tuple(outputs)
+    # An optional input that was never given leaves an undefined descriptor, in some encodings.
+    while len(inputs) > len(sources) and inputs[-1].physical.dtype is None:
+        inputs.pop()
     limits.PORTS.check(len(outputs), node=name)
     originals = attrs.pop(_ORIGINAL_NAMES, None)
     names = tuple(filter(None, map(str, originals))) if isinstance(originals, list) else ()
     if "_parent_node_index" in attrs:
         attrs["parent_index"] = attrs.pop("_parent_node_index")
-    constant, weight = None, None
-    if (definition := lookup(type).name) in ("Const", "Variable"):
+    constant, weight = _BLANK_CONSTANTS.get(lookup(type).name), None
+    if constant:
         tensor = attrs.pop("value") if isinstance(attrs.get("value"), Tensor) else None
         outputs = outputs or (tensor.port if tensor else Port(),)
-        constant = Constant("parameter" if definition == "Variable" else "tensor")
-        if tensor and definition == "Const":
+        if tensor and constant.kind == "tensor":
             constant, weight = _content(tensor, outputs[0], locate)
     return Op(
         name,
         type,
-        tuple([edge for edge in edges if edge is None or edge[1] != _CONTROL]),
+        tuple(sources),
         tuple([edge[0] for edge in edges if edge is not None and edge[1] == _CONTROL]),
         tuple(inputs),
         outputs,

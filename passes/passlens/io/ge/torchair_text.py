@@ -17,7 +17,7 @@ from passlens.ir import Graph, Port
 
 FORMAT = "torchair .pbtxt"
 
-_START = re.compile(r"\s*+node\s*+\{")
+_START = re.compile(r"(?:\s++|#.*+)*+node\s*+\{")
 _DESCRIPTOR_KEY = re.compile(r'key\s*:\s*"\[[io]\]')
 
 
