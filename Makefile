@@ -3,7 +3,7 @@ BIN := .venv/bin
 PAGE := backend/passlens_server/static/index.html
 PAGE_SOURCES := $(shell find frontend -path frontend/node_modules -prune -o -type f -print)
 
-.PHONY: run install browser lint test format bench
+.PHONY: run install browser services lint test format bench
 
 run: install
 	$(BIN)/passlens serve $(ARGS)
@@ -29,6 +29,13 @@ browser: .venv/installed
 	then apt-get update -qq && apt-get install -y -qq chromium fonts-dejavu-core; \
 	else $(BIN)/playwright install chromium; fi
 
+# Where they are missing and cannot be installed, the tests that need them skip.
+services:
+	@if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && \
+	! { ls /usr/lib/postgresql/*/bin/initdb && command -v docker-compose; } >/dev/null 2>&1; \
+	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+	--no-install-recommends postgresql docker-compose; fi
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,11 +43,12 @@ lint: install
 	$(BIN)/lint-imports
 	npm run --prefix frontend lint
 
-test: lint browser
+test: lint browser services
 	npm run --prefix frontend test
 	$(BIN)/pytest --numprocesses 2 --quiet
 
 format: install
+	$(BIN)/python -m passlens_server.web.openapi > docs/openapi.json
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format --quiet .
 	npm run --prefix frontend format

@@ -24,7 +24,7 @@ DEFAULT = "DefaultFormat"
 
 # Row-major layouts that need no TransData between them.
 COMMON = frozenset({"ND", "NCHW", "NCDHW"})
-# Layouts that only order the axes. Every other one is packed into blocks.
+# Layouts that only order the axes.
 PLAIN = COMMON | {"NHWC", "HWCN", "CHWN", "NDHWC", "DHWCN", "DHWNC", "NC", "CN", "NCL", "MD"}
 THREE_D = frozenset({"NCDHW", "NDHWC", "DHWCN", "DHWNC", "NDC1HWC0", "FRACTAL_Z_3D"})
 RNN = frozenset({"FRACTAL_ZN_RNN", "ND_RNN_BIAS"})
@@ -39,6 +39,7 @@ HOST = frozenset(
 SPECIAL = HOST | {"FRACTAL_ZN_LSTM", "FRACTAL_ZN_RNN", "NC1KHKWHWC0"}
 
 KNOWN = frozenset({*FORMAT_NUMBERS.values(), "ChannelFirst", "ChannelLast"})
+PACKED = KNOWN - PLAIN - {"RESERVED", "ALL", "NULL", "ChannelFirst", "ChannelLast"}
 _SPELLINGS = {name.upper(): name for name in (*KNOWN, DEFAULT)} | {
     "DEFAULT": DEFAULT,
     "FRACZ": "FRACTAL_Z",

@@ -65,7 +65,7 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
     def is_default(self) -> bool:
         """Whether the elements lie in their logical order: MindSpore's DefaultFormat."""
         if self.device is None or self.device.format == (logical := self.logical_format):
-            return True
+            return self.format not in formats.PACKED
         return self.device.format == "ND" or {self.device.format, logical} <= formats.COMMON
 
     def replace(self, **changes: Any) -> "Port":

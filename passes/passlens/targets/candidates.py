@@ -75,7 +75,8 @@ def borrowed_candidates(target: Target, request: Request, dtypes: Dtypes) -> tup
     """The op's formats with dtypes that its rows lack, as a fused or quantised node has."""
     entry = table_entry(target, request)
     found: dict[tuple[Port, ...], Candidate] = {}
-    for kernel in entry.kernels:
+    alike = [kernel for kernel in entry.kernels if kernel.dtypes.inputs[0] == dtypes[0]]
+    for kernel in alike or entry.kernels:
         for candidate in _laid_out(target, request, entry, kernel, dtypes, ()):
             found.setdefault(candidate.ports, Candidate(candidate.ports, "assumed"))
     return tuple(found.values())
@@ -165,6 +166,9 @@ def _listed_layouts(request: Request, entry: OpKernels, names: tuple[str, ...]) 
             reshape_type = "NCH"[:rank]
         groups = request.groups if format in _FILTER_FORMATS else 1
         layouts.append(Layout(format, groups, reshape_type))
+    for slot, position in enumerate(request.positions):
+        if position in request.fused_inputs:
+            layouts[slot] = layouts[-1]
     return layouts
 
 

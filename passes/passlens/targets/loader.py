@@ -13,6 +13,8 @@ from passlens.ir.formats import parse_format
 from passlens.ops import lookup
 from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Pattern, Slots, Target
 
+DEFAULT_TARGET = "ascend910"
+
 _FOLDER = Path(__file__).parent
 _TARGETS: dict[str, Target] = {}
 
@@ -33,6 +35,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     chips: tuple[str, ...] = ()
     based_on: str | None = None
     c0: dict[str, int] = {}
+    same_rows: dict[str, str] = {}
     kernels: list[_Group] = []
 
 
@@ -55,6 +58,17 @@ def load_target(name: str) -> Target:
     return _TARGETS[name]
 
 
+def nearest_target(soc_version: str) -> Target:
+    """The target for a compiled model's chip: the one with the longest matching prefix."""
+    matches = [
+        (len(chip), name)
+        for name in target_names()
+        for chip in load_target(name).chips
+        if soc_version.lower().startswith(chip.lower())
+    ]
+    return load_target(max(matches)[1] if matches else DEFAULT_TARGET)
+
+
 def parse_target(name: str, text: str) -> Target:
     try:
         file = msgspec.convert(tomllib.loads(text), _File)
@@ -66,6 +80,8 @@ def parse_target(name: str, text: str) -> Target:
         reshape_types = _slots(group.reshape_types, lambda axes: axes.strip(ANY))
         entry = OpKernels(kernels, group.pattern, group.heavy, reshape_types)
         ops.update({lookup(op).name: entry for op in group.ops})
+    for new, model in file.same_rows.items():
+        ops = {op: _with_twins(entry, _dtype(model), _dtype(new)) for op, entry in ops.items()}
     c0 = {_dtype(dtype): size for dtype, size in file.c0.items()}
     return Target(name, file.description, ops, c0, file.chips)
 
@@ -76,6 +92,20 @@ def _assumed_from(base: Target) -> dict[str, OpKernels]:
         op: entry._replace(kernels=tuple(k._replace(evidence="assumed") for k in entry.kernels))
         for op, entry in base.ops.items()
     }
+
+
+def _with_twins(entry: OpKernels, model: str, new: str) -> OpKernels:
+    """Add, for each row that reads the dtype `model`, the same row with `new` in its place."""
+    twins = [
+        Kernel(
+            Slots(*(tuple(new if d == model else d for d in side) for side in k.dtypes)),
+            k.formats,
+            "assumed",
+        )
+        for k in entry.kernels
+        if model in k.dtypes.inputs
+    ]
+    return entry._replace(kernels=(*entry.kernels, *twins))
 
 
 def _kernels(rows: list[str], evidence: Evidence) -> list[Kernel]:

@@ -40,6 +40,17 @@ class Request(NamedTuple):
         outputs = range(self.input_count, len(self.ports))
         return inputs + [index for index in outputs if self.ports[index].is_tensor]
 
+    @property
+    def fused_inputs(self) -> list[int]:
+        """Inputs past a Conv's or MatMul's bias that have the shape of its output.
+
+        They belong to an element-wise op that a compiler fused in, and lie as the output does.
+        """
+        if not self.op.startswith(("Conv", "MatMul", "BatchMatMul", "Depthwise", "Fully")):
+            return []
+        late = (index for index in self.operands[3:] if index is not None)
+        return [index for index in late if self.ports[index].shape == self.ports[-1].shape]
+
 
 def request_for(graph: Graph, node: Node) -> Request:
     definition = definition_of(node)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from passlens.engine import Pass, PassError, Rewriter, Step, register
 from passlens.ir import Port, formats
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.conversions import is_layout_free
+from passlens.transforms.conversion_plans import is_layout_free
 
 _ACCEPTED_BESIDE_DEFAULT = formats.COMMON | {"NHWC", "HWCN"}
 

@@ -6,12 +6,12 @@ from passlens.engine import Pass, PassError, Rewriter, Step, register
 from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.conversion_plans import needs_transdata
 from passlens.transforms.conversions import (
     add_packing,
     add_unpacking,
     data_uses,
     is_kernel,
-    needs_transdata,
     splice_after,
 )
 

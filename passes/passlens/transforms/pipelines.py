@@ -33,7 +33,7 @@ def pipeline_named(name: str) -> Pipeline:
 
 
 def default_pipeline(dialect: Dialect) -> Pipeline:
-    return _PIPELINES["mindspore"]
+    return _PIPELINES["mindspore" if dialect == "mindspore" else "ge"]
 
 
 register_pipeline(
@@ -43,6 +43,8 @@ register_pipeline(
         "allow-fp16",
         (
             "resolve-signatures",
+            "infer-shapes",
+            "fold-constants",
             "insert-tensor-move",
             "select-kernels",
             "merge-cast",
@@ -58,6 +60,26 @@ register_pipeline(
             "write-back-refs",
             "merge-cast",
             "remove-internal-output-conversions",
+            "check-consistency",
+            "bind-tensors",
+        ),
+    )
+)
+register_pipeline(
+    Pipeline(
+        "ge",
+        "Spread each heavy op's format, then convert only where an edge's ends disagree.",
+        "force-fp16",
+        (
+            "infer-shapes+fold-constants+infer-value-ranges",
+            "fold-batchnorm",
+            "select-kernels{rules=ge}",
+            "spread-formats",
+            "insert-conversions",
+            "cse",
+            "eliminate-redundant",
+            "fuse-cast-translate",
+            "fold-weight-conversions",
             "check-consistency",
             "bind-tensors",
         ),

@@ -13,12 +13,16 @@ from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets.operands import Request, request_for
-from passlens.transforms.conversions import describe_downstream, is_fixed_weight, is_kernel
+from passlens.transforms.conversions import (
+    describe_downstream,
+    is_fixed_weight,
+    is_kernel,
+    run_time_nodes,
+)
+from passlens.transforms.reset import REPLANNED
+from passlens.transforms.selection.alternatives import handles_tuples
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
 from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
-
-REPLANNED = "replanned"
-"""The graph result that `reset` leaves: the dtypes are a real compiler's, and must stay."""
 
 
 @register
@@ -36,17 +40,15 @@ class SelectKernels(Pass):
     )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        feature_maps: set[int] = set()
+        feature_maps = run_time_nodes(rewriter.graph)
         guessed: set[tuple[str, str | None]] = set()
         for node in rewriter.nodes():
-            if _is_feature_map(node, feature_maps):
-                feature_maps.add(node.id)
             if not is_kernel(node):
                 if pin := rewriter.settings.pins.get(node.name):
                     yield pin_boundary(rewriter, node, pin)
             elif _has_kernel(node) and node.name not in rewriter.settings.pins:
                 rewriter.decline(node, "has-kernel", f"{node.name} already has a kernel.")
-            elif _handles_tuples(rewriter.graph, node):
+            elif handles_tuples(rewriter.graph, node):
                 text = f"{node.name} works on a tuple, whose elements keep their default format."
                 rewriter.decline(node, "tuple-operand", text)
             elif (request := request_for(rewriter.graph, node)).positions:
@@ -93,7 +95,7 @@ def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
     inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
     node = rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
     for index in range(len(node.outputs)):
-        describe_downstream(rewriter, node.out(index), hand_on=False)
+        describe_downstream(rewriter, node.out(index))
     return node
 
 
@@ -108,35 +110,13 @@ def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
             for dtype in [pin.dtype or port.physical.dtype]
         ]
     )
-    node = set_kernel(rewriter, node, ports)
-    for index in range(len(node.outputs)):
-        describe_downstream(rewriter, node.out(index))
+    set_kernel(rewriter, node, ports)
     text = f"{node.name} is pinned to {' '.join(filter(None, (pin.format, pin.dtype)))}."
     return rewriter.commit(node, "pinned", text, exactness="precision-changing")
 
 
 def _has_kernel(node: Node) -> bool:
     return node.op in TRANSDATA_OPS or any(port.device for port in node.outputs)
-
-
-def _is_feature_map(node: Node, feature_maps: set[int]) -> bool:
-    """Whether the node depends on a graph input, as opposed to weights alone."""
-    sources = [edge.source.node for edge in node.inputs if edge.source]
-    if not sources or node.subgraphs:
-        return node.constant is None
-    return not feature_maps.isdisjoint(sources)
-
-
-def _handles_tuples(graph: Graph, node: Node) -> bool:
-    for index, edge in enumerate(node.inputs):
-        producer = graph.producer(node, index)
-        if (
-            producer
-            and not producer.constant
-            and (edge.port.dtype in ("tuple", "sequence") or producer.op == "MakeTuple")
-        ):
-            return True
-    return any(port.dtype in ("tuple", "sequence") for port in node.outputs)
 
 
 def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:

@@ -6,7 +6,12 @@ from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Node
 from passlens.ops import definition_of
 from passlens.ops.plumbing import tuple_index
-from passlens.transforms.conversions import describe_downstream, is_read, remove_unread
+from passlens.transforms.conversions import (
+    describe_downstream,
+    is_conversion,
+    is_read,
+    remove_unread,
+)
 
 
 @register
@@ -53,7 +58,7 @@ def drop_unread_conversion(rewriter: Rewriter, last: Node) -> Step | None:
         return None
     chain: list[Node] = []
     producer: Node | None = last
-    while producer and producer.inserted_by and _is_conversion(producer) and producer not in chain:
+    while producer and producer.inserted_by and is_conversion(producer) and producer not in chain:
         chain.append(producer)
         producer = rewriter.graph.producer(producer)
     if not chain or producer is None or len(producer.outputs) < 2:
@@ -61,8 +66,3 @@ def drop_unread_conversion(rewriter: Rewriter, last: Node) -> Step | None:
     remove_unread(rewriter, chain)
     text = f"Nothing reads this output of {producer.name}, so it needs no conversion."
     return rewriter.commit(last, "unread-output", text)
-
-
-def _is_conversion(node: Node) -> bool:
-    definition = definition_of(node)
-    return definition.family == "conversion" or definition.name in ("Reshape", "Transpose")

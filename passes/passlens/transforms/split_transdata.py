@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Input, Node, Port, formats
 from passlens.ops import definition_of
-from passlens.transforms.conversions import splice_after, tensor_of, transdata_attrs
+from passlens.transforms.conversion_plans import tensor_of, transdata_hop
+from passlens.transforms.conversions import splice_after
 
 _ONLY_FROM_HWCN = ("C1HWNCoC0", "FRACTAL_ZN_LSTM")
 
@@ -33,7 +34,7 @@ def transpose_before(rewriter: Rewriter, transdata: Node) -> Step:
     attrs = {"perm": (2, 3, 1, 0)} | ({"nop_op": True} if packed == "FRACTAL_ZN_LSTM" else {})
     transpose = rewriter.add("Transpose", [edge], [hwcn], origin=transdata, attrs=attrs)
     rewriter.set_input(transdata, 0, transpose.out(), hwcn)
-    rewriter.set_attrs(transdata, **transdata_attrs(hwcn, want))
+    rewriter.set_attrs(transdata, **transdata_hop(hwcn, want).attrs)
     text = f"TransData reaches {packed} only from HWCN, so a Transpose goes first."
     return rewriter.commit(transdata, "through-hwcn", text, format=packed)
 
@@ -45,7 +46,7 @@ def transpose_after(rewriter: Rewriter, transdata: Node) -> Step:
     transpose = rewriter.add("Transpose", [edge], [tensor_of(want)], origin=transdata, attrs=attrs)
     splice_after(rewriter, transdata.out(), uses, transpose)
     rewriter.set_output(transdata, 0, hwcn)
-    rewriter.set_attrs(transdata, **transdata_attrs(have, hwcn))
+    rewriter.set_attrs(transdata, **transdata_hop(have, hwcn).attrs)
     text = f"TransData leaves {have.physical.format} only for HWCN, so a Transpose follows."
     return rewriter.commit(transdata, "through-hwcn", text, format=have.physical.format)
 

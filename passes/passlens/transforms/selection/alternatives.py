@@ -1,0 +1,53 @@
+"""The other formats that a node could work in, once its dtypes are settled."""
+
+from passlens.engine.settings import Settings
+from passlens.ir import Graph, Node
+from passlens.targets import Target
+from passlens.targets.candidates import (
+    Candidate,
+    Layout,
+    borrowed_candidates,
+    candidates,
+    table_entry,
+)
+from passlens.targets.operands import request_for
+from passlens.transforms.conversions import is_conversion, is_kernel
+from passlens.transforms.selection.choice import pretended_candidates
+
+_TUPLES = ("tuple", "sequence")
+
+
+def is_free(graph: Graph, target: Target, settings: Settings, node: Node) -> bool:
+    """Whether a pass may change the node's format: it is not heavy, pinned or a conversion."""
+    pin = settings.pins.get(node.name)
+    is_inserted = is_conversion(node) and (node.op != "Cast" or bool(node.inserted_by))
+    if not is_kernel(node) or is_inserted or (pin and pin.format) or handles_tuples(graph, node):
+        return False
+    return not table_entry(target, request_for(graph, node)).heavy
+
+
+def alternatives(
+    graph: Graph, target: Target, settings: Settings, node: Node, also: tuple[Layout, ...] = ()
+) -> list[Candidate]:
+    """The legal kernels with the node's present dtypes. `also` holds its neighbours' layouts."""
+    request, ports = request_for(graph, node), node.ports
+    dtypes = tuple([ports[position].physical.dtype for position in request.positions])
+    if not dtypes:
+        return []
+    found = candidates(target, request, dtypes, also)
+    if not found and not all(port.is_default for port in ports):
+        found = borrowed_candidates(target, request, dtypes)
+    return [
+        *found,
+        *pretended_candidates(target, request, [dtypes], settings.supports.get(node.name)),
+    ]
+
+
+def handles_tuples(graph: Graph, node: Node) -> bool:
+    """A tuple's elements keep their default format, so the op that reads or makes it does too."""
+    for index, edge in enumerate(node.inputs):
+        producer = graph.producer(node, index)
+        is_tuple = producer and (edge.port.dtype in _TUPLES or producer.op == "MakeTuple")
+        if producer and is_tuple and not producer.constant:
+            return True
+    return any(port.dtype in _TUPLES for port in node.outputs)

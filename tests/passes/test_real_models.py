@@ -1,0 +1,133 @@
+"""Whole pipelines on real models, and against what the real compiler did."""
+
+import runpy
+
+import onnx
+import pytest
+
+import passlens
+from benchmarks import fidelity
+from passlens.ir.verify import verify
+from passlens.transforms.conversions import run_time_nodes
+from tests.shared_files import LIGHT_MODELS, light_model, shared
+
+PIPELINES = ["mindspore", "ge"]
+
+
+def finished(graph, **options):
+    run = passlens.run(graph, **options)
+    assert run.finish().summary.error is None
+    assert not list(verify(run.graph))
+    return run
+
+
+def assert_ends_agree(graph):
+    """Stricter than check-consistency, and written without it."""
+    for node in graph:
+        for edge in node.inputs:
+            if edge.source:
+                have, want = graph.port(edge.source).physical, edge.port.physical
+                is_aligned_vector = len(edge.port.shape) == 1 and edge.port.shape[0] % 16 == 0
+                assert have.dtype == want.dtype, node.name
+                assert is_aligned_vector or (have.format, have.shape) == (want.format, want.shape)
+
+
+def count_at_run_time(graph, op):
+    return sum(graph[node].op == op for node in run_time_nodes(graph))
+
+
+def hpa(stage):
+    return passlens.load(next(shared("samples/ge/hpa").glob(f"ge_proto_{stage:05}_*")))
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES)
+@pytest.mark.parametrize("model", LIGHT_MODELS, ids=lambda path: path.stem)
+def test_every_light_model_compiles(model, pipeline):
+    assert_ends_agree(finished(model, pipeline=pipeline).graph)
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES)
+def test_a_generated_model_of_a_thousand_nodes_compiles(tmp_path, pipeline):
+    build = runpy.run_path(shared("tools/make_graph.py"))["build"]
+    onnx.save(build(1000), path := tmp_path / "model.onnx")
+    assert_ends_agree(finished(path, pipeline=pipeline).graph)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "precision", "casts"),
+    [
+        ("mindspore", "force-fp16", range(9)),
+        ("mindspore", "allow-fp16", range(90, 120)),
+        ("ge", "force-fp16", [2]),
+    ],
+)
+def test_resnet50(pipeline, precision, casts):
+    graph = finished(light_model("resnet50"), pipeline=pipeline, precision=precision).graph
+    convs = [
+        [edge.port.physical.format for edge in node.inputs[:2]]
+        for node in graph
+        if node.op == "Conv"
+    ]
+    assert convs == [["NC1HWC0", "FRACTAL_Z"]] * 53
+    assert count_at_run_time(graph, "TransData") <= 4
+    assert count_at_run_time(graph, "Cast") in casts
+
+
+@pytest.mark.parametrize("target", ["ascend310", "ascend910b"])
+@pytest.mark.parametrize("pipeline", PIPELINES)
+def test_other_targets(pipeline, target):
+    graph = finished(
+        light_model("shufflenet"), pipeline=pipeline, target=target, precision="allow-fp16"
+    ).graph
+    first = next(node for node in graph if node.op == "Conv").inputs[0].port.physical
+    assert (first.dtype, first.c0) == (
+        ("float32", 8) if target == "ascend910b" else ("float16", 16)
+    )
+
+
+def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
+    real, ours = hpa(23), finished(hpa(22), passes="insert-conversions").graph
+    assert (
+        (ours.transdata_count, ours.cast_count)
+        == (real.transdata_count, real.cast_count)
+        == (31, 52)
+    )
+    # Stage 23 also fuses each convolution with its activation.
+    fused = {member: node.name for node in real for member in node.original_names}
+    for ops in [("TransData",), ("Cast",)]:
+        edges = fidelity.converted_edges(ours, ops)
+        renamed = {(fused.get(a, a), fused.get(b, b), index) for a, b, index in edges}
+        assert renamed == fidelity.converted_edges(real, ops)
+
+
+def test_the_ge_pipeline_on_stage_18_leaves_what_stage_24_has():
+    real, ours = hpa(24), finished(hpa(18), pipeline="ge").graph
+    assert (
+        (ours.transdata_count, ours.cast_count) == (real.transdata_count, real.cast_count) == (6, 2)
+    )
+
+
+def test_fidelity():
+    outcomes = [fidelity.compare(shared("samples") / path) for path in fidelity.MODELS.values()]
+    assert fidelity.pooled_f1(outcomes) >= 0.9
+
+
+def test_a_reset_keeps_int8_and_a_compiled_model_picks_its_target():
+    run = finished(shared("samples/om/resnet50.json"), reset=True)
+    assert {node.inputs[0].port.physical.dtype for node in run.graph if node.op == "Conv2D"} == {
+        "float16",
+        "int8",
+    }
+    assert (
+        finished(shared("samples/om/tdnn.json"), reset=True).trace.summary.settings.target
+        == "ascend310"
+    )
+
+
+@pytest.mark.parametrize("table", ["aic-ascend910-ops-info.json", "op_info.config"])
+def test_a_users_own_kernel_table(table):
+    run = finished(light_model("squeezenet"), target=shared("samples/kernel-tables") / table)
+    assert run.trace.summary.settings.target == table
+    assert {node.outputs[0].physical.format for node in run.graph if node.op == "Conv"} == {
+        "NC1HWC0"
+    }
