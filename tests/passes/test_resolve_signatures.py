@@ -193,3 +193,12 @@ def test_a_second_run_changes_nothing(mode):
     first, second = run_text(text, [mode, mode]).trace.summary.passes
     assert first.steps > 3
     assert second.steps == 0
+
+
+@pytest.mark.parametrize("passes", [f"{PROMOTE},infer-shapes", f"{PROMOTE}+infer-shapes"])
+def test_a_dtype_that_only_inference_knows_is_promoted_too(passes):
+    text = call("Add", "i32", "f16") + "\n" + W + "r = Relu(y)\nz = Add(r, w) \nout = NetOutput(z)"
+    graph = run_text(text, passes).graph
+    cast = graph.producer(graph["z"])
+    assert [port.dtype for port in cast.ports] == ["float16", "float32"]
+    assert graph["z"].outputs[0].dtype == "float32"

@@ -29,8 +29,5 @@ def exactness_of(source: str | None, target: str | None) -> Exactness:
 
 
 def decline_untyped(rewriter: Rewriter, node: Node, argument: Argument) -> None:
-    text = (
-        f"The dtype of {argument.producer.name} is not known yet; "
-        "run resolve-signatures+infer-shapes to resolve and infer node by node."
-    )
+    text = f"The dtype of {argument.producer.name} is not known, so no cast can be chosen."
     rewriter.decline(node, "unknown-dtype", text, input=argument.index)

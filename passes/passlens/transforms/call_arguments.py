@@ -1,5 +1,7 @@
 """A node's inputs, matched against the signature of its op."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from passlens.engine import PassError
@@ -10,6 +12,10 @@ from passlens.ops.signature import Parameter, Signature
 
 # What comes out of these may still be a parameter, and the graph alone cannot tell.
 _MAY_HAND_ON_A_PARAMETER = frozenset({"control", "plumbing", "state", "conversion", "other"})
+
+
+Foresight = Callable[[Ref], str | None]
+"""The dtype that inference will give an output which has none yet."""
 
 
 class Argument(Struct, frozen=True):
@@ -25,15 +31,19 @@ class Argument(Struct, frozen=True):
         return self.kind in ("tensor", "parameter")
 
 
-def arguments_of(graph: Graph, node: Node, signature: Signature) -> list[Argument]:
+def arguments_of(
+    graph: Graph, node: Node, signature: Signature, foresee: Foresight
+) -> list[Argument]:
     """The connected inputs that carry data."""
     arguments = []
     for index, edge in enumerate(node.inputs[: argument_count(graph, node, signature)]):
         if edge.source is not None:
             producer = graph[edge.source.node]
             dtype = producer.outputs[edge.source.index].dtype or edge.port.dtype
-            kind = _kind(graph, edge.source)
-            arguments.append(Argument(index, signature.parameter(index), producer, dtype, kind))
+            parameter, kind = signature.parameter(index), _kind(graph, edge.source)
+            if dtype is None and parameter.group:
+                dtype = foresee(edge.source)
+            arguments.append(Argument(index, parameter, producer, dtype, kind))
     return arguments
 
 

@@ -1,23 +1,27 @@
 """`resolve-signatures`, after MindSpore's do_signature.cc."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from typing import ClassVar, Literal
 
 from passlens.engine import PassError, Rewriter, Step, option, register
 from passlens.engine.driver import Driver, NodePass
-from passlens.ir import Constant, Input, Node, Port
+from passlens.ir import Constant, Graph, Input, Node, Port
 from passlens.ops import definition_of
 from passlens.ops.promotion import PromotionError, promote
 from passlens.ops.signature import Parameter, Signature
 from passlens.transforms.argument_casts import cast_argument, decline_untyped, exactness_of
 from passlens.transforms.call_arguments import (
     Argument,
+    Foresight,
     argument_count,
     arguments_of,
     check_writes,
     dtype_groups,
     missing_defaults,
 )
+from passlens.transforms.infer_shapes import InferShapes
 from passlens.transforms.signatures_2019 import resolve_2019
 
 _READS_EVERYTHING = Signature((Parameter("inputs", arity="variadic"),))
@@ -38,15 +42,25 @@ class ResolveSignatures(NodePass):
     )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        if rewriter.graph.dialect != "onnx":
-            for node in rewriter.nodes():
-                yield from self._resolve(rewriter, node)
+        if rewriter.graph.dialect == "onnx":
+            return
+        rehearsal = cache(lambda: self._rehearse(rewriter))
+        for node in rewriter.nodes():
+            yield from self._resolve(rewriter, node, lambda ref: rehearsal().port(ref).dtype)
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         if driver.graph.dialect != "onnx" and not driver.after_subgraphs:
-            yield from self._resolve(driver.rewriter, node)
+            yield from self._resolve(driver.rewriter, node, lambda _: None)
 
-    def _resolve(self, rewriter: Rewriter, node: Node) -> Iterator[Step]:
+    def _rehearse(self, rewriter: Rewriter) -> Graph:
+        """Upstream resolves during inference. Doing so on a copy tells the missing dtypes."""
+        scratch = Rewriter(rewriter.graph.copy(), rewriter.target, rewriter.settings)
+        with suppress(PassError):  # The real run reports it, in the pass that it belongs to.
+            for _ in Driver(scratch, [self, InferShapes()]).run():
+                pass
+        return scratch.graph
+
+    def _resolve(self, rewriter: Rewriter, node: Node, foresee: Foresight) -> Iterator[Step]:
         graph, definition = rewriter.graph, definition_of(node)
         signature = definition.signature
         if self.mode == "2019" and "virtual" not in definition.traits:
@@ -56,7 +70,7 @@ class ResolveSignatures(NodePass):
         for parameter in missing_defaults(graph, node, signature):
             yield _fill_default(rewriter, graph[node.id], signature, parameter)
         node = graph[node.id]
-        arguments = arguments_of(graph, node, signature)
+        arguments = arguments_of(graph, node, signature, foresee)
         if self.mode == "2019":
             yield from resolve_2019(rewriter, node, arguments)
         else:
