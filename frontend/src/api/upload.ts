@@ -1,0 +1,41 @@
+import { type GraphInfo, Problem, type RunInfo } from "./client";
+import { UNREACHABLE } from "./connection";
+
+/** A file, with its path inside the folder that was dropped. */
+export interface Upload {
+  readonly file: Blob;
+  readonly path: string;
+}
+
+interface Watcher {
+  readonly signal?: AbortSignal;
+  onProgress?(fraction: number): void;
+}
+
+/** Through XMLHttpRequest, because `fetch` cannot tell how much it has sent. */
+function send<T>(route: string, uploads: readonly Upload[], watcher: Watcher): Promise<T> {
+  const form = new FormData();
+  for (const { file, path } of uploads) form.append("file", file, path);
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `/api/v1${route}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => watcher.onProgress?.(loaded / total);
+    request.onerror = () => reject(new Error(UNREACHABLE));
+    request.onabort = () => reject(new Error("The upload was cancelled."));
+    request.onload = () => {
+      if (request.status < 300) resolve(request.response);
+      else reject(new Problem(request.status, request.response));
+    };
+    watcher.signal?.addEventListener("abort", () => request.abort());
+    request.send(form);
+  });
+}
+
+export function uploadGraph(uploads: readonly Upload[], watcher: Watcher = {}): Promise<GraphInfo> {
+  return send("/graphs", uploads, watcher);
+}
+
+export function uploadDumps(uploads: readonly Upload[], watcher: Watcher): Promise<RunInfo> {
+  return send("/runs/import", uploads, watcher);
+}

@@ -1,0 +1,70 @@
+/** The user's graphs and runs. */
+
+import { isUnderWay } from "../trace/records";
+import { api, dataOf, type GraphInfo, type RunInfo, type Schemas, withId } from "./client";
+import { pause } from "./connection";
+
+export type Work = GraphInfo | RunInfo;
+export type RunOptions = Omit<Schemas["RunRequest"], "graph_id">;
+
+const POLL_MS = { first: 60, longest: 600 };
+
+export function isRun(work: Work): work is RunInfo {
+  return "status" in work;
+}
+
+export function addressOf(work: Work): string {
+  return `/${isRun(work) ? "runs" : "graphs"}/${work.id}`;
+}
+
+export function getGraph(id: string): Promise<GraphInfo> {
+  return dataOf(api.GET("/api/v1/graphs/{id}", withId(id)));
+}
+
+/** The run as it is now, and again at intervals until it has ended. */
+export async function* watchRun(id: string): AsyncGenerator<RunInfo> {
+  for (let wait = POLL_MS.first; ; wait = Math.min(wait * 1.3, POLL_MS.longest)) {
+    const run = await dataOf(api.GET("/api/v1/runs/{id}", withId(id)));
+    yield run;
+    if (!isUnderWay(run.status)) return;
+    await pause(wait);
+  }
+}
+
+export function startRun(graph_id: string, options: RunOptions): Promise<RunInfo> {
+  return dataOf(api.POST("/api/v1/runs", { body: { graph_id, ...options } }));
+}
+
+export function rename(work: Work, name: string): Promise<Work> {
+  const request = { ...withId(work.id), body: { name } };
+  if (isRun(work)) return dataOf(api.PATCH("/api/v1/runs/{id}", request));
+  return dataOf(api.PATCH("/api/v1/graphs/{id}", request));
+}
+
+/** A graph takes its runs with it, and an import its other lineages. */
+export async function remove(work: Work): Promise<void> {
+  if (!isRun(work)) return dataOf(api.DELETE("/api/v1/graphs/{id}", withId(work.id)));
+  const others = work.lineages.map(({ id }) => id).filter((id) => id !== work.id);
+  await dataOf(api.DELETE("/api/v1/runs/{id}", withId(work.id)));
+  for (const id of others) await api.DELETE("/api/v1/runs/{id}", withId(id));
+}
+
+/** The newest graphs and runs. An import is listed once, whatever its number of lineages. */
+export async function recentWork(limit: number): Promise<{ items: Work[]; hasMore: boolean }> {
+  const params = { query: { limit } };
+  const [graphs, runs] = await Promise.all([
+    dataOf(api.GET("/api/v1/graphs", { params })),
+    dataOf(api.GET("/api/v1/runs", { params })),
+  ]);
+  const imports = new Set<string>();
+  const listed = runs.items
+    .toSorted((a, b) => b.steps - a.steps)
+    .filter((run) => {
+      const key = run.lineages[0]?.id ?? run.id;
+      return !imports.has(key) && imports.add(key);
+    });
+  const items = [...listed, ...graphs.items].sort(
+    (a, b) => Date.parse(b.created) - Date.parse(a.created),
+  );
+  return { items, hasMore: Math.max(graphs.total, runs.total) > limit };
+}

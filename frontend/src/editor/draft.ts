@@ -1,0 +1,64 @@
+/** What the editor holds. It lasts as long as the tab, so going back from a run finds it again. */
+
+import { loadPipelines } from "../api/catalog";
+import { api, dataOf, withId } from "../api/client";
+import { graphText } from "../api/sources";
+import { uploadGraph } from "../api/upload";
+import { getGraph, type RunOptions } from "../api/work";
+
+export interface Draft {
+  readonly text: string;
+  /** The stored graph that has this very text, if there is one. It may hold weights too. */
+  readonly graphId: string | null;
+  readonly passes: readonly string[];
+  readonly target: string;
+  readonly precision: string;
+  readonly shapes?: RunOptions["shapes"];
+}
+
+const STARTER = `# One node a line: name = Op(inputs) {attributes} -> <outputs>
+graph sketch
+
+x = Data() -> <f32[1,3,32,32] NCHW>
+w = Const() -> <f32[16,3,3,3] NCHW>
+conv = Conv2D(x, w) {strides=[1,1,1,1], pads=[1,1,1,1]} -> <f32[1,16,32,32] NCHW>
+relu = Relu(conv) -> <f32[1,16,32,32] NCHW>
+out = NetOutput(relu)
+`;
+
+const storageKey = (query: string) => `passlens-draft${query}`;
+
+export function saveDraft(query: string, draft: Draft): void {
+  try {
+    sessionStorage.setItem(storageKey(query), JSON.stringify(draft));
+  } catch {
+    // A text too large to keep can still be run; an older draft must not come back in its place.
+    sessionStorage.removeItem(storageKey(query));
+  }
+}
+
+/** `?graph=` gives the text to start from, and `&run=` the passes and settings. */
+export async function loadDraft(query: string): Promise<Draft> {
+  const saved = sessionStorage.getItem(storageKey(query));
+  if (saved) return JSON.parse(saved);
+  const params = new URLSearchParams(query);
+  const [graphId, runId] = [params.get("graph"), params.get("run")];
+  const [pipelines, graph, text, run] = await Promise.all([
+    loadPipelines(),
+    graphId ? getGraph(graphId) : null,
+    graphId ? graphText(graphId) : STARTER,
+    runId ? dataOf(api.GET("/api/v1/runs/{id}", withId(runId))) : null,
+  ]);
+  const pipeline = pipelines.find(({ name }) => name === graph?.default_pipeline) ?? pipelines[0];
+  const { passes, precision } = run?.settings ?? pipeline;
+  const target = run?.settings.target ?? graph?.default_target ?? "ascend910";
+  return { text, graphId, passes, precision, target, shapes: run?.settings.shapes };
+}
+
+/** The id of a stored graph with the draft's text. */
+export async function storeGraph({ text, graphId }: Draft): Promise<string> {
+  const isStored = graphId && (await api.GET("/api/v1/graphs/{id}", withId(graphId))).response.ok;
+  if (isStored) return graphId;
+  const name = /^graph\s+([\w.-]+)/m.exec(text)?.[1] ?? "graph";
+  return (await uploadGraph([{ file: new Blob([text]), path: `${name}.pir` }])).id;
+}

@@ -1,0 +1,14 @@
+import { expect, test } from "vitest";
+import { parseSpecs, writeSpecs } from "./passSpecs";
+
+test("joined passes and options survive the editor", () => {
+  const specs = [
+    "infer-shapes+fold-constants{limit=1e+3}",
+    "cse",
+    "merge-cast{a=b,keep-lossy=true}",
+  ];
+  const choices = parseSpecs(specs);
+  expect(choices.map(({ isJoined }) => isJoined)).toEqual([false, true, false, false]);
+  expect(writeSpecs(choices)).toEqual(specs);
+  expect(writeSpecs(choices.slice(1, 2))).toEqual(["fold-constants{limit=1e+3}"]);
+});

@@ -1,0 +1,43 @@
+import type { ChangeEvent } from "react";
+import { attempt } from "../ui/Alerts";
+import { Icon } from "../ui/Icon";
+import { pickedFiles } from "../work/files";
+import { openFiles } from "../work/Uploads";
+
+function open({ target }: ChangeEvent<HTMLInputElement>): void {
+  const files = pickedFiles(target.files);
+  // Or choosing the same file again, once it is mended, would not count as a change.
+  target.value = "";
+  if (files.length > 0) void attempt(() => openFiles(files));
+}
+
+export function Welcome() {
+  return (
+    <section className="welcome">
+      <div>
+        <h1>Which pass put this node here, and why?</h1>
+        <p>
+          Step through compiler passes for Ascend NPUs one rewrite at a time, on your model or on
+          the dumps of a real compile. No NPU is needed.
+        </p>
+      </div>
+      <div className="drop-zone">
+        <Icon name="upload" />
+        <strong>Drop a model, a dump folder or an archive</strong>
+        <span className="muted">
+          ONNX, OM, AIR, MindIR, GE and MindSpore dumps, graph JSON, text form
+        </span>
+        <div className="actions">
+          <label className="button primary">
+            Choose files
+            <input type="file" multiple onChange={open} />
+          </label>
+          <label className="button">
+            Choose a folder
+            <input type="file" onChange={open} {...{ webkitdirectory: "" }} />
+          </label>
+        </div>
+      </div>
+    </section>
+  );
+}

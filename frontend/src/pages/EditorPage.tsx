@@ -1,0 +1,129 @@
+/** `/editor`: write a graph in the text form, choose passes, run them. */
+
+import { useEffect, useMemo, useState } from "react";
+import { Problem } from "../api/client";
+import { addressOf, startRun } from "../api/work";
+import { CodeEditor } from "../editor/CodeEditor";
+import { type Draft, loadDraft, saveDraft, storeGraph } from "../editor/draft";
+import { PassPicker } from "../editor/PassPicker";
+import { type PassChoice, parseSpecs, writeSpecs } from "../editor/passSpecs";
+import { navigate } from "../state/address";
+import { ErrorNote } from "../ui/Alerts";
+import { useLoaded } from "../ui/async";
+import { Header } from "../ui/Header";
+import { Choice, PRECISIONS, usePipelines, useTargets } from "../work/Choice";
+import { Brand, DeadEnd } from "./Brand";
+
+const draftOfAddress = () => loadDraft(location.search);
+
+export default function EditorPage() {
+  const { value, error } = useLoaded(draftOfAddress);
+  if (error) return <DeadEnd error={error} />;
+  return value ? <Editor first={value} /> : null;
+}
+
+function Editor({ first }: { first: Draft }) {
+  const [query] = useState(location.search);
+  const [draft, setDraft] = useState(first);
+  const [choices, setChoices] = useState(() => parseSpecs(first.passes));
+  const [error, setError] = useState<unknown>(null);
+  const [pipelines, targets] = [usePipelines(), useTargets()];
+  const change = (changes: Partial<Draft>) => {
+    setDraft((old) => ({ ...old, ...changes }));
+    setError(null);
+  };
+  const choosePasses = (chosen: PassChoice[]) => {
+    setChoices(chosen);
+    change({ passes: writeSpecs(chosen) });
+  };
+  const choosePipeline = (wanted: string) => {
+    const pipeline = pipelines.find(({ name }) => name === wanted);
+    if (!pipeline) return;
+    choosePasses(parseSpecs(pipeline.passes));
+    change({ precision: pipeline.precision });
+  };
+  useEffect(() => saveDraft(query, draft), [query, draft]);
+  const pipeline = pipelines.find(({ passes }) => String(passes) === String(draft.passes))?.name;
+  const open = async (shouldRun: boolean) => {
+    try {
+      const graphId = await storeGraph(draft);
+      change({ graphId });
+      saveDraft(query, { ...draft, graphId });
+      const { passes, target, precision, shapes } = draft;
+      const options = {
+        ...(pipeline ? { pipeline } : { passes: [...passes] }),
+        target,
+        precision,
+        shapes,
+      };
+      navigate(shouldRun ? addressOf(await startRun(graphId, options)) : `/graphs/${graphId}`);
+    } catch (refusal) {
+      setError(refusal);
+    }
+  };
+  const lineError = useMemo(
+    () =>
+      error instanceof Problem && error.line ? { line: error.line, message: error.message } : null,
+    [error],
+  );
+  return (
+    <div className="page">
+      <title>Editor · PassLens</title>
+      <Header>
+        <Brand compact />
+        <h1 className="heading">Editor</h1>
+        <div className="run-form">
+          <Choice
+            label="Pipeline"
+            options={pipelines}
+            value={pipeline ?? "custom"}
+            onChange={choosePipeline}
+          />
+          <Choice
+            label="Target"
+            options={targets}
+            value={draft.target}
+            onChange={(target) => change({ target })}
+          />
+          <Choice
+            label="Precision"
+            options={PRECISIONS}
+            value={draft.precision}
+            onChange={(precision) => change({ precision })}
+          />
+          <button
+            type="button"
+            className="primary"
+            title="Run (Ctrl+Enter)"
+            disabled={choices.length === 0}
+            onClick={() => open(true)}
+          >
+            Run
+          </button>
+          <button type="button" onClick={() => open(false)}>
+            Draw the graph
+          </button>
+        </div>
+        <span className="spacer" />
+      </Header>
+      <div className="columns">
+        <main className="middle editor">
+          <CodeEditor
+            initialText={first.text}
+            error={lineError}
+            onChange={(text) => change({ text, graphId: null, shapes: undefined })}
+            onRun={() => open(choices.length > 0)}
+          />
+          {error ? <ErrorNote error={error} /> : null}
+        </main>
+        <aside className="column right">
+          <div className="list-head">
+            <h2>Passes</h2>
+            <span>Open one for its options</span>
+          </div>
+          <PassPicker choices={choices} onChange={choosePasses} />
+        </aside>
+      </div>
+    </div>
+  );
+}

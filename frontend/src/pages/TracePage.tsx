@@ -1,0 +1,143 @@
+/** `/graphs/{id}` and `/runs/{id}`: the viewer, fed by the server and tied to the address. */
+
+import { useEffect, useState } from "react";
+import type { RunInfo } from "../api/client";
+import { graphSource, runSource } from "../api/sources";
+import { getGraph, watchRun } from "../api/work";
+import { navigate, replaceQuery } from "../state/address";
+import { subgraphKey } from "../state/scene";
+import { formatView, parseView, type View } from "../state/view";
+import { closeTrace, openTrace, updateSummary, useViewer, type ViewerState } from "../state/viewer";
+import { Link } from "../ui/Link";
+import { counted } from "../ui/text";
+import { Viewer } from "../viewer/Viewer";
+import { Manage } from "../work/Manage";
+import { useOpened } from "../work/opened";
+import { RunForm } from "../work/RunForm";
+import { RunStatus } from "../work/RunStatus";
+import { Brand, DeadEnd } from "./Brand";
+
+async function openGraph(id: string, view: View, left: AbortSignal): Promise<void> {
+  const graph = await getGraph(id);
+  if (left.aborted) return;
+  useOpened.setState({ graph });
+  const summary = {
+    status: "done",
+    steps: 0,
+    passes: [],
+    warnings: graph.warnings,
+    error: null,
+  } as const;
+  openTrace(graphSource(graph), summary, view);
+}
+
+async function openRun(id: string, view: View, left: AbortSignal): Promise<void> {
+  for await (const run of watchRun(id)) {
+    if (left.aborted) return;
+    const isOpen = useOpened.getState().run !== null;
+    useOpened.setState({ run });
+    if (isOpen) updateSummary(run);
+    else {
+      openTrace(runSource(id), run, view);
+      const graph = run.graph_id === null ? null : await getGraph(run.graph_id);
+      if (!left.aborted) useOpened.setState({ graph });
+    }
+  }
+}
+
+function writeAddress({ trace, view, scene }: ViewerState): void {
+  if (!trace) return;
+  // A subgraph that was reached by following the step is spelled out, like one that was chosen.
+  const isPlaced = scene?.view === view && scene.span.hasSubgraphs;
+  const inside = isPlaced ? subgraphKey(scene, scene.source.owner) : view.inside;
+  replaceQuery(formatView({ ...view, inside }, useOpened.getState().run !== null));
+}
+
+export function TracePage({ kind, id }: { kind: "graphs" | "runs"; id: string }) {
+  const [error, setError] = useState<unknown>(null);
+  useEffect(() => {
+    const leaving = new AbortController();
+    const open = kind === "runs" ? openRun : openGraph;
+    const path = location.pathname;
+    const stopWriting = useViewer.subscribe(
+      (state) => location.pathname === path && writeAddress(state),
+    );
+    open(id, parseView(location.search), leaving.signal).catch(setError);
+    return () => {
+      leaving.abort();
+      stopWriting();
+      closeTrace();
+      useOpened.setState({ graph: null, run: null });
+    };
+  }, [kind, id]);
+  if (error) return <DeadEnd error={error} />;
+  return (
+    <Viewer>
+      <Brand compact />
+      <Heading />
+    </Viewer>
+  );
+}
+
+function Heading() {
+  const { graph, run } = useOpened();
+  const work = run ?? graph;
+  if (!work) return null;
+  const onRenamed = (name: string) =>
+    useOpened.setState(run ? { run: { ...run, name } } : { graph: graph && { ...graph, name } });
+  return (
+    <>
+      <title>{`${work.name} · PassLens`}</title>
+      <div className="heading">
+        <h1 className="clip" title={work.name}>
+          {work.name}
+        </h1>
+        <Manage work={work} onRenamed={onRenamed} onDeleted={() => navigate("/")} />
+      </div>
+      {run && <RunStatus run={run} />}
+      {run?.kind === "import" && <Lineages run={run} />}
+      {graph && (
+        <>
+          <RunForm graph={graph} settings={run?.settings} />
+          <Link
+            className="button quiet"
+            title="Edit the graph's text and choose passes"
+            href={`/editor?graph=${graph.id}${run ? `&run=${run.id}` : ""}`}
+          >
+            Edit
+          </Link>
+        </>
+      )}
+    </>
+  );
+}
+
+function Lineages({ run }: { run: RunInfo }) {
+  return (
+    <div className="run-form">
+      <label className="choice">
+        <span>Lineage</span>
+        <select
+          aria-label="Lineage"
+          value={run.id}
+          onChange={({ target }) => navigate(`/runs/${target.value}`)}
+        >
+          {run.lineages.map(({ id, name }) => (
+            <option key={id} value={id}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      {run.skipped.length > 0 && (
+        <button
+          type="button"
+          className="quiet muted"
+          onClick={() => useViewer.setState({ panel: "run" })}
+        >
+          {counted(run.skipped.length, "file")} skipped
+        </button>
+      )}
+    </div>
+  );
+}

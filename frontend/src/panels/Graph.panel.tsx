@@ -1,0 +1,75 @@
+import { useMemo } from "react";
+import type { Node } from "../graph/model";
+import type { Scene } from "../state/scene";
+import { useViewer } from "../state/viewer";
+import { useSettled } from "../ui/async";
+import { Fields, Section, Some } from "../ui/Section";
+import { number } from "../ui/text";
+import type { Panel } from "../viewer/parts";
+import { NodeLink } from "./NodeLink";
+import { TensorLine } from "./Tensor";
+import { Values } from "./Value";
+
+function census(nodes: Iterable<Node>) {
+  const ops = new Map<string, number>();
+  const inputs: Node[] = [];
+  let total = 0;
+  for (const node of nodes) {
+    if (node.op === "Data" && !node.owner) inputs.push(node);
+    if (node.synthetic) continue;
+    ops.set(node.op, (ops.get(node.op) ?? 0) + 1);
+    total++;
+  }
+  return { total, inputs, ops: [...ops].sort((a, b) => b[1] - a[1]) };
+}
+
+function GraphPanel({ scene }: { scene: Scene }) {
+  const header = useViewer((state) => state.trace?.header);
+  // Counting takes a walk over the graph, which must not happen on every key press.
+  const { span, step } = useSettled(scene, 200);
+  const { total, inputs, ops } = useMemo(() => census(span.tableAt(step).values()), [span, step]);
+  return (
+    <>
+      <div className="title">
+        <h2>{header?.name}</h2>
+      </div>
+      <Fields rows={{ dialect: header?.dialect, nodes: number(total) }} />
+      {inputs.length > 0 && (
+        <Section title="Inputs">
+          <Some of={inputs} first={6}>
+            {(node) => (
+              <div className="entry">
+                <p>
+                  <NodeLink name={node.name} />
+                </p>
+                <TensorLine port={node.outputs?.[0] ?? {}} />
+              </div>
+            )}
+          </Some>
+        </Section>
+      )}
+      {ops.length > 0 && (
+        <Section title="Ops">
+          <Some of={ops} first={16}>
+            {([op, count]) => (
+              <div className="op-count">
+                <span className="clip">{op}</span>
+                <span>
+                  <i style={{ width: `${(100 * count) / ops[0][1]}%` }} />
+                </span>
+                {number(count)}
+              </div>
+            )}
+          </Some>
+        </Section>
+      )}
+      {Object.keys(header?.attrs ?? {}).length > 0 && (
+        <Section title="Attributes">
+          <Values of={header?.attrs ?? {}} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+export default { id: "graph", title: "Graph", order: 10, Content: GraphPanel } satisfies Panel;

@@ -1,0 +1,168 @@
+/** The state of the open trace, and all that changes it. */
+
+import { create } from "zustand";
+import type { Ref } from "../graph/model";
+import type { Selection } from "../graph/view";
+import { passEndBefore } from "../trace/passes";
+import { isUnderWay, type Summary } from "../trace/records";
+import type { TraceSource } from "../trace/source";
+import type { Span } from "../trace/span";
+import { Trace } from "../trace/trace";
+import { type Baseline, nodeById, type Reveal, type Scene, sceneOf, subgraphKey } from "./scene";
+import { DEFAULT_VIEW, type View } from "./view";
+
+export interface ViewerState {
+  readonly trace: Trace | null;
+  readonly summary: Summary;
+  /** What the user asked for. */
+  readonly view: View;
+  /** What is shown. It lags behind `view` while steps load. */
+  readonly scene: Scene | null;
+  readonly reveal: Reveal | null;
+  /** The id of the open panel. */
+  readonly panel: string | null;
+  readonly playing: boolean;
+  readonly error: unknown;
+}
+
+const CLOSED: ViewerState = {
+  trace: null,
+  summary: { status: "queued", steps: 0, passes: [], warnings: [], error: null },
+  view: DEFAULT_VIEW,
+  scene: null,
+  reveal: null,
+  panel: null,
+  playing: false,
+  error: null,
+};
+
+export const useViewer = create<ViewerState>(() => CLOSED);
+const { getState: get, setState: set } = useViewer;
+
+export function openTrace(source: TraceSource, summary: Summary, view: View): void {
+  const reveal = view.node === null ? null : { name: view.node };
+  const panel = view.node === null ? null : "node";
+  set({ ...CLOSED, trace: new Trace(source), summary, view, reveal, panel });
+  present();
+}
+
+export function closeTrace(): void {
+  farBaseline = null;
+  set(CLOSED);
+}
+
+/** Tell the viewer how far a run has got. */
+export function updateSummary(summary: Summary): void {
+  set({ summary });
+  present();
+}
+
+export function changeView(changes: Partial<View>): void {
+  set({ view: { ...get().view, ...changes } });
+  present();
+}
+
+export function goToStep(wanted: number): void {
+  const step = Math.max(0, Math.min(wanted, get().summary.steps));
+  if (step === get().view.step) return;
+  set({ reveal: null });
+  changeView({ step, inside: null });
+}
+
+/** Select a node and bring it into view, at another step if one is given. */
+export function goToNode(name: string, step = get().view.step): void {
+  const { focus } = get().view;
+  set({ reveal: { name }, panel: "node", playing: false });
+  const selected = { node: name, input: null, side: "after" } as const;
+  changeView({ ...selected, step, inside: null, focus: focus === null ? null : name });
+}
+
+/** Go to a step with the camera on a node, leaving the open panel as it is. */
+export function goToPlace(step: number, node: string | null | undefined): void {
+  const { panel } = get();
+  if (node == null) goToStep(step);
+  else goToNode(node, step);
+  set({ panel, playing: false });
+}
+
+export function select(selection: Selection | null): void {
+  const { scene } = get();
+  const node = scene && selection && nodeById(scene, selection.id);
+  if (!node) {
+    if (get().panel === "node") set({ panel: null });
+    changeView({ node: null, input: null, side: "after" });
+    return;
+  }
+  set({ panel: "node" });
+  const edge = selection.kind === "edge" ? selection : null;
+  const side = edge?.side ?? (scene.frame.after(node.id) ? "after" : "before");
+  changeView({ node: node.name, input: edge?.input ?? null, side });
+}
+
+export function enterSubgraph(owner: Ref | null): void {
+  const { scene } = get();
+  set({ reveal: null });
+  if (scene) changeView({ inside: subgraphKey(scene, owner), focus: null });
+}
+
+/** The node that a compiler blames, in the dump that it writes on an error. */
+export function culpritOf(trace: Trace | null): string | null {
+  const focus = trace?.header?.attrs?.focus;
+  return typeof focus === "string" ? focus : null;
+}
+
+function baselineStep({ step, from }: View, summary: Summary): number {
+  if (from === "pass") return passEndBefore(summary, step);
+  return from === null ? Math.max(0, step - 1) : Math.min(from, summary.steps);
+}
+
+let farBaseline: (Baseline & { trace: Trace }) | null = null;
+let loading: Trace | null = null;
+
+function baselineFor(trace: Trace, span: Span, step: number): Baseline | null {
+  if (span.from <= step && step <= span.to) return { step };
+  return farBaseline?.trace === trace && farBaseline.step === step ? farBaseline : null;
+}
+
+/** Show the view at once if its steps are in hand; else when they have been loaded. */
+function present(): void {
+  const { trace, summary, view, scene, reveal } = get();
+  if (!trace) return;
+  if (isUnderWay(summary.status)) {
+    if (view.step > summary.steps || summary.passes.length === 0) return;
+  } else if (view.step > summary.steps) {
+    changeView({ step: summary.steps });
+    return;
+  }
+  const span = trace.spanAt(view.step);
+  const baseline = span && baselineFor(trace, span, baselineStep(view, summary));
+  if (!span || !baseline) {
+    void load(trace, summary, view);
+    return;
+  }
+  if (scene?.view !== view) {
+    set({ scene: sceneOf(view, { span, baseline, ops: trace.ops }, reveal, scene), error: null });
+  }
+  setTimeout(() => trace.prefetch(summary, span, view.step));
+}
+
+/** One load at a time: dragging the scrubber asks for many steps, and only the last matters. */
+async function load(trace: Trace, summary: Summary, view: View): Promise<void> {
+  if (loading === trace) return;
+  loading = trace;
+  try {
+    const span = await trace.load(summary, view.step);
+    const step = baselineStep(view, summary);
+    if (!baselineFor(trace, span, step)) {
+      farBaseline = { trace, step, table: await trace.tableAt(summary, step) };
+    }
+  } catch (error) {
+    if (get().trace === trace) set({ error, playing: false });
+    return;
+  } finally {
+    if (loading === trace) loading = null;
+  }
+  const culprit = get().scene || view.node !== null ? null : culpritOf(get().trace);
+  if (culprit === null) present();
+  else goToNode(culprit);
+}

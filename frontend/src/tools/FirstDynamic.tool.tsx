@@ -1,0 +1,21 @@
+import { goToPlace, useViewer } from "../state/viewer";
+import type { Tool } from "../viewer/parts";
+
+/** Jumps to the first node at which inference saw a static shape turn dynamic. */
+function FirstDynamic() {
+  const results = useViewer((state) => state.summary.results);
+  const place = results?.first_dynamic as { step: number; node: string } | undefined;
+  if (!place) return null;
+  return (
+    <button
+      type="button"
+      className="warn"
+      title={`A static shape first turns dynamic at ${place.node}, in step ${place.step}.`}
+      onClick={() => goToPlace(place.step, place.node)}
+    >
+      First dynamic shape
+    </button>
+  );
+}
+
+export default { bar: "transport", order: 50, Content: FirstDynamic } satisfies Tool;

@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { search } from "./search";
+
+const packed = {
+  dtype: "float32",
+  shape: [1, 3, 8, 8],
+  device: { dtype: "float16", format: "NC1HWC0" },
+};
+const NODES = [
+  { id: 0, name: "conv_input", op: "Data", outputs: [{ dtype: "float32", shape: [1, 3, 8, 8] }] },
+  { id: 1, name: "/stem/n1", op: "Conv", outputs: [packed] },
+  { id: 2, name: "conv", op: "Relu", scope: "head", outputs: [{ dtype: "int32", shape: [2] }] },
+  { id: 3, name: "卷积:0", op: "Fused", original_names: ["bn7"] },
+];
+
+test.each([
+  ["conv", [2, 1, 0]],
+  ["op:CONV", [1]],
+  ["format:nc1hwc0", [1]],
+  ["NCHW", [0]],
+  ["fp16", [1]],
+  ["dtype:i32", [2]],
+  ["scope:stem", [1]],
+  ["conv head", [2]],
+  ["卷积:0", [3]],
+  ["bn7", [3]],
+  ["constructor:x", []],
+  [" ", []],
+])("%s", (query, ids) => {
+  expect(search(NODES, query).map(({ id }) => id)).toEqual(ids);
+});

@@ -1,0 +1,15 @@
+import type { OpTable, Snapshot } from "../graph/model";
+import type { Counts, Decline, RuleSource, Step } from "./records";
+
+/** All that the viewer reads of a trace. A plain graph is a trace without steps. */
+export interface TraceSource {
+  snapshot(step: number): Promise<Snapshot>;
+  /** Steps `offset + 1` to `offset + limit`. */
+  steps(offset: number, limit: number): Promise<readonly Step[]>;
+  /** The text form of the graph at a step. */
+  text(step: number): Promise<string>;
+  counts(): Promise<Counts>;
+  declines(node: string): Promise<readonly Decline[]>;
+  rules(): Promise<Readonly<Record<string, RuleSource>>>;
+  ops(): Promise<OpTable>;
+}

@@ -1,0 +1,85 @@
+import type { OpTable, Snapshot } from "../graph/model";
+import { type Range, rangeAt, SPAN_LIMIT } from "./passes";
+import type { Summary } from "./records";
+import { type NodeTable, nodeTable, replay, undo } from "./replay";
+import type { TraceSource } from "./source";
+import { Span } from "./span";
+import { StepCache } from "./stepCache";
+
+const SPANS_KEPT = 5;
+/** Further than this from any graph in hand, fetching a snapshot beats replaying steps. */
+const REPLAY_LIMIT = 2 * SPAN_LIMIT;
+/** How close to the end of a span the next one is loaded. */
+const PREFETCH_MARGIN = 500;
+
+/** A trace as far as the page has read it. Graphs are rebuilt from the nearest one in hand. */
+export class Trace {
+  /** What the graph says of itself. This and `ops` are known once any step has been loaded. */
+  header?: Omit<Snapshot, "nodes">;
+  ops: OpTable = {};
+  private readonly cache: StepCache;
+  /** The one used last comes first. */
+  private spans: Span[] = [];
+  private readonly loading = new Map<string, Promise<Span>>();
+
+  constructor(readonly source: TraceSource) {
+    this.cache = new StepCache(source);
+  }
+
+  /** The span of a step, if it is in hand. */
+  spanAt(step: number): Span | undefined {
+    const span = this.spans.find((each) => each.holds(step));
+    if (span) this.spans = [span, ...this.spans.filter((each) => each !== span)];
+    return span;
+  }
+
+  async load(summary: Summary, step: number): Promise<Span> {
+    const known = this.spanAt(step);
+    if (known) return known;
+    const range = rangeAt(summary, step);
+    const key = `${range.from}-${range.to}`;
+    const span =
+      this.loading.get(key) ?? this.build(summary, range).finally(() => this.loading.delete(key));
+    this.loading.set(key, span);
+    return span;
+  }
+
+  /** Load what a few more key presses would need. A failure shows when the user gets there. */
+  prefetch(summary: Summary, span: Span, step: number): void {
+    const wanted = [];
+    if (span.to < summary.steps && span.to - step < PREFETCH_MARGIN) wanted.push(span.to + 1);
+    if (span.to > 0 && step - span.from < PREFETCH_MARGIN) wanted.push(span.from);
+    for (const each of wanted) this.load(summary, each).catch(() => {});
+  }
+
+  /** A fresh copy of the graph at a step. */
+  async tableAt(summary: Summary, step: number): Promise<NodeTable> {
+    const nearestStep = (span: Span) => Math.min(Math.max(step, span.from), span.to);
+    const distance = (span: Span) => Math.abs(nearestStep(span) - step);
+    const [span] = this.spans.toSorted((a, b) => distance(a) - distance(b));
+    if (!span || distance(span) > REPLAY_LIMIT) {
+      const [{ nodes, ...header }, ops] = await Promise.all([
+        this.source.snapshot(step),
+        this.source.ops(),
+      ]);
+      this.header = header;
+      this.ops = ops;
+      return nodeTable(nodes);
+    }
+    const known = nearestStep(span);
+    const table = span.tableAt(known);
+    if (known < step) replay(table, await this.cache.between(known, step, summary.steps));
+    else undo(table, await this.cache.between(step, known, summary.steps));
+    return table;
+  }
+
+  private async build(summary: Summary, { from, to }: Range): Promise<Span> {
+    const [first, steps] = await Promise.all([
+      this.tableAt(summary, from),
+      this.cache.between(from, to, summary.steps),
+    ]);
+    const span = new Span(from, first, steps);
+    this.spans = [span, ...this.spans].slice(0, SPANS_KEPT);
+    return span;
+  }
+}

@@ -1,0 +1,35 @@
+/** Numbers and times as the page writes them. */
+
+const GROUPED = new Intl.NumberFormat("en");
+
+export function number(value: number): string {
+  return GROUPED.format(value);
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${number(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function bytes(size: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
+  const unit = ["B", "KiB", "MiB", "GiB", "TiB"][power];
+  return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${unit}`;
+}
+
+export function ago(time: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** A dump's stages share a long prefix and suffix, which would leave no room for the rest. */
+export function shortPassName(name: string): string {
+  const stem = name.replace(/\.(txt|pbtxt|ir)$/, "").replace(/_\d{4}$/, "");
+  return stem.replace(/^ge_(?:proto|onnx)_0*(\d+)_(?:graph_\d+_)?/, "$1 ");
+}

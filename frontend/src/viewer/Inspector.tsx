@@ -1,0 +1,34 @@
+import { useViewer } from "../state/viewer";
+import { ErrorBoundary } from "../ui/ErrorBoundary";
+import { number } from "../ui/text";
+import { PANELS } from "./parts";
+
+export function Inspector() {
+  const state = useViewer();
+  if (!state.scene) return null;
+  const offered = PANELS.filter((panel) => panel.isOffered?.(state) ?? true);
+  const open = offered.find((panel) => panel.id === state.panel) ?? offered[0];
+  return (
+    <>
+      <div className="tabs" role="tablist">
+        {offered.map(({ id, title, badge }) => (
+          <button
+            key={id}
+            type="button"
+            role="tab"
+            aria-selected={id === open.id}
+            onClick={() => useViewer.setState({ panel: id })}
+          >
+            {title}
+            {badge && <span className="badge">{number(badge(state))}</span>}
+          </button>
+        ))}
+      </div>
+      <div key={open.id} className="panel" role="tabpanel" aria-label={open.title}>
+        <ErrorBoundary>
+          <open.Content scene={state.scene} />
+        </ErrorBoundary>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { memo } from "react";
+import { goToStep, useViewer } from "../state/viewer";
+import { lastStep, passAt } from "../trace/passes";
+import type { Step } from "../trace/records";
+import { counted, number, shortPassName } from "../ui/text";
+import { VirtualList } from "../ui/VirtualList";
+
+/** The steps of the current span, so the list is never taller than a browser can scroll. */
+export function StepList() {
+  const scene = useViewer((state) => state.scene);
+  const summary = useViewer((state) => state.summary);
+  if (!scene) return null;
+  const { span, step } = scene;
+  const pass = passAt(summary, step);
+  if (!pass) return <p className="hint steps-hint">Choose a pass to list its steps.</p>;
+  const [earlier, later] = [span.from + 1 - pass.first_step, lastStep(pass) - span.to];
+  return (
+    <>
+      <div className="list-head">
+        <h2 className="clip">{shortPassName(pass.name)}</h2>
+        <span>
+          {number(step - pass.first_step + 1)} of {number(pass.steps)}
+        </span>
+      </div>
+      {earlier > 0 && (
+        <button type="button" className="link more" onClick={() => goToStep(span.from)}>
+          {counted(earlier, "earlier step")}
+        </button>
+      )}
+      <VirtualList
+        key={span.from}
+        label="Steps"
+        className="steps"
+        count={span.steps.length}
+        rowHeight={22}
+        current={step - span.from - 1}
+      >
+        {(index) => (
+          <StepRow step={span.steps[index]} isCurrent={span.steps[index].index === step} />
+        )}
+      </VirtualList>
+      {later > 0 && (
+        <button type="button" className="link more" onClick={() => goToStep(span.to + 1)}>
+          {counted(later, "later step")}
+        </button>
+      )}
+    </>
+  );
+}
+
+function opsOf(step: Step, kind: "add" | "remove"): string {
+  const nodes = step.edits.flatMap((edit) => (edit.kind === kind ? [edit.node] : []));
+  const kernels = nodes.filter((node) => !node.constant);
+  const shown = kernels.length > 0 ? kernels : nodes;
+  if (shown.some((node) => node.op !== shown[0].op)) return String(shown.length);
+  return shown.length > 1 ? `${shown.length} ${shown[0].op}` : (shown[0]?.op ?? "");
+}
+
+const StepRow = memo(({ step, isCurrent }: { step: Step; isCurrent: boolean }) => {
+  const [added, removed] = [opsOf(step, "add"), opsOf(step, "remove")];
+  return (
+    <button
+      type="button"
+      className={`row step-row ${step.failed ? "failed" : ""}`}
+      aria-current={isCurrent}
+      title={step.reason.text}
+      onClick={() => goToStep(step.index)}
+    >
+      <span className="index">{step.index}</span>
+      {step.failed && <span>failed</span>}
+      {added && <span className="added">+{added}</span>}
+      {removed && <span className="removed">−{removed}</span>}
+      {!added && !removed && step.changed.length > 0 && <span className="changed">~</span>}
+      <span className="clip subject">{step.node ?? step.changed[0]}</span>
+    </button>
+  );
+});

@@ -1,0 +1,93 @@
+import { type FormEvent, type ReactNode, useState } from "react";
+import { isRun, remove, rename, type Work } from "../api/work";
+import { ErrorNote } from "../ui/Alerts";
+import { Dialog } from "../ui/Dialog";
+import { IconButton } from "../ui/Icon";
+
+interface Props {
+  work: Work;
+  onRenamed(name: string): void;
+  onDeleted(): void;
+}
+
+function whatGoes(work: Work): string {
+  if (!isRun(work)) return "The graph, its file and all its runs are deleted for good.";
+  if (work.kind === "import")
+    return "The imported dumps, with every lineage, are deleted for good.";
+  return "The run is deleted for good. Its graph stays.";
+}
+
+/** Buttons that rename and delete a graph or a run. */
+export function Manage({ work, onRenamed, onDeleted }: Props) {
+  const [asking, setAsking] = useState<"rename" | "delete" | null>(null);
+  const close = () => setAsking(null);
+  return (
+    <span className="manage">
+      <IconButton icon="edit" label="Rename" onClick={() => setAsking("rename")} />
+      <IconButton icon="trash" label="Delete" onClick={() => setAsking("delete")} />
+      {asking === "rename" && (
+        <Question
+          verb="Rename"
+          name={work.name}
+          onClose={close}
+          act={async (form) =>
+            onRenamed((await rename(work, String(form.get("name")).trim())).name)
+          }
+        >
+          <input
+            name="name"
+            aria-label="Name"
+            defaultValue={work.name}
+            required
+            onFocus={({ target }) => target.select()}
+          />
+        </Question>
+      )}
+      {asking === "delete" && (
+        <Question
+          verb="Delete"
+          name={work.name}
+          onClose={close}
+          act={() => remove(work).then(onDeleted)}
+        >
+          <p>{whatGoes(work)}</p>
+        </Question>
+      )}
+    </span>
+  );
+}
+
+interface QuestionProps {
+  verb: string;
+  name: string;
+  act(form: FormData): Promise<void>;
+  onClose(): void;
+  children: ReactNode;
+}
+
+function Question({ verb, name, act, onClose, children }: QuestionProps) {
+  const [error, setError] = useState<unknown>(null);
+  const submit = (event: FormEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    act(new FormData(event.currentTarget)).then(onClose, setError);
+  };
+  return (
+    <Dialog label={verb} onClose={onClose}>
+      <form className="question" onSubmit={submit}>
+        <h2>
+          {verb} {name}
+        </h2>
+        {children}
+        {error ? <ErrorNote error={error} /> : null}
+        <div className="actions">
+          <button type="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="submit" className="primary">
+            {verb}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

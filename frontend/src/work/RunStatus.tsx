@@ -1,0 +1,54 @@
+import { api, dataOf, type RunInfo, withId } from "../api/client";
+import { addressOf } from "../api/work";
+import { navigate } from "../state/address";
+import { isUnderWay, type Status } from "../trace/records";
+import { attempt } from "../ui/Alerts";
+
+const TONES: Record<Status, string> = {
+  queued: "accent",
+  running: "accent",
+  done: "good",
+  failed: "bad",
+  cancelled: "",
+  interrupted: "warn",
+};
+
+export function StatusTag({ status }: { status: Status }) {
+  return (
+    <span className={`tag ${TONES[status]}`} data-status={status}>
+      {status}
+    </span>
+  );
+}
+
+/** How far a run is, with the means to stop it or to start it again. */
+export function RunStatus({ run }: { run: RunInfo }) {
+  const { status, progress } = run;
+  const cancel = () => dataOf(api.POST("/api/v1/runs/{id}/cancel", withId(run.id)));
+  const rerun = async () =>
+    navigate(addressOf(await dataOf(api.POST("/api/v1/runs/{id}/rerun", withId(run.id)))));
+  return (
+    <>
+      <StatusTag status={status} />
+      {isUnderWay(status) && (
+        <>
+          <progress
+            className="run-progress"
+            aria-label="Progress"
+            title={progress?.label}
+            max={progress?.total || 1}
+            value={progress?.total ? progress.done : undefined}
+          />
+          <button type="button" onClick={() => attempt(cancel)}>
+            Cancel
+          </button>
+        </>
+      )}
+      {(status === "interrupted" || status === "cancelled") && (
+        <button type="button" onClick={() => attempt(rerun)}>
+          Run again
+        </button>
+      )}
+    </>
+  );
+}
