@@ -9,7 +9,8 @@ from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Graph, Input, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_uses
-from passlens.transforms.conversions import is_kernel, tensor_of
+from passlens.transforms.conversion_plans import tensor_of
+from passlens.transforms.conversions import is_kernel
 from passlens.transforms.rewiring import follow_back, redirect_all
 
 _LAMB_FUSIONS = frozenset({"LambNextMV", "LambNextMVWithDecay", "LambUpdateWithLR"})

@@ -8,13 +8,8 @@ from passlens.ir import Input, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ir.shapes import has_rank
 from passlens.ops import definition_of
-from passlens.transforms.conversions import (
-    add_cast,
-    add_packing,
-    add_unpacking,
-    splice_after,
-    tensor_of,
-)
+from passlens.transforms.conversion_plans import Hop, lie_alike, plan, tensor_of
+from passlens.transforms.conversions import add_hops, splice_after
 from passlens.transforms.rewiring import follow_back
 
 WRITTEN_BACK = "written_back"
@@ -77,7 +72,7 @@ def _write_back(
         rewriter.decline(node, "other-shape", text, input=index)
         return
     uses = graph.uses(result)
-    if not (chain := _convert(rewriter, node, result, have, home)):
+    if not (chain := add_hops(rewriter, result, _way_home(have, home), node)):
         text = f"{node.name} updates {parameter} just as it is stored."
         rewriter.decline(node, "nothing-to-write-back", text, input=index)
         return
@@ -102,26 +97,14 @@ def _write_back(
 
 
 def _differ_in_layout(have: Port, home: Port) -> bool:
-    if (has_rank(have.shape) and len(have.shape) < 2) or (have.is_default and home.is_default):
-        return False
-    ours, theirs = have.physical, home.physical
-    return (ours.format, ours.shape, ours.groups) != (theirs.format, theirs.shape, theirs.groups)
+    return not (has_rank(have.shape) and len(have.shape) < 2) and not lie_alike(have, home)
 
 
-def _convert(rewriter: Rewriter, node: Node, result: Ref, have: Port, home: Port) -> list[Node]:
-    """The layout first, through the default one, and then the dtype."""
-    chain: list[Node] = []
-    if _differ_in_layout(have, home):
-        if not have.is_default:
-            chain += add_unpacking(rewriter, result, have, node)
-            result = chain[-1].out()
-        if not home.is_default:
-            want = tensor_of(home).with_device_dtype(have.physical.dtype)
-            chain += add_packing(rewriter, result, want, node)
-        result, have = chain[-1].out(), chain[-1].outputs[0]
-    if have.physical.dtype != home.physical.dtype:
-        chain.append(add_cast(rewriter, result, have, home.physical.dtype, node))
-    return chain
+def _way_home(have: Port, home: Port) -> tuple[Hop, ...]:
+    """The layout first, and then the dtype."""
+    if not _differ_in_layout(have, home):
+        home = have.with_device_dtype(home.physical.dtype)
+    return plan(have, tensor_of(home), at_run_time=False)
 
 
 def _run_before_successors(rewriter: Rewriter, node: Node, last: Node, *, of_data: bool) -> None:
