@@ -1,0 +1,1 @@
+"""What can be learnt from a graph or a trace. Nothing here edits one."""
