@@ -5,7 +5,9 @@ from os import PathLike
 from pathlib import Path
 
 from passlens.errors import UsageError
+from passlens.io.dot import to_dot
 from passlens.io.graph_json import to_json
+from passlens.io.pictures import require_script, to_png, to_svg
 from passlens.io.text_writer import to_text
 from passlens.ir import Graph
 
@@ -14,13 +16,20 @@ Writer = Callable[[Graph], bytes]
 _WRITERS: dict[str, Writer] = {
     ".json": to_json,
     ".pir": lambda graph: to_text(graph, ids=True).encode(),
+    ".svg": to_svg,
+    ".png": to_png,
+    ".dot": to_dot,
 }
 
 
 def writer_for(path: Path) -> Writer:
-    if writer := _WRITERS.get(path.suffix.lower()):
-        return writer
-    raise UsageError(f"{path.name}: the name must end in one of {', '.join(_WRITERS)}")
+    """Raises `UsageError` if the format cannot be written, so ask before doing long work."""
+    writer = _WRITERS.get(path.suffix.lower())
+    if writer is None:
+        raise UsageError(f"{path.name}: the name must end in one of {', '.join(_WRITERS)}")
+    if writer in (to_svg, to_png):
+        require_script()
+    return writer
 
 
 def save(graph: Graph, path: str | PathLike[str]) -> None:
