@@ -54,7 +54,7 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
 
     def argument(self, names: str, at: int | None = None) -> Values | None:
         """A list given as an attribute or as input `at`; None if it is given as neither."""
-        if (value := self.attr(names)) is not None:
+        if (value := self.attr(names)) is not None and (value != () or not self.has(at)):
             return value if isinstance(value, tuple) else (value,)
         if at is None or not self.has(at):
             return None

@@ -16,7 +16,7 @@ from passlens.ops.site import ShapeError
 from passlens.transforms.inference import loops, ports, shape_steps, switch_loops
 from passlens.transforms.inference.base import InferBase, set_input_ports
 from passlens.transforms.inference.ports import Trust, is_dynamic
-from passlens.transforms.inference.run_state import is_looping, repeats, warn_once
+from passlens.transforms.inference.run_state import as_compiled, is_looping, repeats, warn_once
 from passlens.transforms.inference.shape_steps import TURNS_DYNAMIC, blaming
 from passlens.transforms.inference.sites import input_values, site_of
 from passlens.transforms.inference.subgraphs import is_in_dead_branch
@@ -32,6 +32,18 @@ class InferShapes(InferBase):
     """
 
     name = "infer-shapes"
+
+    def needs_inference(self, node: Node, driver: Driver) -> bool:
+        """A compiler fuses ops and drops Reshapes, so its shapes stand until an input changes."""
+        rewriter = driver.rewriter
+        compiled = as_compiled(rewriter, node)
+        if compiled is None or not all(map(_is_described, node.outputs)):
+            return True
+        if node.name in rewriter.settings.shapes:
+            message = "The graph is compiled; a fused node may not follow the rule of its op."
+            warn_once(rewriter, node, "compiled-graph", message)
+            return True
+        return _types(node) != _types(compiled)
 
     def infer(self, node: Node, driver: Driver) -> bool:
         rewriter, name, must_rerun = driver.rewriter, definition_of(node).name, False
@@ -94,6 +106,14 @@ class InferShapes(InferBase):
         if code == "turned-dynamic":
             rewriter.results.setdefault("first_dynamic", {"step": step.index, "node": after.name})
         return step
+
+
+def _is_described(port: Port) -> bool:
+    return not port.is_tensor or (port.dtype is not None and port.physical.shape is not None)
+
+
+def _types(node: Node) -> list[object]:
+    return [(port.dtype, port.shape) for port in node.ports]
 
 
 def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:

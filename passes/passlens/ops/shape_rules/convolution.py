@@ -24,6 +24,15 @@ def _feature_map(site: Site, index: int = 0) -> Dims:
     return dict(zip(axis_names(site, len(shape), index), shape, strict=True))
 
 
+def _convolved_map(site: Site, index: int = 0) -> Dims:
+    """GE goes by the port's format: the attribute is often left at its default, NHWC."""
+    data = _feature_map(site, index)
+    order = site.input(index).format or ""
+    if site.dialect == "ge" and sorted(order) == sorted(data):
+        return dict(zip(order, data.values(), strict=True))
+    return data
+
+
 def _filter(site: Site, data: Dims, index: int = 1) -> Dims:
     shape, order = of_rank(site, index, len(data)), site.input(index).format or ""
     if site.dialect == "mindspore":
@@ -102,11 +111,15 @@ def accumulated_dtype(site: Site) -> str | None:
 
 @shape_rule("Conv2D Conv3D")
 def convolution(site: Site) -> list[Port]:
-    data = _feature_map(site)
+    data = _convolved_map(site)
     weight, groups = _filter(site, data), site.number("group groups", default=1)
+    channels = product((weight["C"], groups))
+    if data["C"] != channels == _feature_map(site)["C"]:
+        # A graph written by hand may name its format in the attribute alone.
+        data = _feature_map(site)
     if groups < 1 or (weight["N"] > 0 and weight["N"] % groups):
         raise ShapeError(f"{weight['N']} filters do not divide into {groups} groups")
-    same_dim(data["C"], product((weight["C"], groups)), "the channels of the data and the filter")
+    same_dim(data["C"], channels, "the channels of the data and the filter")
     return [_port(accumulated_dtype(site), _slide(site, data, weight) | {"C": weight["N"]})]
 
 
@@ -130,7 +143,7 @@ def transposed_convolution(site: Site) -> list[Port]:
         data_at, filter_at = (2, 1) if is_size_first else (1, 0)
     elif is_size_first:
         data_at, filter_at = 1, 2
-    data = _feature_map(site, data_at)
+    data = _convolved_map(site, data_at)
     size = site.argument("input_size input_sizes", at=0 if is_size_first else size_at)
     if size and len(size) == len(data) and any(dim != 0 for dim in size):
         result = dict(zip(data, sizes(size), strict=True))

@@ -119,11 +119,18 @@ def channel_count(site: Site, index: int = 0) -> int:
     return shape[axis_index(-1 if is_last else 1, len(shape))]
 
 
+def check_channels(site: Site, vector: str) -> None:
+    """Input 1 has an element for each channel. Files misstate the axis, so either end will do."""
+    shape, length = site.input(0).shape, site.input(1).shape
+    if has_rank(shape) and is_static(length) and len(length) == 1:
+        ends = (*shape[1:2], *shape[-1:])
+        if ends and length[0] not in ends and UNKNOWN_DIM not in ends:
+            same_dim(channel_count(site), length[0], f"the channels and the {vector}")
+
+
 @shape_rule("BiasAdd")
 def bias_add(site: Site) -> list[Port]:
-    shape, bias = site.input(0).shape, site.input(1).shape
-    if has_rank(shape) and is_static(bias) and len(bias) == 1 and bias != shape[-1:]:
-        same_dim(channel_count(site), bias[0], "the channels and the bias")
+    check_channels(site, "bias")
     return [like(site.input())]
 
 

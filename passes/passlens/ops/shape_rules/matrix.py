@@ -4,15 +4,16 @@ from passlens.ir import Port, Shape
 from passlens.ops.shape_rules.common import (
     axis_index,
     broadcast,
+    like,
     of_rank,
-    product,
     same_dim,
     shape_rule,
+    shaped,
     stated_dtype,
     total,
 )
 from passlens.ops.shape_rules.convolution import accumulated_dtype
-from passlens.ops.site import ShapeError, Site
+from passlens.ops.site import ShapeError, Site, Undecidable
 
 
 def _multiplied(left: Shape, right: Shape) -> Shape:
@@ -84,10 +85,20 @@ def gru(site: Site) -> list[Port]:
     return _states(site, _gate_size(columns, 3), 6, bias_at=3)
 
 
+@shape_rule("LSTM")
+def stacked_lstm(site: Site) -> list[Port]:
+    """MindSpore's: a sequence, then the two states."""
+    if site.dialect != "mindspore":
+        raise Undecidable
+    steps, batch, _ = of_rank(site, 0, 3)
+    width = site.number("hidden_size") * (1 + site.flag("bidirectional"))
+    return [shaped(site.input(), (steps, batch, width)), like(site.input(1)), like(site.input(2))]
+
+
 @shape_rule("BasicLSTMCellWeightGrad")
 def lstm_weight_gradient(site: Site) -> list[Port]:
     rows = total((of_rank(site, 0, 2)[1], of_rank(site, 1, 2)[1]))
-    columns, dtype = product(of_rank(site, 2, 2)[1:]), site.input().dtype
+    columns, dtype = of_rank(site, 2, 2)[1], site.input().dtype
     if site.outputs and site.outputs[0].device:
         # Its gradient's shape is refreshed to suit FRACTAL_ZN_LSTM when a TransData is inserted.
         return []

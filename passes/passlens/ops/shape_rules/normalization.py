@@ -1,7 +1,6 @@
 """Normalisations, their gradients, and losses."""
 
 from passlens.ir import Port
-from passlens.ir.shapes import has_rank
 from passlens.ops.shape_rules.common import (
     axis_index,
     broadcast,
@@ -11,16 +10,14 @@ from passlens.ops.shape_rules.common import (
     shape_rule,
     shaped,
 )
-from passlens.ops.shape_rules.elementwise import channel_count
+from passlens.ops.shape_rules.elementwise import channel_count, check_channels
 from passlens.ops.site import Site
 
 
 @shape_rule("BatchNorm")
 def batch_norm(site: Site) -> list[Port]:
     data, scale = site.input(0), site.input(1)
-    if has_rank(data.shape) and has_rank(scale.shape) and len(scale.shape) == 1:
-        channels = channel_count(site) if len(data.shape) == 4 else scale.shape[0]
-        same_dim(channels, scale.shape[0], "the channels and the scale")
+    check_channels(site, "scale")
     return [like(data), *[like(scale)] * 4]
 
 

@@ -75,6 +75,9 @@ def _completed(port: Port, site: Site) -> Port:
 
 def _infer(schema: OpSchema, site: Site) -> list[Port]:
     inputs = _typed_inputs(schema, site)
+    if site.op == "Pad" and "input3" in inputs:
+        # Its axes may be int32, but onnx reads them only as int64.
+        inputs["input3"] = inputs["input3"].replace(dtype="int64")
     types = {name: type_proto(port) for name, port in inputs.items()}
     data = {
         name: tensor

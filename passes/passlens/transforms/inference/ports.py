@@ -21,7 +21,9 @@ itself, as a static one must be stale; or with its rank alone."""
 @lru_cache(maxsize=8192)
 def copied(source: Port, target: Port) -> Port:
     """What travels along an edge: dtype, shape, shape range and value, and never a format."""
-    if source.shape is None and source.dtype is None:
+    if source.dtype is None and not has_rank(source.shape):
+        return target if target.shape is not None else completed(target)
+    if target.dtype and source.is_tensor != target.is_tensor:
         return target
     shape = target.shape if source.shape is None or _has_own_view(source, target) else source.shape
     # A kernel was chosen for the dtype that its port has, and a Cast between may be gone.
@@ -33,7 +35,7 @@ def copied(source: Port, target: Port) -> Port:
 @lru_cache(maxsize=8192)
 def settled(old: Port, inferred: Port, values: Values | None, trust: Trust) -> Port:
     """An output, from what it was and what a rule says."""
-    if not old.is_tensor and (inferred.is_tensor or old.dtype == "none"):
+    if old.dtype == "none" or (old.dtype and old.is_tensor != inferred.is_tensor):
         return old
     dtype = inferred.dtype or old.dtype
     if not inferred.is_tensor:
@@ -70,6 +72,7 @@ def values_text(values: Values) -> str:
     return "[" + ",".join("?" if value is None else str(value) for value in values) + "]"
 
 
+@lru_cache(maxsize=8192)
 def is_dynamic(port: Port) -> bool:
     return port.is_tensor and port.shape is not None and not is_static(port.shape)
 

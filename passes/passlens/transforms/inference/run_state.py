@@ -13,6 +13,8 @@ _LOOPS = frozenset({"While", "For", "Loop", "Scan"})
 @dataclass
 class _State:
     looping: set[int] | None = None
+    compiled: dict[int, Node] | None = None
+    """The nodes as inference found them, if a real compiler made the graph."""
     warned: set[tuple[str, str]] = field(default_factory=set)
 
 
@@ -42,6 +44,16 @@ def is_looping(rewriter: Rewriter, node: Node) -> bool:
     if state.looping is None:
         state.looping = _looping_nodes(rewriter.graph)
     return node.id in state.looping
+
+
+def as_compiled(rewriter: Rewriter, node: Node) -> Node | None:
+    """The node as a real compiler left it; None if the graph is not a compiler's result."""
+    state, graph = _state(rewriter), rewriter.graph
+    if state.compiled is None:
+        nodes = {each.id: each for each in graph}
+        is_compiled = any(each.inserted_by == "compiler" for each in nodes.values())
+        state.compiled = nodes if is_compiled else {}
+    return state.compiled.get(node.id)
 
 
 def _state(rewriter: Rewriter) -> _State:

@@ -5,6 +5,7 @@ from typing import Any
 
 from passlens.engine import PassError, Rewriter
 from passlens.ir import Attrs, Graph, Node, Port, Ref
+from passlens.ir.shapes import has_rank
 from passlens.ops import definition_of
 from passlens.transforms.inference.run_state import warn_once
 from passlens.transforms.inference.sites import input_values
@@ -45,7 +46,7 @@ def branch_results(rewriter: Rewriter, parent: Node) -> list[list[Port]]:
         ends = [node for node in members if definition_of(node).name == "NetOutput"]
         if holds_functions(graph, parent):
             if ends and _is_direct_call(parent) and len(ends[-1].inputs) == len(results) == 1:
-                results[0].append(ends[-1].inputs[0].port)
+                results[0] += [edge.port for edge in ends[-1].inputs if has_rank(edge.port.shape)]
         elif not ends:
             text = f"The subgraph '{parent.subgraphs[branch]}' of {parent.name} has no NetOutput."
             raise PassError(parent, "no-net-output", text, subgraph=parent.subgraphs[branch])
