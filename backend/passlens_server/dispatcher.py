@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from passlens.engine.trace import Summary
 from passlens_server.jobs.runs import execute
-from passlens_server.logs import log, log_bug
+from passlens_server.logs import current_run, log
 from passlens_server.models import RunUpdate
-from passlens_server.problems import ServiceError, problem_of
+from passlens_server.problems import OUR_FAULT, ServiceError, problem_of
 from passlens_server.store.store import Store
 from passlens_server.workers.pool import Pool
 from passlens_server.workers.protocol import unpack
@@ -87,13 +87,13 @@ class Dispatcher:
 
     async def _carry_out(self, run_id: str) -> None:
         queue = self._store.queue
-        log("run started", run=run_id)
+        current_run.set(run_id)
         try:
             summary = await self._work(run_id)
-            log("run ended", run=run_id, status=summary.status, steps=summary.steps)
+            log("run ended", status=summary.status, steps=summary.steps)
             await to_thread(queue.record, run_id, RunUpdate(summary))
         except Exception as error:
-            message = _log_fault("run failed", error, run=run_id)
+            message = _log_fault("run failed", error)
             with suppress(ServiceError):
                 await to_thread(queue.fail, run_id, message)
 
@@ -108,9 +108,9 @@ class Dispatcher:
         )
 
 
-def _log_fault(event: str, error: Exception, **fields: object) -> str:
+def _log_fault(event: str, error: Exception) -> str:
     if problem := problem_of(error):
-        log(event, logging.WARNING, cause=problem.detail, **fields)
+        log(event, logging.WARNING, cause=problem.detail)
         return problem.detail
-    log_bug(event, error, **fields)
-    return "PassLens met a fault of its own; the server's log has the details"
+    log(event, logging.ERROR, error)
+    return OUR_FAULT

@@ -3,19 +3,23 @@
 import json
 import logging
 import sys
+from contextvars import ContextVar
 from datetime import UTC, datetime
 
 from passlens_server.config import Config
 
 _LOGGER = logging.getLogger("passlens")
 
+current_run: ContextVar[str | None] = ContextVar("current_run", default=None)
+"""Set by the task that carries out a run, whose lines then all name it."""
 
-def log(event: str, level: int = logging.INFO, **fields: object) -> None:
-    _LOGGER.log(level, event, extra={"fields": fields})
 
-
-def log_bug(event: str, error: BaseException, **fields: object) -> None:
-    _LOGGER.error(event, exc_info=error, extra={"fields": fields})
+def log(
+    event: str, level: int = logging.INFO, error: Exception | None = None, **fields: object
+) -> None:
+    if run := current_run.get():
+        fields["run"] = run
+    _LOGGER.log(level, event, exc_info=error, extra={"fields": fields})
 
 
 class _JsonFormatter(logging.Formatter):

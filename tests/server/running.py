@@ -6,11 +6,13 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
 import psutil
+import pytest
+
+from tests.server.graphs import PASSES, conv_chain
 
 PATIENCE_SECONDS = 120
 
@@ -99,18 +101,14 @@ class Server:
     def run(self, graph, **options):
         return self.ended(self.start(self.upload(graph), **options))
 
-    @contextmanager
-    def workers_paused(self):
-        """Holds a run where it is, so that a test never races it."""
-        workers = self.workers()
-        for worker in workers:
-            worker.suspend()
-        try:
-            yield workers
-        finally:
-            for worker in workers:
-                with suppress(psutil.NoSuchProcess):
-                    worker.resume()
+    def start_endless(self):
+        """A run that has made steps, and has minutes of work left, so that no test races it."""
+        run_id = self.start(self.upload(conv_chain(1000)), passes=[*PASSES, *["cse"] * 30_000])
+        wait_until(lambda: self.get(f"/runs/{run_id}")["steps"])
+        return run_id
+
+    def stored_ids(self):
+        return {path.name for path in (self.data_dir / "items").iterdir()}
 
     def _reap(self):
         self.process.wait(PATIENCE_SECONDS)
@@ -121,3 +119,26 @@ class Server:
 def expect(response, status):
     assert response.status_code == status, response.text
     return response.json() if response.content else None
+
+
+def refused(response, status):
+    """The problem document of a refusal."""
+    problem = expect(response, status)
+    assert response.headers["content-type"] == "application/problem+json"
+    assert problem["status"] == status
+    return problem
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def needs(program, name):
+    """Without the program a user's test skips, and CI's fails."""
+    if not program:
+        reason = f"needs {name}, which is not installed"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return program

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -23,6 +24,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="passlens")
     except PassLensError as error:

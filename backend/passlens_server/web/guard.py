@@ -1,5 +1,6 @@
 """What surrounds every request: a bound on its body, safe headers, errors and one log line."""
 
+import logging
 import time
 
 from fastapi import Request
@@ -10,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from passlens.errors import LimitError
 from passlens.limits import Limit
 from passlens_server import limits
-from passlens_server.logs import log, log_bug
-from passlens_server.problems import problem
+from passlens_server.logs import log
+from passlens_server.problems import OUR_FAULT, problem
 from passlens_server.web.replies import error_reply, problem_reply
 
 _BODY_LIMIT = "passlens.body_limit"
@@ -61,9 +62,8 @@ class Guard:
             await self._app(scope, _bounded(scope, receive), send_safely)
         except Exception as error:
             if not (response := error_reply(error)):
-                log_bug("request crashed", error, path=scope["path"])
-                text = "PassLens met a fault of its own; the server's log has the details"
-                response = problem_reply(problem(500, text))
+                log("request crashed", logging.ERROR, error, path=scope["path"])
+                response = problem_reply(problem(500, OUR_FAULT))
             if status is None:
                 await response(scope, receive, send_safely)
         elapsed = round(1000 * (time.perf_counter() - started), 1)

@@ -13,7 +13,6 @@ from passlens_server.problems import refusal
 from passlens_server.web.guard import allow_body
 
 _MULTIPART = "multipart/form-data"
-_MAX_HEADER_BYTES = 1 << 14
 
 
 class Upload(NamedTuple):
@@ -46,10 +45,10 @@ async def receive_files(request: Request, folder: Path) -> list[Upload]:
         raise refusal(400, f"the body is not a multipart form: {error}", field="file") from None
     finally:
         form.close_file()
-    if not form.uploads:
-        raise refusal(422, "the form has no field 'file'", field="file")
     if not form.is_whole:
         raise refusal(400, "the form ends too early; was the upload cut short?", field="file")
+    if not form.uploads:
+        raise refusal(422, "the form has no field 'file'", field="file")
     return form.uploads
 
 
@@ -73,7 +72,6 @@ class _Form:
                 "on_part_end": self.close_file,
                 "on_end": self._end,
             },
-            max_header_size=_MAX_HEADER_BYTES,
         )
 
     def close_file(self) -> None:

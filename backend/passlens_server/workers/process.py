@@ -20,7 +20,7 @@ from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 OnNews = Callable[[bytes], Awaitable[None]]
 
 _WATCH_SECONDS = 0.1
-_SECRETS = ("PASSLENS_TOKEN", "PASSLENS_DATABASE_URL")
+_SECRETS = ("PASSLENS_TOKEN", "PASSLENS_DATABASE_URL", "PGPASSWORD")
 
 
 class Worker:
@@ -62,6 +62,7 @@ class Worker:
         """The encoded result. Unless `is_idle` is true afterwards, the worker must be ended."""
         self.is_idle = False
         started = time.monotonic()
+        log("job started", job=call.function, pid=self.pid)
         talk = asyncio.ensure_future(self._talk(call, on_news))
         try:
             while not (await asyncio.wait([talk], timeout=_WATCH_SECONDS))[0]:
