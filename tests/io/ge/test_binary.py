@@ -79,6 +79,50 @@ def test_air_weights(tmp_path):
     assert loaded["few"].attrs == {}
 
 
+@pytest.mark.parametrize(
+    ("origin", "shape", "layout", "packed_shape", "place"),
+    [
+        (
+            "NCHW",
+            (2, 18, 2, 3),
+            "NC1HWC0",
+            (2, 2, 2, 3, 16),
+            lambda n, c, h, w: (n, c // 16, h, w, c % 16),
+        ),
+        (
+            "HWCN",
+            (2, 3, 18, 17),
+            "FRACTAL_Z",
+            (12, 2, 16, 16),
+            lambda h, w, c, n: (c // 16 * 6 + h * 3 + w, n // 16, n % 16, c % 16),
+        ),
+        (
+            "ND",
+            (2, 17, 40),
+            "FRACTAL_NZ",
+            (2, 3, 2, 16, 16),
+            lambda b, r, c: (b, c // 16, r // 16, r % 16, c % 16),
+        ),
+        ("NHWC", (2, 3, 4, 5), "NCHW", (2, 5, 3, 4), lambda n, h, w, c: (n, c, h, w)),
+        ("NCHW", (70,), "NC1HWC0", (1, 5, 1, 1, 16), lambda c: (0, c // 16, 0, 0, c % 16)),
+    ],
+)
+def test_packed_weights_come_in_logical_order(tmp_path, origin, shape, layout, packed_shape, place):
+    weight = np.random.default_rng(0).random(shape, "float32")
+    packed = np.zeros(packed_shape, "<f4")
+    for index in np.ndindex(shape):
+        packed[place(*index)] = weight[index]
+    described = desc(packed_shape, layout, origin_format=origin, origin_shape=list(shape))
+    file = om([(0, binary(model(graph("g", const("w", described))))), (1, packed.tobytes())])
+    assert np.array_equal(read(tmp_path, file).weights.load("w"), weight)
+
+
+def test_a_weight_in_an_unknown_layout_is_not_misread(tmp_path):
+    described = desc((20, 10), "NEW_LAYOUT", origin_format="ND", origin_shape=[10, 20])
+    loaded = read(tmp_path, binary(model(graph("g", const("w", described, LARGE.tobytes())))))
+    assert (loaded["w"].constant.stored, loaded.weights) == (None, None)
+
+
 def test_om_weights_outside_their_partition_are_not_read(tmp_path):
     ops = [const(f"at{offset}", desc(dtype=INT32), offset=offset) for offset in (4, 8, -4)]
     file = om([(0, binary(model(graph("g", *ops)))), (1, bytes(4) + FEW.tobytes()), (2, bytes(9))])

@@ -86,6 +86,17 @@ def test_small_constants_are_found_in_a_compiled_models_weights(graphs):
     assert constant.constant.value == graph.consumers(constant)[0].outputs[0].shape
 
 
+@pytest.mark.parametrize("name", ["om/a3c.om", "om/autoencoder.om"])
+def test_unpacking_real_weights_leaves_the_padding_behind(graphs, name):
+    graph = graphs[name]
+    packed = [node for node in graph if node.constant and not node.outputs[0].is_default]
+    assert len(packed) >= 5
+    for node in packed:
+        weight = graph.weights.load(node.constant.stored)
+        assert weight.shape == node.outputs[0].shape
+        assert (weight != 0).mean() > 0.99
+
+
 def test_graph_json_keeps_all_that_was_read(graphs, tmp_path):
     for name, graph in graphs.items():
         if "hpa" not in name or "00037" in name:

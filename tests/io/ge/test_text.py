@@ -161,6 +161,9 @@ def test_long_strings_are_skipped_wherever_the_chunks_fall(tmp_path, monkeypatch
         text = dumps.text(model(graph("g", *ops))).replace("\n", rng.choice("\n "))
         loaded = read(tmp_path, text)
         assert (sources(loaded, 'b"'), codes(loaded)) == (["w:0"], [])
+        late = dumps.text(model(graph("g", *reversed(ops))))
+        cut = read(tmp_path, late[: late.index("data:") + rng.randint(1, 300)])
+        assert ([node.name for node in cut], codes(cut)[0]) == (['b"'], "cut-short")
 
 
 def test_a_weight_is_never_held_in_memory(tmp_path):

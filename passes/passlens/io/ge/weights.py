@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from passlens.io.ge.model import Weight
+from passlens.io.ge.unpacking import can_unpack, unpack
 from passlens.ir import Port
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.dtypes import bit_width, numpy_dtype
@@ -33,8 +34,7 @@ def is_decodable(port: Port) -> bool:
     """Whether the logical elements can be had from the device's bytes."""
     side = port.physical
     is_numeric = numpy_dtype(side.dtype or "") is not None and (bit_width(side.dtype) or 0) >= 8
-    count = element_count(port.shape)
-    return is_numeric and bool(count) and port.is_default and count == element_count(side.shape)
+    return is_numeric and can_unpack(port)
 
 
 def decode(data: bytes | memoryview, port: Port) -> Array | None:
@@ -42,7 +42,9 @@ def decode(data: bytes | memoryview, port: Port) -> Array | None:
     side = port.physical
     if len(data) != side.byte_size or not is_decodable(port):
         return None
-    return np.frombuffer(data, numpy_dtype(side.dtype or "")).reshape(port.shape or ())
+    return unpack(
+        np.frombuffer(data, numpy_dtype(side.dtype or "")).reshape(side.shape or ()), port
+    )
 
 
 def is_small(port: Port) -> bool:

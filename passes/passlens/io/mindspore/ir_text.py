@@ -21,7 +21,7 @@ from passlens.io.mindspore.program import (
 from passlens.io.mindspore.text_lines import ENTRY, FAILURE_BANNER, DumpText, NodeText, scan
 from passlens.io.mindspore.text_values import parse_attributes, parse_literal, split_items
 from passlens.io.source import Source
-from passlens.ir import Graph, Notice
+from passlens.ir import Graph, Notice, freeze
 
 FORMAT = "MindSpore .ir"
 
@@ -86,8 +86,14 @@ class _Linker:
         if not (match := _DECLARATION.fullmatch(line)):
             raise ReadError("expected `%paraN_name: <type>`")
         token, type_text, rest = match.groups()
-        is_weight = bool(re.search(r"has_default|IsWeight: ?true", rest)) or "<Ref[" in type_text
-        value = self._declare(self.root, token, text_types.parse_type(type_text), is_weight)
+        is_weight = bool(re.search(r"has_default|IsWeight: ?true", rest))
+        type = text_types.parse_type(type_text)
+        # 1.x front ends mark a weight only by its type; later, an input may be a reference too.
+        if type_text.startswith("<Ref[") and not is_weight:
+            is_weight = "ref_key" not in type_text and "IsWeight" not in rest
+            if not is_weight:
+                type = type._replace(port=type.port.replace(attrs=freeze({"ref_key": token[1:]})))
+        value = self._declare(self.root, token, type, is_weight)
         value.kernel_outputs = text_types.parse_kernel_ports(rest)
 
     def _declare_parameters(self, function: Function, tokens: str, types: str) -> None:

@@ -92,6 +92,8 @@ class _Linker:
                 function, short(name), type_of_tensor(tensor), is_weight=True
             )
             value.constant = self._weights.constant("parameter", name, tensor)
+            if tensor.compression:
+                value.attrs["compression"] = tensor.compression
 
     def _declare_node(self, function: Function, node: Any) -> tuple[Value, list[str]]:
         output = text(node.output[0] if node.output else node.name)

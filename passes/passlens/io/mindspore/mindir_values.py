@@ -192,7 +192,7 @@ def _filled(
     if not form.startswith(("Tuple[", "List[")):
         return next(leaves, missing)
     limits.NESTING.check(depth + 1)
-    items = split_items(form.partition("[")[2][:-1])
+    items = split_items(form.partition("[")[2].removesuffix(",")[:-1])
     return group(tuple([_filled(item, leaves, group, missing, depth + 1) for item in items]))
 
 

@@ -60,9 +60,9 @@ def parse_kernel_line(text: str) -> tuple[tuple[KernelPort, ...], tuple[KernelPo
 @lru_cache(maxsize=4096)
 def parse_type_line(text: str) -> tuple[tuple[Type, ...], Type]:
     """`(<TYPE>, ...) -> (<TYPE>)`. A Return has only the first half."""
-    inputs, *rest = re.split(r"(?<=[>(])\) -> \(", text[1:-1])
+    inputs, *rest = re.split(r"(?<=[>(])\) -> \(", text[:-1])
     outputs = parse_types(rest[-1]) if rest else ()
-    return parse_types(inputs), outputs[0] if outputs else UNTYPED
+    return parse_types(inputs[1:]), outputs[0] if outputs else UNTYPED
 
 
 def parse_types(text: str) -> tuple[Type, ...]:
@@ -84,7 +84,10 @@ def _type(name: str, shape: str, depth: int) -> Type:
     if sequence := _SEQUENCE.fullmatch(name):
         limits.NESTING.check(depth + 1)
         shapes = split_items(shape.partition("(")[2][:-1])
-        names = _element_names(sequence[1], len(shapes))
+        if depth and not shapes:
+            # Only shapes bound the repeats of repeats, with which a few bytes could name billions.
+            return Type(Port("tuple")) if sequence[1] else tuple_type(())
+        names = _element_names(sequence[1], len(shapes) or None)
         shapes += [""] * (len(names) - len(shapes))
         pairs = zip(names, shapes, strict=False)
         return tuple_type(tuple([_type(each, dims, depth + 1) for each, dims in pairs]))
@@ -94,16 +97,16 @@ def _type(name: str, shape: str, depth: int) -> Type:
     return scalar_type(dtype) if dtype else Type(Port("object"))
 
 
-def _element_names(text: str, shape_count: int) -> list[str]:
-    """`A*2,B` is A, A, B. Repeats nest only as far as shapes do, or they could be billions."""
+def _element_names(text: str, shape_count: int | None) -> list[str]:
+    """`A*2,B` is A, A, B."""
     names: list[str] = []
     for item in split_items(text):
         name, star, count = item.rpartition("*")
         if not (star and re.fullmatch(r"\d{1,18}", count)):
             name, count = item, "1"
         limits.PORTS.check(len(names) + int(count))
-        names += [name if shape_count or "*" not in name else "Tuple"] * int(count)
-    return names
+        names += [name] * int(count)
+    return names[:shape_count]
 
 
 def _shape(text: str) -> Shape | None:
