@@ -7,13 +7,13 @@ export interface Upload {
   readonly path: string;
 }
 
-interface Watcher {
+export interface Watcher {
   readonly signal?: AbortSignal;
   onProgress?(fraction: number): void;
 }
 
 /** Through XMLHttpRequest, because `fetch` cannot tell how much it has sent. */
-function send<T>(route: string, uploads: readonly Upload[], watcher: Watcher): Promise<T> {
+export function send<T>(route: string, uploads: readonly Upload[], watcher: Watcher): Promise<T> {
   const form = new FormData();
   for (const { file, path } of uploads) form.append("file", file, path);
   return new Promise((resolve, reject) => {

@@ -4,10 +4,10 @@ import { useEffect, useState } from "react";
 import type { RunInfo } from "../api/client";
 import { graphSource, runSource } from "../api/sources";
 import { getGraph, watchRun } from "../api/work";
-import { navigate, replaceQuery } from "../state/address";
-import { subgraphKey } from "../state/scene";
-import { formatView, parseView, type View } from "../state/view";
-import { closeTrace, openTrace, updateSummary, useViewer, type ViewerState } from "../state/viewer";
+import { navigate } from "../state/address";
+import { keepViewInAddress } from "../state/permalink";
+import { parseView, type View } from "../state/view";
+import { closeTrace, openTrace, updateSummary, useViewer } from "../state/viewer";
 import { Link } from "../ui/Link";
 import { counted } from "../ui/text";
 import { Viewer } from "../viewer/Viewer";
@@ -45,23 +45,12 @@ async function openRun(id: string, view: View, left: AbortSignal): Promise<void>
   }
 }
 
-function writeAddress({ trace, view, scene }: ViewerState): void {
-  if (!trace) return;
-  // A subgraph that was reached by following the step is spelled out, like one that was chosen.
-  const isPlaced = scene?.view === view && scene.span.hasSubgraphs;
-  const inside = isPlaced ? subgraphKey(scene, scene.source.owner) : view.inside;
-  replaceQuery(formatView({ ...view, inside }, useOpened.getState().run !== null));
-}
-
 export function TracePage({ kind, id }: { kind: "graphs" | "runs"; id: string }) {
   const [error, setError] = useState<unknown>(null);
   useEffect(() => {
     const leaving = new AbortController();
     const open = kind === "runs" ? openRun : openGraph;
-    const path = location.pathname;
-    const stopWriting = useViewer.subscribe(
-      (state) => location.pathname === path && writeAddress(state),
-    );
+    const stopWriting = keepViewInAddress();
     open(id, parseView(location.search), leaving.signal).catch(setError);
     return () => {
       leaving.abort();

@@ -6,7 +6,7 @@ import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
 import { IconButton } from "../ui/Icon";
 import { Fields, Section, Some } from "../ui/Section";
 import { number } from "../ui/text";
-import type { Panel } from "../viewer/parts";
+import { inOrder, type NodeSection, type Panel } from "../viewer/parts";
 import { Changes } from "./Changes";
 import { Declines } from "./Declines";
 import { EdgeDetails } from "./EdgeDetails";
@@ -15,6 +15,10 @@ import { NodeLink } from "./NodeLink";
 import { SourceLines } from "./SourceLines";
 import { TensorDetails } from "./Tensor";
 import { Value, Values } from "./Value";
+
+const SECTIONS = inOrder(
+  import.meta.glob<NodeSection>("../**/*.section.tsx", { eager: true, import: "default" }),
+);
 
 interface Props {
   scene: Scene;
@@ -40,6 +44,11 @@ function NodeDetails({ scene, node }: Props) {
   const mark = (["added", "removed", "changed"] as const).find((kind) =>
     scene.frame[kind].has(node.id),
   );
+  const sections = (isEarly: boolean) =>
+    SECTIONS.map(({ order, Content }, index) =>
+      // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes
+      order < 0 === isEarly ? <Content key={index} scene={scene} node={node} /> : null,
+    );
   return (
     <>
       <div className="title">
@@ -59,6 +68,7 @@ function NodeDetails({ scene, node }: Props) {
       ) : null}
       <Identity scene={scene} node={node} />
       <SourceLines node={node} />
+      {sections(true)}
       <Inputs scene={scene} node={node} />
       <Outputs scene={scene} node={node} />
       {mark === "changed" && (
@@ -76,6 +86,7 @@ function NodeDetails({ scene, node }: Props) {
           <Values of={node.attrs ?? {}} />
         </Section>
       )}
+      {sections(false)}
       <Declines node={node.name} />
     </>
   );

@@ -1,48 +1,17 @@
 import type { Scene } from "../state/scene";
 import { useViewer } from "../state/viewer";
 import { attempt } from "../ui/Alerts";
-import { download } from "../ui/download";
 import { Icon } from "../ui/Icon";
 import { Menu } from "../ui/Menu";
-import { drawing } from "../viewer/drawing";
-import type { Tool } from "../viewer/parts";
+import { type ExportFormat, inOrder, type Tool } from "../viewer/parts";
 
-interface Format {
-  readonly label: string;
-  readonly extension: string;
-  make(scene: Scene): Blob | Promise<Blob> | undefined;
-}
-
-const PICTURES: Format[] = [
-  { label: "SVG of the view", extension: "svg", make: () => drawing.current?.exportSvg("view") },
-  {
-    label: "SVG of the whole graph",
-    extension: "svg",
-    make: () => drawing.current?.exportSvg("graph"),
-  },
-  { label: "PNG of the view", extension: "png", make: () => drawing.current?.exportPng("view") },
-  {
-    label: "PNG of the whole graph",
-    extension: "png",
-    make: () => drawing.current?.exportPng("graph"),
-  },
-];
-
-const TEXT: Format = {
-  label: "Text form of the graph",
-  extension: "pir",
-  make: async ({ step }) => new Blob([(await useViewer.getState().trace?.source.text(step)) ?? ""]),
-};
-
-async function save(format: Format, scene: Scene): Promise<void> {
-  const content = await format.make(scene);
-  const name = useViewer.getState().trace?.header?.name || "graph";
-  const step = scene.step > 0 ? `-step-${scene.step}` : "";
-  if (content) download(content, `${name}${step}.${format.extension}`);
-}
+const FORMATS = inOrder(
+  import.meta.glob<ExportFormat[]>("../**/*.export.ts", { eager: true, import: "default" }),
+);
 
 function Export({ scene }: { scene: Scene }) {
-  const formats = scene.view.mode === "text" ? [TEXT] : [...PICTURES, TEXT];
+  const name = useViewer((state) => state.trace?.header?.name) || "graph";
+  const stem = scene.step > 0 ? `${name}-step-${scene.step}` : name;
   return (
     <Menu
       title="Export"
@@ -53,12 +22,12 @@ function Export({ scene }: { scene: Scene }) {
         </>
       }
     >
-      {formats.map((format) => (
+      {FORMATS.filter((format) => format.isOffered?.(scene) ?? true).map((format) => (
         <button
           key={format.label}
           type="button"
           className="menu-item"
-          onClick={() => attempt(() => save(format, scene))}
+          onClick={() => attempt(() => format.save(scene, stem))}
         >
           {format.label}
         </button>

@@ -1,7 +1,11 @@
 import { useViewer } from "../state/viewer";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
-import { PANELS } from "./parts";
+import { inOrder, type Panel } from "./parts";
+
+const PANELS = inOrder(
+  import.meta.glob<Panel>("../**/*.panel.tsx", { eager: true, import: "default" }),
+);
 
 export function Inspector() {
   const state = useViewer();

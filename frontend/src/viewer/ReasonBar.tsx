@@ -2,6 +2,7 @@ import type { Scene } from "../state/scene";
 import { goToPlace, useViewer } from "../state/viewer";
 import { isUnderWay, type Step } from "../trace/records";
 import { counted, number, shortPassName } from "../ui/text";
+import { Tools } from "./Tools";
 
 /** Why this step happened. Its height is fixed, so that the drawing below never shifts. */
 export function ReasonBar() {
@@ -14,6 +15,7 @@ export function ReasonBar() {
         {scene && <strong>Step {number(scene.step)}</strong>}
         {record && <Tags step={record} />}
         <span className="spacer" />
+        <Tools bar="reason" />
         {scene && <Totals scene={scene} />}
         {error?.step && error.step !== scene?.step ? (
           <button

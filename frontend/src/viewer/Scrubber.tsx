@@ -1,11 +1,13 @@
-import { memo, type PointerEvent, useCallback, useState } from "react";
+import { memo, type PointerEvent, useCallback, useMemo, useState } from "react";
+import { type Marks, marks, type Series, series } from "../state/overlays";
 import { goToStep, useViewer } from "../state/viewer";
 import { passAt } from "../trace/passes";
 import type { Counts, Summary } from "../trace/records";
 import { useLoaded } from "../ui/async";
 import { number, shortPassName } from "../ui/text";
+import { changePoints, plotLine, plotTicks, rangeOf, valueAt, WIDTH } from "./plot";
 
-const SERIES = [
+const COUNTED = [
   ["transdata", "TransData"],
   ["casts", "Cast"],
 ] as const;
@@ -18,6 +20,7 @@ export function Scrubber() {
   const { value: counts } = useLoaded(
     useCallback(async () => (stage ? trace?.source.counts() : undefined), [trace, stage]),
   );
+  const [lines, ticks] = [series.useAll(), marks.useAll()];
   const [hovered, setHovered] = useState<number | null>(null);
   const length = Math.max(1, summary.steps);
   const at = (step: number) => ({ left: `${(100 * Math.min(step, length)) / length}%` });
@@ -28,11 +31,16 @@ export function Scrubber() {
   return (
     <>
       <div className="scrubber" onPointerMove={hover} onPointerLeave={() => setHovered(null)}>
-        <Plot summary={summary} counts={counts} />
+        <Plot summary={summary} counts={counts} lines={lines} ticks={ticks} />
         <div className="cursor" style={at(view.step)} />
         {hovered !== null && (
           <div className={`tip ${hovered > length / 2 ? "leftwards" : ""}`} style={at(hovered)}>
             {number(hovered)} · {shortPassName(passAt(summary, hovered)?.name ?? "input")}
+            {COUNTED.map(([key, name]) => (
+              <span key={key} className={key}>
+                {number(counts?.[key][hovered] ?? 0)} {name}
+              </span>
+            ))}
           </div>
         )}
         <input
@@ -45,45 +53,68 @@ export function Scrubber() {
         />
       </div>
       <dl className="counts">
-        {SERIES.map(([key, name]) => (
+        {COUNTED.map(([key, name]) => (
           <div key={key} className={key}>
             <dt>{name}</dt>
             <dd>{number(scene?.record?.[key] ?? counts?.[key][0] ?? 0)}</dd>
           </div>
         ))}
+        {lines.map(({ name, color, points, format }) => {
+          const value = valueAt(points, view.step);
+          return (
+            <div key={name} style={{ color }}>
+              <dt className="clip">{name}</dt>
+              <dd>{value === undefined ? "–" : format(value)}</dd>
+            </div>
+          );
+        })}
       </dl>
     </>
   );
 }
 
-const Plot = memo(({ summary, counts }: { summary: Summary; counts: Counts | undefined }) => {
+interface PlotProps {
+  summary: Summary;
+  counts: Counts | undefined;
+  lines: readonly Series[];
+  ticks: readonly Marks[];
+}
+
+const Plot = memo(({ summary, counts, lines, ticks }: PlotProps) => {
   const length = Math.max(1, summary.steps);
-  const highest = (values: readonly number[] = []) => values.reduce((a, b) => Math.max(a, b), 1);
-  const peak = Math.max(highest(counts?.transdata), highest(counts?.casts));
-  const x = (step: number) => ((1000 * step) / length).toFixed(1);
-  const y = (count: number) => (96 - (88 * count) / peak).toFixed(1);
-  const line = (values: readonly number[]) => {
-    const stride = Math.ceil(values.length / 2000);
-    const points = values.flatMap((count, step) =>
-      step % stride === 0 || step === values.length - 1 ? `H${x(step)}V${y(count)}` : [],
-    );
-    return `M0 ${y(values[0] ?? 0)}${points.join("")}`;
-  };
+  const counted = useMemo(
+    () => COUNTED.map(([key]) => changePoints(counts?.[key] ?? [])),
+    [counts],
+  );
+  const shared = rangeOf(counted.flat());
   return (
     <svg
-      viewBox="0 0 1000 100"
+      viewBox={`0 0 ${WIDTH} 100`}
       preserveAspectRatio="none"
       role="img"
       aria-label="TransData and Cast counts along the run"
     >
       {summary.passes
         .filter((pass) => pass.steps > 0)
-        .map(({ first_step, steps }, index) =>
-          index % 2 ? (
-            <rect key={first_step} x={x(first_step - 1)} width={x(steps)} height={100} />
-          ) : null,
-        )}
-      {counts && SERIES.map(([key]) => <path key={key} className={key} d={line(counts[key])} />)}
+        .filter((_, index) => index % 2)
+        .map(({ first_step, steps }) => (
+          <rect
+            key={first_step}
+            x={(WIDTH * (first_step - 1)) / length}
+            width={(WIDTH * steps) / length}
+            height={100}
+          />
+        ))}
+      {COUNTED.map(([key], index) => (
+        <path key={key} className={key} d={plotLine(counted[index], length, shared)} />
+      ))}
+      {lines.map(({ name, color, points, scale }) => (
+        <path key={name} style={{ color }} d={plotLine(points, length, rangeOf(points, scale))} />
+      ))}
+      {ticks.map(({ color, steps }, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: the position is the identity
+        <path key={index} className="ticks" style={{ color }} d={plotTicks(steps.keys(), length)} />
+      ))}
     </svg>
   );
 });

@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { GraphView } from "../canvas";
 import type { Frame } from "../graph/view";
+import { heats } from "../state/overlays";
 import { useTheme } from "../state/preferences";
 import { nodeNamed, type Scene } from "../state/scene";
 import { changeView, culpritOf, enterSubgraph, select, useViewer } from "../state/viewer";
@@ -32,6 +33,7 @@ export function Stage() {
 
 function Drawing({ scene }: { scene: Scene }) {
   const theme = useTheme();
+  const heat = heats.useAll().at(-1);
   const trace = useViewer((state) => state.trace);
   const { view, step, baseline, reveal } = scene;
   const revealed = nodeNamed(scene, reveal?.name)?.id;
@@ -50,6 +52,7 @@ function Drawing({ scene }: { scene: Scene }) {
       mode={view.mode === "text" || baseline.step === step ? "single" : view.mode}
       theme={theme}
       selection={scene.selection}
+      heat={heat}
       failed={nodeNamed(scene, scene.record?.failed ? scene.record.node : culpritOf(trace))?.id}
       captions={[`Before · step ${number(baseline.step)}`, `After · step ${number(step)}`]}
       onSelect={select}

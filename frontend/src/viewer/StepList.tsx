@@ -1,4 +1,5 @@
 import { memo } from "react";
+import { marks } from "../state/overlays";
 import { goToStep, useViewer } from "../state/viewer";
 import { lastStep, passAt } from "../trace/passes";
 import type { Step } from "../trace/records";
@@ -58,6 +59,7 @@ function opsOf(step: Step, kind: "add" | "remove"): string {
 
 const StepRow = memo(({ step, isCurrent }: { step: Step; isCurrent: boolean }) => {
   const [added, removed] = [opsOf(step, "add"), opsOf(step, "remove")];
+  const marked = marks.useAll().filter(({ steps }) => steps.has(step.index));
   return (
     <button
       type="button"
@@ -72,6 +74,9 @@ const StepRow = memo(({ step, isCurrent }: { step: Step; isCurrent: boolean }) =
       {removed && <span className="removed">−{removed}</span>}
       {!added && !removed && step.changed.length > 0 && <span className="changed">~</span>}
       <span className="clip subject">{step.node ?? step.changed[0]}</span>
+      {marked.map(({ color, steps }) => (
+        <i key={color} className="dot" style={{ color }} title={steps.get(step.index)} />
+      ))}
     </button>
   );
 });

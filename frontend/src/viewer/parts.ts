@@ -1,6 +1,7 @@
-/** The viewer's panels and toolbar items. Each is one file, and is found by its name. */
+/** The parts that make up the viewer. Each is one file, anywhere in `src`, found by its name. */
 
 import type { ComponentType } from "react";
+import type { Node } from "../graph/model";
 import type { Scene } from "../state/scene";
 import type { ViewerState } from "../state/viewer";
 
@@ -17,18 +18,27 @@ export interface Panel {
 
 /** An item of a bar: a `*.tool.tsx` whose default export this is. */
 export interface Tool {
-  readonly bar: "header" | "stage" | "transport";
+  readonly bar: "header" | "reason" | "stage" | "transport";
   readonly order: number;
   readonly Content: ComponentType<{ scene: Scene }>;
 }
 
-function inOrder<T extends { order: number }>(modules: Record<string, T>): T[] {
-  return Object.values(modules).sort((a, b) => a.order - b.order);
+/** A part of the Node panel: a `*.section.tsx` whose default export this is. */
+export interface NodeSection {
+  /** Below 0 it comes before the node's ports, and otherwise after its attributes. */
+  readonly order: number;
+  readonly Content: ComponentType<{ scene: Scene; node: Node }>;
 }
 
-export const PANELS = inOrder(
-  import.meta.glob<Panel>("../panels/*.panel.tsx", { eager: true, import: "default" }),
-);
-export const TOOLS = inOrder(
-  import.meta.glob<Tool>("../tools/*.tool.tsx", { eager: true, import: "default" }),
-);
+/** An entry of the Export menu: a `*.export.ts` whose default export is a list of these. */
+export interface ExportFormat {
+  readonly label: string;
+  readonly order: number;
+  readonly isOffered?: (scene: Scene) => boolean;
+  /** `stem` is a name for the file, without its extension. */
+  save(scene: Scene, stem: string): unknown;
+}
+
+export function inOrder<T extends { order: number }>(modules: Record<string, T | T[]>): T[] {
+  return (Object.values(modules).flat() as T[]).sort((a, b) => a.order - b.order);
+}

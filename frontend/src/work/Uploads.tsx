@@ -2,8 +2,8 @@
 
 import { useEffect, useState } from "react";
 import { create } from "zustand";
-import { type Upload, uploadDumps, uploadGraph } from "../api/upload";
-import { addressOf } from "../api/work";
+import { type Upload, uploadDumps, uploadGraph, type Watcher } from "../api/upload";
+import { addressOf, type Work } from "../api/work";
 import { navigate } from "../state/address";
 import { attempt } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
@@ -18,7 +18,23 @@ interface Transfer {
 
 const useTransfer = create<Transfer | null>(() => null);
 
+/** Another kind of file: a `*.opener.ts` whose default export this is. */
+export interface Opener {
+  accepts(upload: Upload): Promise<boolean>;
+  send(uploads: readonly Upload[], watcher: Watcher): Promise<Work>;
+}
+
+const OPENERS = Object.values(
+  import.meta.glob<Opener>("../**/*.opener.ts", { eager: true, import: "default" }),
+);
+
 /** One graph file opens as a graph; an archive, a folder or several files as a compiler's dumps. */
+async function senderOf(uploads: readonly Upload[]): Promise<Opener["send"]> {
+  if (uploads.length > 1) return uploadDumps;
+  for (const opener of OPENERS) if (await opener.accepts(uploads[0])) return opener.send;
+  return (await isArchive(uploads[0].file)) ? uploadDumps : uploadGraph;
+}
+
 export async function openFiles(uploads: readonly Upload[]): Promise<void> {
   if (uploads.length === 0) throw new Error("That folder holds no files.");
   if (useTransfer.getState()) throw new Error("Another upload is still going.");
@@ -28,8 +44,7 @@ export async function openFiles(uploads: readonly Upload[]): Promise<void> {
   const onProgress = (fraction: number) => useTransfer.setState({ what, fraction, control }, true);
   onProgress(0);
   try {
-    const isDump = uploads.length > 1 || (await isArchive(uploads[0].file));
-    const send = isDump ? uploadDumps : uploadGraph;
+    const send = await senderOf(uploads);
     navigate(addressOf(await send(uploads, { onProgress, signal: control.signal })));
   } catch (error) {
     if (!control.signal.aborted) throw error;
