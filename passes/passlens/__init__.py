@@ -4,10 +4,44 @@ The names in `__all__` are the public API. Every module below this one is privat
 """
 
 from passlens.api import run
+from passlens.engine import Pass, PassError, Rewriter, Step, option, register
+from passlens.engine.run import Run
+from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
 from passlens.io import load, save
+from passlens.io.networkx_graph import to_networkx
 from passlens.io.text_reader import from_text
 from passlens.io.text_writer import to_text
-from passlens.ir import Graph
+from passlens.ir import Graph, Input, Node, Port, Ref
+from passlens.ops.signature import Parameter
+from passlens.plugins import load_plugins, register_op, register_pipeline, register_target
+from passlens.testing import assert_rewrites
 
-__all__ = ["Graph", "PassLensError", "from_text", "load", "run", "save", "to_text"]
+__all__ = [
+    "Graph",
+    "Input",
+    "Node",
+    "Parameter",
+    "Pass",
+    "PassError",
+    "PassLensError",
+    "Port",
+    "Ref",
+    "Rewriter",
+    "Run",
+    "Step",
+    "Trace",
+    "assert_rewrites",
+    "from_text",
+    "load",
+    "load_plugins",
+    "option",
+    "register",
+    "register_op",
+    "register_pipeline",
+    "register_target",
+    "run",
+    "save",
+    "to_networkx",
+    "to_text",
+]

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from passlens import api
+from passlens.api import run as start_run
 from passlens.engine.trace import Trace
 from passlens.io.document import InputDoc, NodeDoc, PortDoc
 from passlens.io.text_reader import from_text, parse_document
@@ -25,7 +25,7 @@ def assert_rewrites(
     """
     __tracebackhide__ = True
     first = from_text(before)
-    run = api.run(first, passes=passes, **options)
+    run = start_run(first, passes=passes, **options)
     trace = run.finish()
     if trace.summary.error:
         faults = [f"the run failed: {trace.summary.error.message}"]

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -15,6 +16,8 @@ from passlens.api import resolve_settings, start
 from passlens.engine.run import Run
 from passlens.errors import UsageError
 from passlens.ir import Graph
+from passlens.plugins import load_plugins
+from passlens.targets import target_names
 from passlens_server.cli.output import progress_bar
 
 
@@ -27,22 +30,51 @@ class RunOptions:
         str | None,
         Option(metavar="A,B", help="In place of a pipeline; each may be name{key=value}."),
     ] = None
-    target: Annotated[str | None, Option(metavar="T", help="The chip, such as ascend910.")] = None
+    target: Annotated[
+        str | None, Option(metavar="T", help="A chip, such as ascend910, or a kernel table file.")
+    ] = None
     precision: Annotated[
         str | None, Option(metavar="M", help="keep, allow-fp16 or force-fp16.")
     ] = None
     shape: Annotated[
         list[str] | None, Option(metavar="NAME=1,3,224,224", help="An input's shape. Repeatable.")
     ] = None
+    reset: Annotated[bool, Option("--reset", help="Replan a graph that is compiled.")] = False
+    skip: Annotated[
+        list[str] | None, Option(metavar="PASS", help="Leave a pass out. Repeatable.")
+    ] = None
+    optimize: Annotated[
+        bool, Option("--optimize", help="Choose the formats that move the fewest bytes.")
+    ] = False
+    pin: Annotated[
+        list[str] | None,
+        Option(metavar="NODE=FORMAT[:DTYPE]", help="Fix a node's kernel. Repeatable."),
+    ] = None
+    supports: Annotated[
+        list[str] | None,
+        Option(metavar="NODE=FORMAT", help="Pretend that its kernel takes a format. Repeatable."),
+    ] = None
+    plugin: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A Python file of passes. Repeatable.")
+    ] = None
+    verify_each: Annotated[
+        bool, Option("--verify-each", help="Stop at the first step that breaks the graph.")
+    ] = False
 
     def keywords(self) -> dict[str, Any]:
-        """For `resolve_settings`."""
+        """For `resolve_settings`. What was not given is None."""
         return {
             "pipeline": self.pipeline,
             "passes": self.passes,
-            "target": self.target,
+            "target": _target(self.target),
             "precision": self.precision,
             "shapes": dict(map(_parse_shape, self.shape or ())),
+            "reset": self.reset or None,
+            "skip": ",".join(self.skip or ()) or None,
+            "optimize": self.optimize or None,
+            "pins": _by_node("--pin", self.pin),
+            "supports": _by_node("--supports", self.supports),
+            "verify_each": self.verify_each or None,
         }
 
     def run(self, graph: Graph) -> Run:
@@ -65,6 +97,8 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gathering(**arguments: Any) -> None:
         options = RunOptions(**{name: arguments.pop(name) for name in flags})
+        with redirect_stdout(sys.stderr):
+            load_plugins(options.plugin or ())
         command(options=options, **arguments)
 
     parameters = [
@@ -75,6 +109,20 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     vars(gathering)["__signature__"] = inspect.Signature(parameters)
     gathering.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathering
+
+
+def _target(text: str | None) -> str | Path | None:
+    """A built-in name wins over a file of the same name."""
+    if not text or text in target_names() or text.lower() in target_names():
+        return text
+    return Path(text) if Path(text).exists() or Path(text).suffix or "/" in text else text
+
+
+def _by_node(flag: str, texts: list[str] | None) -> dict[str, str]:
+    for text in texts or ():
+        if not text.rpartition("=")[0]:
+            raise UsageError(f"cannot read {flag} '{text}'; write NODE=FORMAT")
+    return {name: value for text in texts or () for name, _, value in [text.rpartition("=")]}
 
 
 def _parse_shape(text: str) -> tuple[str, list[int]]:

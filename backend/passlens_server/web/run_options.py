@@ -13,6 +13,16 @@ class RunOptions(BaseModel, extra="forbid"):
     target: str | None = Field(None, description="A name from `GET /targets`.")
     precision: str | None = Field(None, description="`keep`, `allow-fp16` or `force-fp16`.")
     shapes: dict[str, list[int]] | None = Field(None, description="By the name of a graph input.")
+    reset: bool | None = Field(None, description="Replan a graph that is already compiled.")
+    skip: list[str] | None = Field(None, description="Passes to leave out.")
+    optimize: bool | None = Field(None, description="Choose formats for the fewest bytes moved.")
+    pins: dict[str, str] | None = Field(
+        None, description="By node name: `FORMAT`, `FORMAT:DTYPE` or `:DTYPE`."
+    )
+    supports: dict[str, str] | None = Field(
+        None, description="By node name, a format that its kernel is pretended to support."
+    )
+    verify_each: bool | None = Field(None, description="Stop at a step that breaks the graph.")
 
     def keywords(self) -> dict[str, Any]:
         return self.model_dump(include=set(RunOptions.model_fields), exclude_none=True)

@@ -1,26 +1,24 @@
 """Running passes over a graph, one step per iteration."""
 
 import inspect
-import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType
 
 from msgspec.structs import replace
 
+from passlens.engine.course import Course, Turn
+from passlens.engine.failures import as_pass_error, blamed_frame
 from passlens.engine.passes import Pass
 from passlens.engine.rewriter import PassError, Rewriter
-from passlens.engine.settings import Settings
+from passlens.engine.settings import Settings, unmet_wishes
 from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
-from passlens.errors import PassLensError
-from passlens.ir import Graph
+from passlens.ir import Graph, Notice
 from passlens.targets import Target
 
 Observer = Callable[[Step, Rewriter], None]
 """Sees each step once it is applied. By raising `PassError` it makes that step the failed one."""
-
-_ENGINE = Path(__file__).parent
 
 
 class Run:
@@ -36,16 +34,19 @@ class Run:
         target: Target,
         settings: Settings,
         observers: Iterable[Observer] = (),
+        turns: Sequence[Turn] = (),
     ) -> None:
         self.graph = graph.copy()
         self._rewriter = rewriter = Rewriter(self.graph, target, settings)
         rewriter.warnings += graph.warnings
+        settings = turns[-1].settings if turns else settings
         summary = Summary(settings=settings, warnings=rewriter.warnings, results=rewriter.results)
         self.trace = Trace(graph, summary)
         self.trace.declines = rewriter.declines
         self._observers = list(observers)
         self._known_rules = 0
-        self._steps = self._run(passes)
+        self._course = Course(rewriter, passes, turns)
+        self._steps = self._run()
 
     def __iter__(self) -> Iterator[Step]:
         return self
@@ -59,10 +60,10 @@ class Run:
             pass
         return self.trace
 
-    def _run(self, passes: Iterable[Pass]) -> Iterator[Step]:
+    def _run(self) -> Iterator[Step]:
         summary, graph = self.trace.summary, self.graph
         summary.status = "running"
-        for each in passes:
+        for each in self._course:
             entry = PassEntry(each.title, summary.steps + 1, 0, *_counts(graph))
             summary.passes.append(entry)
             for step in self._steps_of(each):
@@ -80,6 +81,8 @@ class Run:
             self._note_rules()
             if summary.error:
                 return
+        for name, message in unmet_wishes(summary.settings, graph):
+            summary.warnings.append(Notice("no-effect", message, name, summary.steps))
         summary.status = "done"
 
     def _steps_of(self, each: Pass) -> Iterator[Step]:
@@ -93,7 +96,7 @@ class Run:
                 step = self._observed(step)
                 rewriter.unrecorded.clear()
                 yield step
-                if step.failed:
+                if step.failed or not self._course.follow(step.index):
                     return
                 if count > limit:
                     text = f"{each.title} made {limit:,} steps and never finished."
@@ -101,7 +104,7 @@ class Run:
             if rewriter.has_edits or rewriter.unrecorded:
                 raise _unyielded(rewriter)
             rewriter.rollback()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             yield self._failed_step(error)
 
     def _observed(self, step: Step) -> Step:
@@ -114,20 +117,14 @@ class Run:
             return replace(step, reason=reason, node=node, failed=True)
         return step
 
-    def _failed_step(self, error: Exception) -> Step:
+    def _failed_step(self, error: BaseException) -> Step:
         """A step with no edits, on the graph as the last good step left it."""
         rewriter, summary = self._rewriter, self.trace.summary
         rewriter.rollback()
         for step in reversed(rewriter.unrecorded):
             step.undo(self.graph)
-        if not isinstance(error, PassError):
-            is_expected = isinstance(error, PassLensError)
-            text = str(error) if is_expected else f"{type(error).__name__}: {error}"
-            facts = {} if is_expected else {"traceback": _traceback_text(error)}
-            failure = PassError(rewriter.visiting, "pass-error", text, **facts)
-        else:
-            failure = error
-        frame, line = _blamed_frame(error)
+        failure = as_pass_error(error, rewriter.visiting)
+        frame, line = blamed_frame(error)
         return Step(
             summary.steps + 1,
             rewriter.pass_name,
@@ -161,27 +158,6 @@ def _counts(graph: Graph) -> tuple[int, int, int]:
 def _unyielded(rewriter: Rewriter) -> PassError:
     text = "The pass made edits that it did not yield: write `yield rewriter.commit(...)`."
     return PassError(rewriter.visiting, "unyielded-step", text)
-
-
-def _blamed_frame(error: Exception) -> tuple[FrameType, int]:
-    """The innermost frame that runs a rule, as opposed to the engine or a library."""
-    frames = list(traceback.walk_tb(error.__traceback__))
-    in_passes = [each for each in frames if Path(each[0].f_code.co_filename).parent != _ENGINE]
-    with_rewriter = [
-        (frame, line)
-        for frame, line in in_passes
-        if any(isinstance(value, Rewriter) for value in frame.f_locals.values())
-    ]
-    return (with_rewriter or in_passes or frames)[-1]
-
-
-def _traceback_text(error: Exception) -> str:
-    """With bare file names, so that a trace is the same on every machine and gives no path away."""
-    stack = traceback.extract_tb(error.__traceback__)
-    lines = [
-        f"{Path(at.filename).name}:{at.lineno} in {at.name}\n    {at.line}" for at in stack[1:]
-    ]
-    return "\n".join([*lines, f"{type(error).__name__}: {error}"])
 
 
 def _source_of(code: CodeType) -> RuleSource:

@@ -1,8 +1,11 @@
 """Everything that decides a run, besides its graph. A trace keeps it, so a run can be repeated."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+
+from passlens.ir import Graph, Port, formats
 
 Precision = Literal["keep", "allow-fp16", "force-fp16"]
 
@@ -12,6 +15,16 @@ class Pin(Struct, frozen=True, omit_defaults=True):
 
     format: str | None = None
     dtype: str | None = None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.format, self.dtype)))
+
+
+class Fork(Struct, frozen=True):
+    """The first `step` steps of a run go by other settings: those of the run it was forked from."""
+
+    step: int
+    settings: "Settings"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -25,3 +38,23 @@ class Settings(Struct, frozen=True, kw_only=True):
     pins: dict[str, Pin] = {}
     supports: dict[str, str] = {}
     """By node name, a format that its kernel is pretended to support."""
+    verify_each: bool = False
+    fork: Fork | None = None
+
+
+def unmet_wishes(settings: Settings, last: Graph) -> Iterator[tuple[str, str]]:
+    """The pins and input shapes that left no mark on a run's last graph, by node name."""
+    for name, pin in settings.pins.items():
+        if name not in last:
+            yield name, f"{name} is pinned to {pin}, but a pass removed it."
+        elif not any(_obeys(port, pin) for port in last[name].ports):
+            yield name, f"{name} is pinned to {pin}, but no pass chose its kernel after that."
+    for name, shape in settings.shapes.items():
+        if name in last and all(port.shape != shape for port in last[name].outputs):
+            yield name, f"{name} was given a shape, but infer-shapes did not visit it after that."
+
+
+def _obeys(port: Port, pin: Pin) -> bool:
+    is_plain = pin.format == formats.DEFAULT or pin.format in formats.COMMON
+    has_format = pin.format in (None, port.physical.format) or (is_plain and port.is_default)
+    return has_format and pin.dtype in (None, port.physical.dtype)

@@ -51,7 +51,7 @@ _SHORT = {
     "complex64": "c64",
     "complex128": "c128",
 }
-_SPELLINGS = {
+SPELLINGS = {
     **{name: name for name in (*_BITS, *NON_TENSORS, *_UNSIZED)},
     **{short: name for name, short in _SHORT.items()},
     "fp16": "float16",
@@ -72,7 +72,7 @@ def parse_dtype(text: str) -> str | None:
     `unknown<N>` stands for a type number that a file used and we have no name for.
     """
     key = text.strip().lower().removeprefix("dt_")
-    return key if re.fullmatch(r"unknown\d+", key) else _SPELLINGS.get(key)
+    return key if re.fullmatch(r"unknown\d+", key) else SPELLINGS.get(key)
 
 
 def short_name(dtype: str | None) -> str:

@@ -40,7 +40,7 @@ SPECIAL = HOST | {"FRACTAL_ZN_LSTM", "FRACTAL_ZN_RNN", "NC1KHKWHWC0"}
 
 KNOWN = frozenset({*FORMAT_NUMBERS.values(), "ChannelFirst", "ChannelLast"})
 PACKED = KNOWN - PLAIN - {"RESERVED", "ALL", "NULL", "ChannelFirst", "ChannelLast"}
-_SPELLINGS = {name.upper(): name for name in (*KNOWN, DEFAULT)} | {
+SPELLINGS = {name.upper(): name for name in (*KNOWN, DEFAULT)} | {
     "DEFAULT": DEFAULT,
     "FRACZ": "FRACTAL_Z",
     "5HD": "NC1HWC0",
@@ -50,7 +50,7 @@ _SPELLINGS = {name.upper(): name for name in (*KNOWN, DEFAULT)} | {
 @cache
 def parse_format(text: str) -> str:
     """Normalise a format's spelling. A name that we do not know is carried along as it is."""
-    return _SPELLINGS.get(text.strip().upper().removeprefix("FORMAT_"), text.strip())
+    return SPELLINGS.get(text.strip().upper().removeprefix("FORMAT_"), text.strip())
 
 
 def plain_format(shape: Shape | None) -> str:

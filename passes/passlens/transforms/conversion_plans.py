@@ -91,6 +91,31 @@ def plan(have: Port, want: Port, at_run_time: bool = True) -> tuple[Hop, ...]:
     return *layout, cast_hop(layout[-1].want if layout else have, target)
 
 
+@lru_cache(maxsize=8192)
+def wrapped_plan(have: Port, want: Port) -> tuple[Hop, ...]:
+    """What stays on an edge once both kernels are wrapped and the pairs cancelled, as in MindSpore.
+
+    Between two kernels a TransData works on the model's own dtype.
+    """
+    source, model, target = have.physical.dtype, have.dtype, want.physical.dtype
+    if not have.is_tensor or not want.is_tensor or None in (source, model, target):
+        return plan(have, want)
+    hops = _layout_plan(have, want, model)
+    if not hops and source == target:
+        return ()
+    before = () if source == model else (cast_hop(have, model),)
+    after = () if target == model else (cast_hop(want.with_device_dtype(model), target),)
+    return *before, *hops, *after
+
+
+def traffic(op: str, have: Port, want: Port) -> int | None:
+    """The bytes that a conversion reads and writes, padding included; None if they are dynamic."""
+    if op == "Reshape":
+        return 0
+    read, written = have.physical.byte_size, want.physical.byte_size
+    return None if read is None or written is None else read + written
+
+
 def lie_alike(have: Port, want: Port) -> bool:
     """Whether two ends put the elements in the same order. A plain reshape between them is free."""
     if not needs_transdata(have) and not needs_transdata(want):

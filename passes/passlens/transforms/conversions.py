@@ -10,7 +10,6 @@ from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, is_ordering_input
 from passlens.transforms.conversion_plans import Hop, cast_hop, packing, unpacking
-from passlens.transforms.conversion_plans import tensor_of as tensor_of
 
 INTERNAL_OUTPUT = "internal_output"
 """The port attribute that marks an output which another graph reads as the device holds it."""

@@ -80,7 +80,7 @@ class SelectKernels(Pass):
         node = set_kernel(rewriter, node, choice.kernel.ports)
         if self.rules == "mindspore":
             for index, source in sources.items():
-                _lay_out_weight(rewriter, source, node, index)
+                lay_out_weight(rewriter, source, node, index)
         _warn_if_guessed(rewriter, node, request, choice, guessed)
         text = f"{node.name} {choice.why}"
         if choice.tier in ("exact", "borrowed"):
@@ -111,7 +111,7 @@ def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
         ]
     )
     set_kernel(rewriter, node, ports)
-    text = f"{node.name} is pinned to {' '.join(filter(None, (pin.format, pin.dtype)))}."
+    text = f"{node.name} is pinned to {pin}."
     return rewriter.commit(node, "pinned", text, exactness="precision-changing")
 
 
@@ -129,14 +129,17 @@ def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:
     return Supply(port, WEIGHT if port.device else UNDECIDED)
 
 
-def _lay_out_weight(rewriter: Rewriter, source: Ref, reader: Node, index: int) -> None:
+def lay_out_weight(
+    rewriter: Rewriter, source: Ref, reader: Node, index: int, *, anew: bool = False
+) -> None:
     """A weight takes the format of its first reader, or of one that updates it in place."""
     graph, wanted = rewriter.graph, reader.inputs[index].port
     producer = graph[source.node]
     if producer.name in rewriter.settings.pins:
         return
     if producer.constant:
-        if producer.outputs[source.index].device and "in-place" not in definition_of(reader).traits:
+        is_settled = producer.outputs[source.index].device is not None and not anew
+        if is_settled and "in-place" not in definition_of(reader).traits:
             return
         port = graph.port(source)
         dtype = wanted.physical.dtype if is_fixed_weight(producer) else port.dtype

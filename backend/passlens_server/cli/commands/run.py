@@ -28,5 +28,4 @@ def run(
             save(finished.graph, output)
         summary = finished.trace.summary
         (print_json if as_json else print_summary)(summary)
-        del finished
-    exit_if_failed(summary)
+        exit_if_failed(summary)

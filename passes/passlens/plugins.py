@@ -1,0 +1,131 @@
+"""Loading users' Python files, and what such a file may add besides passes."""
+
+import linecache
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib.metadata import entry_points
+from importlib.util import decode_source
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from passlens.engine.pass_specs import split_specs
+from passlens.engine.settings import Precision
+from passlens.errors import PassLensError, ReadError
+from passlens.ir import Port
+from passlens.ops import definition
+from passlens.ops.signature import Parameter, Signature
+from passlens.ops.site import ShapeError, Site
+from passlens.targets import loader
+from passlens.transforms import pipelines
+
+ENTRY_POINTS = "passlens.plugins"
+
+FilePath = str | PathLike[str]
+
+_loaded: dict[Path, bytes] = {}
+
+
+def load_plugins(paths: FilePath | Iterable[FilePath] = ()) -> None:
+    """Run the installed plug-ins and these files. A file runs again only once it has changed."""
+    _load_installed()
+    errors = []
+    for path in [paths] if isinstance(paths, str | PathLike) else paths:
+        try:
+            _load_file(Path(path).absolute())
+        except ReadError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def register_op(
+    name: str,
+    *,
+    family: definition.Family = "other",
+    aliases: Iterable[str] = (),
+    parameters: Sequence[Parameter] = (),
+    infer: Callable[[Sequence[Port | None], Mapping[str, Any]], Sequence[Port]] | None = None,
+    kernel: Callable[[Sequence[Any], Mapping[str, Any]], Sequence[Any]] | None = None,
+) -> None:
+    """Define an operator. An ONNX op outside the standard set is named `domain::Op`.
+
+    From the inputs and attributes, `infer` gives the output ports or raises `ValueError`, and
+    `kernel` gives the output arrays, for the numeric check.
+    """
+    is_writing = any(parameter.access == "write" for parameter in parameters)
+    traits: list[definition.Trait] = ["in-place", "side-effect"] if is_writing else []
+    op = definition.define(name, family, *traits, aliases=aliases)
+    op.signature = Signature(tuple(parameters)) if parameters else None
+    if kernel is not None:
+        op.kernel = lambda site, *arrays: tuple(kernel(arrays, site.attrs))
+    if infer is not None:
+
+        def shape_rule(site: Site) -> Sequence[Port]:
+            try:
+                return infer(site.inputs, site.attrs)
+            except ValueError as error:
+                raise ShapeError(str(error)) from error
+
+        op.shape_rule = shape_rule
+
+
+def register_target(name: str, table: str) -> None:
+    """Add a chip. `table` is TOML text, as docs/targets.md describes it."""
+    loader.register_target(loader.parse_target(name, table))
+
+
+def register_pipeline(
+    name: str,
+    passes: str | Iterable[str],
+    *,
+    description: str = "",
+    precision: Precision = "allow-fp16",
+) -> None:
+    """Name a list of passes."""
+    specs = split_specs(passes) if isinstance(passes, str) else passes
+    pipelines.register_pipeline(pipelines.Pipeline(name, description, precision, tuple(specs)))
+
+
+@cache
+def _load_installed() -> None:
+    for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
+        try:
+            entry.load()
+        except Exception as error:
+            message = f"the installed plug-in '{entry.name}' ({entry.value}) does not load"
+            raise PassLensError(f"{message}: {type(error).__name__}: {error}") from error
+
+
+def _load_file(path: Path) -> None:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise ReadError(f"cannot read it: {error.strerror}", file=path.name) from None
+    if _loaded.get(path) != content:
+        _loaded.pop(path, None)
+        _execute(path, content)
+        _loaded[path] = content
+
+
+def _execute(path: Path, content: bytes) -> None:
+    """Not through the import system, whose bytecode cache can miss an edit made within a second."""
+    module = ModuleType(f"passlens_plugins.{path.stem.replace('.', '_')}")
+    module.__file__ = filename = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        source = content.decode("utf-16") if is_wide else decode_source(content)
+        # Steps show the source that ran, even if the file is edited while they do.
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        exec(compile(source, filename, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        raise ReadError(error.msg, file=path.name, line=error.lineno) from error
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((at.lineno for at in reversed(frames) if at.filename == filename), None)
+        kind = "" if isinstance(error, PassLensError) else f"{type(error).__name__}: "
+        raise ReadError(f"{kind}{error}", file=path.name, line=line) from error
