@@ -1,5 +1,4 @@
 import {
-  type KeyboardEvent,
   type MouseEvent,
   type PointerEvent,
   type Ref as ReactRef,
@@ -63,7 +62,6 @@ export interface GraphViewProps {
 }
 
 const ZOOM_STEP = 1.4;
-const ZOOM_KEYS: Record<string, number> = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP };
 
 export function GraphView(props: GraphViewProps) {
   const { source, options, frame, mode, theme, selection, captions = ["Before", "After"] } = props;
@@ -135,11 +133,6 @@ export function GraphView(props: GraphViewProps) {
       target && picture && { lines: describe(target, picture), x: event.clientX, y: event.clientY },
     );
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === "0") viewer.current?.fit();
-    else if (event.key in ZOOM_KEYS) viewer.current?.zoomBy(ZOOM_KEYS[event.key]);
-  };
   const onMinimap = (event: PointerEvent<HTMLCanvasElement>) => {
     if (event.buttons !== 1) return;
     event.currentTarget.setPointerCapture(event.pointerId);
@@ -158,7 +151,6 @@ export function GraphView(props: GraphViewProps) {
             tabIndex={canvas - 1}
             aria-label="Graph. The list that follows holds its visible nodes."
             style={{ cursor: tip && "pointer" }}
-            onKeyDown={onKeyDown}
             onPointerDown={(event) => event.currentTarget.focus({ preventScroll: true })}
             onClick={(event) => choose(targetAt(canvas, event))}
             onDoubleClick={(event) => open(targetAt(canvas, event))}

@@ -1,5 +1,6 @@
 /** Where to look. A camera is the point of the graph at the middle of a pane, and a zoom. */
 
+import type { Box } from "../graph/scene";
 import type { Frame } from "../graph/view";
 import type { Drawing } from "./drawing";
 import { centreOf, clamp, contains, grown, joined, overlaps, type Rect } from "./geometry";
@@ -20,7 +21,12 @@ export const MOST_ZOOM = 4;
 /** The least zoom at which every label is easy to read. */
 export const READABLE_ZOOM = 0.8;
 const OPENING_ZOOM = 1.1;
+/** A pane narrower than this opens a little further out, so that later steps fit in it too. */
+const NARROW = 520;
 const BORDER = 36;
+const SIDE_BORDER = 16;
+const TITLE_WIDTH = 110;
+const LABEL_REACH = 50;
 /** How many of a step's nodes are tried for a place in the view. */
 const MOST_FOLLOWED = 64;
 
@@ -54,7 +60,7 @@ export function opening(drawing: Drawing, subject: Rect | undefined, size: Size)
   const whole = fitting(drawing.bounds, size);
   if (whole.zoom >= READABLE_ZOOM) return whole;
   const rect = subject ?? startOf(drawing);
-  const zoom = clamp(fitting(rect, size).zoom, READABLE_ZOOM, 1);
+  const zoom = clamp(fitting(rect, size).zoom, READABLE_ZOOM, size.width < NARROW ? 0.9 : 1);
   return centredOn(rect, zoom, drawing.bounds, size);
 }
 
@@ -66,28 +72,41 @@ function startOf(drawing: Drawing): Rect {
   return drawing.rectOf(candidates.reduce((top, box) => (y[box.index] < y[top.index] ? box : top)));
 }
 
-/** The first node that a frame touches, with as many of the others as fit in the same view. */
+/** The first node that a frame touches, with as much of the others as fits in the same view. */
 export function changeRect(drawing: Drawing, frame: Frame, room: Size, failed?: number | null) {
-  let rect: Rect | undefined;
-  let tried = 0;
+  const boxes: Box[] = [];
   for (const ids of [failed == null ? [] : [failed], frame.added, frame.removed, frame.changed]) {
     for (const id of ids) {
+      if (boxes.length === MOST_FOLLOWED) break;
       const box = drawing.plan.boxOf.get(id);
-      if (!box) continue;
-      const more = joined(rect ?? drawing.roomOf(box), drawing.roomOf(box));
-      const fits = more.width + 2 * BORDER < room.width && more.height + 2 * BORDER < room.height;
-      if (!rect || fits) rect = more;
-      if (++tried === MOST_FOLLOWED) return rect;
+      if (box) boxes.push(box);
     }
+  }
+  if (boxes.length === 0) return undefined;
+  const titles = boxes.map((box) => titleOf(drawing.rectOf(box)));
+  const wholes = boxes.map((box) => withLabels(drawing.roomOf(box)));
+  let rect = titles[0];
+  for (const part of [wholes[0], ...titles, ...wholes]) {
+    const more = joined(rect, part);
+    if (more.width + SIDE_BORDER < room.width && more.height + 2 * BORDER < room.height)
+      rect = more;
   }
   return rect;
 }
 
-/** Whether a rectangle is in view with its labels, or else fills the view. */
+function titleOf(box: Rect): Rect {
+  const width = Math.min(box.width, TITLE_WIDTH);
+  return { x: centreOf(box)[0] - width / 2, y: box.y, width, height: Math.min(box.height, BORDER) };
+}
+
+/** Labels reach out on the right, and the minimap lies there. */
+function withLabels(box: Rect): Rect {
+  return { ...box, width: box.width + LABEL_REACH };
+}
+
+/** Whether a rectangle is in view, with the labels over and under it. */
 export function isInView(rect: Rect, view: Rect): boolean {
-  const wide = rect.width + 2 * BORDER > view.width;
-  const part = wide ? { ...rect, x: centreOf(rect)[0], width: 0 } : rect;
-  return contains(view, { ...part, y: part.y - BORDER, height: part.height + 2 * BORDER });
+  return contains(view, { ...rect, y: rect.y - BORDER, height: rect.height + 2 * BORDER });
 }
 
 /** The nodes in view, each with its offset from the middle: the selected one, then the nearest. */

@@ -63,6 +63,10 @@ export class CanvasPainter implements Painter {
     context.fillText(text, x - origin.x, baseline(y, font) - origin.y, room);
   }
 
+  named(_name: string, paint: () => void): void {
+    paint();
+  }
+
   window(view: Rect, onto: Rect, paint: () => void): void {
     const { context, origin } = this;
     context.save();

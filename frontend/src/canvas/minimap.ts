@@ -24,7 +24,8 @@ export class Minimap {
     this.canvas.hidden = drawing.plan.boxes.length === 0 || contains(grown(view, 1), bounds);
     if (this.canvas.hidden) return;
     const tallest = Math.max(40, Math.min(320, pane.height - 150));
-    const width = Math.round(clamp((tallest * bounds.width) / bounds.height, 56, 150));
+    const widest = clamp(0.12 * pane.width, 44, 150);
+    const width = Math.round(clamp((tallest * bounds.width) / bounds.height, 44, widest));
     const height = Math.round(clamp((width * bounds.height) / bounds.width, 40, tallest));
     [this.bounds, this.size] = [bounds, { width, height }];
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
@@ -61,7 +62,7 @@ export class Minimap {
     painter.box({ x: 0, y: 0, width, height }, 0, palette.card);
     const { boxes } = drawing.plan;
     for (let at = 0; at < boxes.length; at += Math.ceil(boxes.length / MOST_BOXES)) {
-      const color = mix(palette.card, familyHue(boxes[at].entry.family), 0.6);
+      const color = mix(palette.card, familyHue(boxes[at].entry.family), 0.8);
       painter.box(this.scaled(drawing.rectOf(boxes[at]), 0.7), 0, color);
     }
   }

@@ -30,20 +30,20 @@ interface Look {
 
 const CARD_RADIUS = 6;
 const BADGE_RADIUS = 7;
+const LEAST_TITLE_PIXELS = 4.5;
 /** How far the sheet behind a collapsed scope shows. */
 const SHEET = 3;
 
 export function paintBoxes(painter: Painter, pane: Pane, grain: number): void {
   for (const box of pane.picture.drawing.boxesIn(pane.view, grain)) {
-    if (box.scope) paintScope(painter, pane, box, box.scope);
-    else paintNode(painter, pane, box);
+    const [scope, node] = [box.scope, pane.node(box.entry.id)];
+    if (scope) painter.named(scope.path, () => paintScope(painter, pane, box, scope));
+    else if (node) painter.named(node.name, () => paintNode(painter, pane, box, node));
   }
 }
 
-function paintNode(painter: Painter, pane: Pane, box: Box): void {
+function paintNode(painter: Painter, pane: Pane, box: Box, node: Node): void {
   const { id, family } = box.entry;
-  const node = pane.node(id);
-  if (!node) return;
   const { drawing, palette, heat } = pane.picture;
   const [rect, body] = [drawing.rectOf(box), drawing.plan.bodies[box.index]];
   const look: Look = {
@@ -115,7 +115,7 @@ function paintShell(painter: Painter, pane: Pane, box: Box, look: Look): Rect {
   const fill = hot || mix(palette.card, quiet ? palette[quiet] : hue, tint);
   const outline = {
     color: look.mark ? palette[look.mark] : mix(palette.card, hue, form === "pill" ? 0.8 : 0.55),
-    width: look.mark ? 2 : 1,
+    width: (look.mark ? 2 : 1) * Math.max(1, 0.7 * pane.pixel),
     dash: box.kind === "outside" || (look.mark === "removed" && pane.side === "both") ? 4 : 0,
   };
   if (rect.height > header.height) {
@@ -125,10 +125,23 @@ function paintShell(painter: Painter, pane: Pane, box: Box, look: Look): Rect {
   }
   painter.box(rect, radius, rect.height > header.height ? undefined : fill, outline);
   if (heat && look.heat !== undefined && pane.detail === "full") {
-    const y = rect.y + rect.height + 9;
-    painter.text(heat.format(look.heat), rect.x + 2, y, BOLD_CODE, palette.text);
+    paintHeat(painter, pane, box, heat.format(look.heat));
   }
   return header;
+}
+
+/** Under the box and left of its first output, where there is neither a line nor a label. */
+function paintHeat(painter: Painter, pane: Pane, box: Box, text: string): void {
+  const { drawing, palette } = pane.picture;
+  const rect = drawing.rectOf(box);
+  const width = textWidth(text, BOLD_CODE) + 8;
+  const right = box.outputs.reduce(
+    (least, slot) => Math.min(least, drawing.layout.slotX[slot.index] - 5),
+    centreOf(rect)[0] + width / 2,
+  );
+  const chip = { x: right - width, y: rect.y + rect.height + 2, width, height: 13 };
+  painter.box(chip, 3, mix(palette.background, palette.heat, 0.16));
+  painter.text(text, chip.x + 4, chip.y + 6.5, BOLD_CODE, palette.text);
 }
 
 /** The middle of a header, or as near to it as is in view: a node may be wider than the screen. */
@@ -179,7 +192,11 @@ function paintOneLine(
 function paintLargeTitle(painter: Painter, pane: Pane, header: Rect, title: string): void {
   const room = Math.min(header.width - PADDING, 580);
   const fitting = (TITLE.size * room) / textWidth(title, TITLE);
-  const size = Math.round(Math.min(10 * pane.pixel, 0.75 * header.height, Math.max(fitting, 16)));
+  const least = LEAST_TITLE_PIXELS * pane.pixel;
+  const size = Math.floor(
+    Math.min(10 * pane.pixel, 0.8 * header.height, Math.max(fitting, least + 1)),
+  );
+  if (size < least) return;
   const font = { ...TITLE, size };
   const [x, y] = textCentre(pane, header);
   painter.text(fitText(title, font, room + 6), x, y, font, pane.picture.palette.text, true);

@@ -1,7 +1,7 @@
 /** Edges: their lines, arrowheads and labels. */
 
 import type { Port } from "../graph/model";
-import { endsDisagree, isBlank, isTensor, physical, portText } from "../graph/ports";
+import { BLANK, isBlank, isTensor, physical, portText, saysMore } from "../graph/ports";
 import type { Link, Slot } from "../graph/scene";
 import { CODE } from "../graph/text";
 import { CONTROL } from "../graph/union";
@@ -79,9 +79,9 @@ function edgeOf(pane: Pane, link: Link): Edge | undefined {
 function portOf(lookup: Lookup, { wires }: Link, end: "given" | "expected") {
   const { from, output, to, input } = wires[end === "given" ? 0 : wires.length - 1];
   if (input === CONTROL) return undefined;
-  return end === "given"
-    ? lookup(from.id)?.outputs?.[output]
-    : lookup(to.id)?.inputs?.[input]?.port;
+  if (end === "expected") return lookup(to.id)?.inputs?.[input]?.port;
+  const producer = lookup(from.id);
+  return producer && (producer.outputs?.[output] ?? BLANK);
 }
 
 /** Of the links that only pass through the view on a shared line, one stands for all. */
@@ -124,7 +124,8 @@ function strokeOf(pane: Pane, edge: Edge, port = edge.given): Stroke {
   if (!port || !isTensor(port) || isBlank(port)) {
     const orders = !port || port.dtype === "monad";
     const dash = orders && pane.detail !== "shapes" ? 3 * Math.max(1, least) : 0;
-    return { color: palette.faint, width: Math.max(least, 1.1), dash };
+    const color = orders ? palette.faint : mix(palette.faint, palette.muted, 0.45);
+    return { color, width: Math.max(least, 1.1), dash };
   }
   const { format } = physical(port);
   return {
@@ -178,7 +179,7 @@ function paintArrival(painter: Painter, pane: Pane, edge: Edge): void {
   const { drawing, palette } = pane.picture;
   const { link, given, expected } = edge;
   const [x, y] = [drawing.layout.slotX[link.to.index], drawing.arrival(link)];
-  const disagree = given && expected && endsDisagree(given, expected);
+  const disagree = given && expected && saysMore(given, expected);
   const stroke = strokeOf(pane, edge, disagree ? expected : given);
   if (disagree) {
     const stretch = [x, y - LABEL_HEIGHT + 2, x, y - ARROW_LENGTH + 1];
@@ -214,7 +215,8 @@ function paintLabel(
   const { drawing, palette, frame } = pane.picture;
   const [port, room] = [edge[end], drawing.labelRect(slot)];
   if (!port || pane.detail !== "full" || !overlaps(room, pane.view)) return;
-  const kind = end === "expected" ? [WARNING, ...kindLine(port)] : kindLine(port);
+  const warns = end === "expected" && !isBlank(edge.given ?? BLANK);
+  const kind = warns ? [WARNING, ...kindLine(port)] : kindLine(port);
   const shape = shapeLine(port);
   const width = Math.max(lineWidth(kind), lineWidth(shape));
   if (width === 0 || width > room.width) return;

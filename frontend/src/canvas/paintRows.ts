@@ -29,10 +29,11 @@ export function paintRows(painter: Painter, pane: Pane, box: Box, area: Rect): v
     y: area.y + index * ROW_HEIGHT,
     height: ROW_HEIGHT,
   });
+  const indent = rowIndent(rows);
   rows.forEach((row, index) => {
     const rect = lineAt(index);
     if (!overlaps({ ...rect, x: pane.view.x }, pane.view)) return;
-    paintWeight(painter, pane, box, row, rect, rowIndent(rows));
+    paintWeight(painter, pane, box, row, rect, indent);
     paintUnfolded(painter, pane, box, row, rect);
   });
   subgraphsOf(box).forEach((name, index) => {
@@ -57,8 +58,8 @@ function paintWeight(painter: Painter, pane: Pane, box: Box, row: Row, rect: Rec
   ]);
   paintEmphasis(painter, pane, targets, rect);
   const [x, y] = [rect.x + PADDING, rect.y + rect.height / 2];
-  painter.text(row.label, x, y, CODE, palette.faint);
-  paintLine(painter, palette, weightLine(weight, expected), x + indent, y);
+  painter.text(row.label, x, y, CODE, mix(palette.faint, palette.muted, 0.6));
+  paintLine(painter, palette, weightLine(wire.from, weight, expected), x + indent, y);
   pane.hits.push({ target: targetOf(wire), box, shape: rect });
 }
 

@@ -16,6 +16,8 @@ export interface Painter {
   polygon(points: Points, fill: string): void;
   /** `y` is the middle of the line of text. */
   text(text: string, x: number, y: number, font: Font, color: string, centred?: boolean): void;
+  /** Paint what belongs to one node. An SVG keeps it together, under the name in full. */
+  named(name: string, paint: () => void): void;
   /** Paint the part `view` of a picture, scaled, into the rectangle `onto`. */
   window(view: Rect, onto: Rect, paint: () => void): void;
 }

@@ -1,8 +1,8 @@
 import { CanvasPainter } from "./canvasPainter";
 import type { Sheet } from "./sheet";
 
-/** What every desktop browser allows a canvas. `passlens.io.pictures` keeps to the same. */
-const LONGEST_SIDE = 16_384;
+/** What desktop browsers allow a canvas. */
+const LONGEST_SIDE = 32_767;
 const MOST_PIXELS = 64e6;
 
 /** At twice the size where that is allowed; a larger sheet is scaled down, never cropped. */

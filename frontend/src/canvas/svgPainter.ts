@@ -60,6 +60,12 @@ export class SvgPainter implements Painter {
     );
   }
 
+  named(name: string, paint: () => void): void {
+    this.elements.push(`<g><title>${escaped(name)}</title>`);
+    paint();
+    this.elements.push("</g>");
+  }
+
   window(view: Rect, onto: Rect, paint: () => void): void {
     const box = [view.x, view.y, view.width, view.height].map(n).join(" ");
     this.elements.push(`<svg ${placed(onto)} viewBox="${box}">`);

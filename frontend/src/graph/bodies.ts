@@ -44,7 +44,8 @@ export function bodyOf(box: Box): Body {
   const rows = box.folded.length > 0 ? rowsOf(box.folded) : NO_ROWS;
   let width = 0;
   for (const node of entry.versions) width = Math.max(width, headerWidth(box, node, form));
-  for (const row of rows) width = Math.max(width, rowIndent(rows) + rowWidth(row));
+  const indent = rowIndent(rows);
+  for (const row of rows) width = Math.max(width, indent + rowWidth(row));
   const lines = rows.length + subgraphsOf(box).length;
   const header = form === "card" ? HEADER_HEIGHT : LINE_HEIGHT;
   return {
@@ -71,7 +72,7 @@ export function titleOf(box: Box, node: Node): string {
 }
 
 export function rowIndent(rows: readonly Row[]): number {
-  const longest = Math.max(rows[0].label.length, rows[rows.length - 1].label.length);
+  const longest = rows.reduce((most, row) => Math.max(most, row.label.length), 0);
   return textWidth("0", CODE) * (longest + 1);
 }
 
@@ -98,7 +99,7 @@ function rowWidth(row: Row): number {
   let width = 0;
   for (const { from, ports } of row.wires) {
     for (const weight of from.versions) {
-      for (const port of ports) width = Math.max(width, lineWidth(weightLine(weight, port)));
+      for (const port of ports) width = Math.max(width, lineWidth(weightLine(from, weight, port)));
     }
     if (row.wires[0].input !== row.wires[row.wires.length - 1].input) break;
   }
@@ -128,6 +129,6 @@ function rowsOf(folded: readonly Wire[]): Row[] {
 function constantText(wires: Wire[]): string | undefined {
   const [{ from, ports }] = wires;
   if (wires.length > 1 || isTouched(from)) return undefined;
-  const texts = new Set(ports.map((port) => lineText(weightLine(from.node, port))));
+  const texts = new Set(ports.map((port) => lineText(weightLine(from, from.node, port))));
   return texts.size === 1 ? [...texts][0] : undefined;
 }

@@ -4,7 +4,7 @@ import type { LayoutInput } from "../layout/types";
 import { type Body, bodyOf } from "./bodies";
 import { findLanes } from "./lanes";
 import type { Port } from "./model";
-import { endsDisagree, isBlank, isTensor, physical } from "./ports";
+import { BLANK, isBlank, isTensor, physical, saysMore } from "./ports";
 import { buildScene, type Link, type Scene } from "./scene";
 import { CONTROL } from "./union";
 import type { SceneSource, ViewOptions } from "./view";
@@ -66,13 +66,13 @@ function measureLabels({ slots, links, boxes }: Scene) {
     const [from, to] = [link.from.index, link.to.index];
     let seen: Port | undefined;
     for (const version of producer.versions) {
-      const port = version.outputs?.[output];
-      if (!port || port === seen) continue;
+      const port = version.outputs?.[output] ?? BLANK;
+      if (port === seen) continue;
       seen = port;
       if (link === link.from.links[0])
         slotLabel[from] = Math.max(slotLabel[from], measure(port, 0));
       for (const expected of link.wires[link.wires.length - 1].ports) {
-        if (!endsDisagree(port, expected)) continue;
+        if (!saysMore(port, expected)) continue;
         slotLabel[to] = Math.max(slotLabel[to], measure(expected, markWidth));
       }
     }

@@ -14,6 +14,8 @@ const PREFIXES: Record<string, string> = {
   complex: "c",
 };
 
+export const BLANK: Port = {};
+
 export function logicalFormat(port: Port): string {
   return port.format ?? (port.shape?.length === 4 ? "NCHW" : "ND");
 }
@@ -82,6 +84,11 @@ export function endsDisagree(from: Port, to: Port): boolean {
   if (a.format === b.format) return (a.groups ?? 1) !== (b.groups ?? 1);
   if (ROW_MAJOR.has(a.format) && ROW_MAJOR.has(b.format)) return false;
   return !(isDefault(from) && isDefault(to));
+}
+
+/** Whether the consumer's end of an edge says something that the producer's does not. */
+export function saysMore(from: Port, to: Port): boolean {
+  return endsDisagree(from, to) || (isBlank(from) && !isBlank(to));
 }
 
 /** Whether a format cuts a tensor into blocks, rather than only ordering its axes. */

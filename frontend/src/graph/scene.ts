@@ -9,6 +9,7 @@ import {
   throughPlumbing,
   weightsAmong,
 } from "./filters";
+import { foldedWeights } from "./folding";
 import { sameRef } from "./model";
 import { CONTROL, type Entry, type Union, unionOf, type Wire } from "./union";
 import type { SceneSource, ViewOptions } from "./view";
@@ -25,9 +26,10 @@ export interface Box {
   /** `outside` is a stub for a node of an enclosing graph. */
   readonly kind: "node" | "scope" | "outside";
   readonly scope: Scope | undefined;
-  /** The wires from constants that are drawn as rows of this box. */
+  /** The wires from weights that are drawn as rows of this box. */
   readonly folded: Wire[];
   readonly inputs: Slot[];
+  readonly outputs: Slot[];
   /** How many of its neighbours the focus leaves out. */
   beyond: number;
 }
@@ -61,7 +63,7 @@ export function buildScene(source: SceneSource, options: ViewOptions): Scene {
 class SceneBuilder {
   readonly scene: Scene = { boxes: [], slots: [], links: [], boxOf: new Map() };
   private readonly union: Union;
-  private readonly folded = new Set<Entry>();
+  private folded = new Set<Entry>();
   private readonly slotsByKey = new Map<number | string, Slot>();
 
   constructor(
@@ -74,7 +76,8 @@ class SceneBuilder {
     this.addBoxes(entries.filter((entry) => this.isInView(entry)));
     const nested = entries.filter((entry) => !this.isInView(entry));
     for (const entry of nested) this.joinHolder(entry);
-    for (const entry of entries) this.addLinks(entry);
+    for (const entry of entries) if (!this.folded.has(entry)) this.addLinks(entry);
+    for (const weight of [...this.folded].reverse()) this.joinOperands(weight);
     if (near) this.countBeyond(new Set(near));
   }
 
@@ -92,6 +95,8 @@ class SceneBuilder {
 
   private addBoxes(entries: Entry[]): void {
     const holders = collapsedScopes(entries, this.options.collapsed);
+    const loose = holders.size > 0 ? entries.filter((entry) => !holders.has(entry)) : entries;
+    this.folded = foldedWeights(loose, this.options, this.source.ops);
     const scopeBoxes = new Map<string, Box>();
     for (const entry of entries) {
       const path = holders.get(entry);
@@ -100,30 +105,25 @@ class SceneBuilder {
         scopeBoxes.set(path, box);
         box.scope?.members.push(entry);
         this.scene.boxOf.set(entry.id, box);
-      } else if (this.folds(entry)) this.folded.add(entry);
-      else this.addBox(entry, "node");
+      } else if (!this.folded.has(entry)) this.addBox(entry, "node");
     }
   }
 
   private addBox(entry: Entry, kind: Box["kind"], scope?: Scope): Box {
     const { boxes, boxOf } = this.scene;
-    const box = { index: boxes.length, entry, kind, scope, folded: [], inputs: [], beyond: 0 };
+    const box = {
+      index: boxes.length,
+      entry,
+      kind,
+      scope,
+      folded: [],
+      inputs: [],
+      outputs: [],
+      beyond: 0,
+    };
     boxes.push(box);
     boxOf.set(entry.id, box);
     return box;
-  }
-
-  /** A constant folds into its consumers if rows in them can say all there is to say of it. */
-  private folds(entry: Entry): boolean {
-    const { options } = this;
-    if (options.weights !== "folded" || !entry.versions.every((node) => node.constant))
-      return false;
-    const needsBox = (wire: Wire) =>
-      wire.input === CONTROL
-        ? options.controlEdges
-        : wire.to === entry || wire.to.family === "conversion" || !this.isInView(wire.to);
-    const isRead = entry.outs.some((wire) => wire.input !== CONTROL);
-    return isRead && !entry.ins.some(needsBox) && !entry.outs.some(needsBox);
   }
 
   /** What a subgraph reads from the graph in view is drawn as an input of the node that holds it. */
@@ -134,6 +134,15 @@ class SceneBuilder {
     }
     const box = holder && this.scene.boxOf.get(holder.id);
     if (box) this.scene.boxOf.set(entry.id, box);
+  }
+
+  /** What a folded weight is made from is found where the weight is. */
+  private joinOperands({ id, ins }: Entry): void {
+    const { boxOf } = this.scene;
+    const box = boxOf.get(id);
+    for (const { from } of ins) {
+      if (box && this.folded.has(from) && !boxOf.has(from.id)) boxOf.set(from.id, box);
+    }
   }
 
   private addLinks(entry: Entry): void {
@@ -172,6 +181,7 @@ class SceneBuilder {
     else if (element) key = `${key}${element}`;
     const to = this.slot(key, box);
     if (to.links.length === 0) box.inputs.push(to);
+    if (from.links.length === 0) origin.outputs.push(from);
     const link = { index: this.scene.links.length, from, to, wires };
     this.scene.links.push(link);
     from.links.push(link);

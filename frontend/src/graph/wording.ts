@@ -3,6 +3,7 @@
 import type { Node, Port } from "./model";
 import { endsDisagree, isBlank, isTensor, physical, shapeText, shortDtype } from "./ports";
 import { CODE, fitText, textWidth } from "./text";
+import type { Entry } from "./union";
 
 /** A stretch of monospaced text. A `format` is drawn in its colour; a `warning` is the mark. */
 export interface Run {
@@ -40,8 +41,14 @@ export function kindLine(port: Port): Line {
 }
 
 export function shapeLine(port: Port, lead = ""): Line {
-  const shape = isTensor(port) && shapeText(physical(port).shape);
+  const shape = isTensor(port) && dimsText(port);
   return shape ? [run("muted", lead + shape)] : [];
+}
+
+/** A lone dim gets brackets, or it would read as a value. */
+function dimsText(port: Port): string {
+  const { shape } = physical(port);
+  return shape?.length === 1 && shape[0] !== -2 ? `[${shapeText(shape)}]` : shapeText(shape);
 }
 
 /** What a conversion turns into what: the formats, the dtypes, or both. */
@@ -72,14 +79,24 @@ export function valueText(node: Node): string | undefined {
   return textWidth(text, CODE) <= LONGEST_VALUE ? text : undefined;
 }
 
-/** A folded weight, and what its consumer expects of it where that differs. */
-export function weightLine(weight: Node, expected: Port): Line {
+/** How a folded weight is made: `Unsqueeze(ConstantOfShape([64]))`. It is a few ops deep at most. */
+function recipeText({ node, ins }: Entry): string {
+  if (!node.constant) return `${node.op}(${ins.map((wire) => recipeText(wire.from)).join(", ")})`;
+  const port = node.outputs?.[0] ?? {};
+  return (
+    valueText(node) ?? (port.shape ? `${shortDtype(port.dtype)} ${dimsText(port)}` : node.name)
+  );
+}
+
+/** A version of a folded weight, and what its consumer expects of it where that differs. */
+export function weightLine(entry: Entry, weight: Node, expected: Port): Line {
   const own = weight.outputs?.[0] ?? {};
   const port = isBlank(own) ? expected : own;
   const value = valueText(weight);
   const content = value ? [run("muted", ` = ${value}`)] : shapeLine(port, " ");
   const line = [...kindLine(port), ...content];
-  if (line.length === 0) return [run("muted", weight.name)];
+  if (line.length === 0) return [run("muted", weight.constant ? weight.name : recipeText(entry))];
+  if (!weight.constant) line.push(run("muted", ` from ${weight.op}`));
   if (!endsDisagree(port, expected)) return line;
   return [...line, run("muted", " "), WARNING, ...kindLine(expected)];
 }

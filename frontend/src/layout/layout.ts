@@ -6,6 +6,7 @@ import { assignLayers, type Layers } from "./layers";
 import { orderColumns } from "./order";
 import { placeColumns } from "./place";
 import { type Outlines, outlineBoxes } from "./slots";
+import { stretchCrowded } from "./stretch";
 import { type Locate, layTracks } from "./tracks";
 import type { Layout, LayoutInput } from "./types";
 
@@ -15,8 +16,10 @@ export function layOut(input: LayoutInput): Layout {
   const columns = stringColumns(items);
   const order = orderColumns(columns, items.hops, layers.count);
   const outlines = outlineBoxes(input, layers, items.hops, columns, order.rank);
-  const { itemX, totalWidth } = placeColumns(items, columns, order, outlines, input.margin);
+  const placement = placeColumns(items, columns, order, outlines, input.margin);
+  const { itemX, totalWidth } = placement;
   const locate: Locate = (item, slot) => itemX[item] + (slot < 0 ? 0 : outlines.slotOffset[slot]);
+  stretchCrowded(items.hops, outlines, placement, locate);
   const { y, totalHeight } = stackLayers(input, layers, outlines, items.hops, locate);
 
   const routes = new Float64Array(3 * input.linkFrom.length);

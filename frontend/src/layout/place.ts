@@ -9,7 +9,7 @@ const BOX_CLEARANCE = 12;
 const TRUNK_CLEARANCE = 6;
 const SWEEPS = 2;
 
-/** Pairs of columns that are neighbours in some layer, and the least distance between them. */
+/** Pairs of items that are neighbours in some layer, and the least distance between them. */
 interface Gaps {
   readonly left: number[];
   readonly right: number[];
@@ -20,6 +20,9 @@ export interface Placement {
   /** The x of each item's column. The leftmost thing drawn is at 0. */
   readonly itemX: Float64Array;
   readonly totalWidth: number;
+  /** How far each item may grow to either side, even if its neighbours do so too. */
+  readonly freeLeft: Float64Array;
+  readonly freeRight: Float64Array;
 }
 
 export function placeColumns(
@@ -40,7 +43,15 @@ export function placeColumns(
   const itemX = Float64Array.from(columns.columnOf).map((column) => x[column]);
   const first = itemX.reduce((least, at, item) => Math.min(least, at - roomLeft(item)), 0);
   const last = itemX.reduce((most, at, item) => Math.max(most, at + roomRight(item)), 0);
-  return { itemX: itemX.map((at) => at - first), totalWidth: last - first };
+  const freeLeft = itemX.map((at, item) => at - roomLeft(item) - first);
+  const freeRight = itemX.map((at, item) => last - at - roomRight(item));
+  gaps.size.forEach((size, gap) => {
+    const [left, right] = [gaps.left[gap], gaps.right[gap]];
+    const half = Math.floor((itemX[right] - itemX[left] - size) / 2);
+    freeRight[left] = Math.min(freeRight[left], half);
+    freeLeft[right] = Math.min(freeLeft[right], half);
+  });
+  return { itemX: itemX.map((at) => at - first), totalWidth: last - first, freeLeft, freeRight };
 }
 
 function findGaps(
@@ -60,8 +71,8 @@ function findGaps(
       rightmost[layer] = item;
       if (neighbour < 0 || neighbour === previous) continue;
       previous = neighbour;
-      gaps.left.push(columnOf[neighbour]);
-      gaps.right.push(columnOf[item]);
+      gaps.left.push(neighbour);
+      gaps.right.push(item);
       gaps.size.push(distance(neighbour, item));
     }
   }
@@ -70,18 +81,19 @@ function findGaps(
 
 function solve(gaps: Gaps, { columnOf }: Columns, order: Order, slotOffset: Float64Array) {
   const { leftToRight, anchor } = order;
-  const toLeft = new Groups(gaps.right, leftToRight.length);
-  const toRight = new Groups(gaps.left, leftToRight.length);
+  const [left, right] = [gaps.left, gaps.right].map((side) => side.map((item) => columnOf[item]));
+  const toLeft = new Groups(right, leftToRight.length);
+  const toRight = new Groups(left, leftToRight.length);
   // A column that is not placed yet is NaN, which fails every comparison and so binds nothing.
   const x = new Float64Array(leftToRight.length).fill(Number.NaN);
   const moveToward = (column: number, wish: number) => {
     x[column] = wish;
     for (let at = toLeft.start[column]; at < toLeft.start[column + 1]; at++) {
-      const least = x[gaps.left[toLeft.members[at]]] + gaps.size[toLeft.members[at]];
+      const least = x[left[toLeft.members[at]]] + gaps.size[toLeft.members[at]];
       if (least > x[column]) x[column] = least;
     }
     for (let at = toRight.start[column]; at < toRight.start[column + 1]; at++) {
-      const most = x[gaps.right[toRight.members[at]]] - gaps.size[toRight.members[at]];
+      const most = x[right[toRight.members[at]]] - gaps.size[toRight.members[at]];
       if (most < x[column]) x[column] = most;
     }
   };

@@ -19,7 +19,9 @@ export interface Outlines {
 }
 
 const SLOT_PITCH = 22;
-const SLOT_INSET = 18;
+export const SLOT_INSET = 18;
+/** Under a box whose outputs have no label, so that an arrow still has a shaft. */
+const BARE_HEIGHT = 9;
 /** A link that spans more layers than this is labelled at both ends. */
 const FAR = 6;
 
@@ -39,7 +41,7 @@ export function outlineBoxes(
     right,
     reach: right.slice(),
     above: new Float32Array(boxes),
-    below: new Float32Array(boxes),
+    below: new Float32Array(boxes).fill(BARE_HEIGHT),
   };
   const { pull, straight } = slotPulls(input, hops, (item) => rank[columns.columnOf[item]]);
   const side = input.slotBox.map((box) => 2 * box);

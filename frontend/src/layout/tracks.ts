@@ -1,11 +1,11 @@
-/** Stage 6: within a channel, give each tensor that turns a horizontal track of its own. */
+/** Stage 7: within a channel, give each tensor that turns a horizontal track of its own. */
 
 import type { Hop } from "./columns";
 
-/** The hops of one tensor across one channel. They share a track. */
+/** The hops across one channel that share a track: those of one tensor, or those into one slot. */
 interface Net {
   readonly hops: Hop[];
-  readonly from: number;
+  readonly from: number[];
   readonly to: number[];
   left: number;
   right: number;
@@ -50,16 +50,20 @@ export function layTracks(hops: Hop[], locate: Locate, top: number): number {
 }
 
 function netsOf(hops: Hop[], locate: Locate): Net[] {
+  const originOf = (hop: Hop) => (hop.fromSlot < 0 ? -hop.from : hop.fromSlot);
+  const forks = new Map<number, boolean>();
+  for (const hop of hops) forks.set(originOf(hop), forks.has(originOf(hop)));
   const nets = new Map<number, Net>();
   for (const hop of hops) {
     const [from, to] = [locate(hop.from, hop.fromSlot), locate(hop.to, hop.toSlot)];
-    const key = hop.fromSlot < 0 ? -hop.from : hop.fromSlot;
-    const net = nets.get(key) ?? { hops: [], from, to: [], left: from, right: from, track: 0 };
+    const key = hop.toSlot < 0 || forks.get(originOf(hop)) ? originOf(hop) : hop.toSlot;
+    const net = nets.get(key) ?? { hops: [], from: [], to: [], left: to, right: to, track: 0 };
     nets.set(key, net);
     net.hops.push(hop);
-    net.to.push(to);
-    net.left = Math.min(net.left, to);
-    net.right = Math.max(net.right, to);
+    if (net.from[0] !== from) net.from.push(from);
+    if (net.to[0] !== to) net.to.push(to);
+    net.left = Math.min(net.left, from, to);
+    net.right = Math.max(net.right, from, to);
   }
   return [...nets.values()];
 }
@@ -70,8 +74,8 @@ function spans(net: Net, left: number, right = left): boolean {
 
 /** Of nets that turn the same way, the one that starts furthest that way must turn first. */
 function outermostFirst(a: Net, b: Net): number {
-  const direction = (net: Net) => (net.right - net.from >= net.from - net.left ? 1 : -1);
-  return direction(a) - direction(b) || direction(a) * (b.from - a.from);
+  const direction = (net: Net) => (net.right - net.from[0] >= net.from[0] - net.left ? 1 : -1);
+  return direction(a) - direction(b) || direction(a) * (b.from[0] - a.from[0]);
 }
 
 function byCrossings(nets: Net[]): Net[] {
@@ -89,7 +93,10 @@ function byCrossings(nets: Net[]): Net[] {
 
 /** Two lines that run on top of each other read as one, which is far worse than a crossing. */
 function crossings(upper: Net, lower: Net): number {
-  let cost = Number(spans(upper, lower.from));
-  for (const x of upper.to) cost += Math.abs(x - lower.from) < 4 ? 100 : Number(spans(lower, x));
+  const starts = lower.from.slice(0, FEW);
+  let cost = starts.filter((x) => spans(upper, x)).length;
+  for (const x of upper.to) {
+    cost += starts.some((start) => Math.abs(x - start) < 4) ? 100 : Number(spans(lower, x));
+  }
   return cost;
 }

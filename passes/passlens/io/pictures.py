@@ -11,8 +11,8 @@ from passlens.ops import definitions
 
 SCRIPT = Path(__file__).parent / "drawing" / "draw.js"
 
-# A PNG is twice the SVG's size, or as much smaller as these ask. The page keeps to the same.
-LONGEST_SIDE = 16_384
+# A PNG is twice the SVG's size, or as much smaller as these ask.
+LONGEST_SIDE = 65_535
 MOST_PIXELS = 64_000_000
 
 
