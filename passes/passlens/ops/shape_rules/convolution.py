@@ -19,21 +19,21 @@ Dims = dict[str, int]
 _MINDSPORE_PAD_MODES = {0: "PAD", 1: "SAME", 2: "VALID"}
 
 
-def _feature_map(site: Site, index: int = 0) -> Dims:
+def feature_map(site: Site, index: int = 0) -> Dims:
     shape = of_rank(site, index, 5 if "3D" in site.op else 4)
     return dict(zip(axis_names(site, len(shape), index), shape, strict=True))
 
 
-def _convolved_map(site: Site, index: int = 0) -> Dims:
+def convolved_map(site: Site, index: int = 0) -> Dims:
     """GE goes by the port's format: the attribute is often left at its default, NHWC."""
-    data = _feature_map(site, index)
+    data = feature_map(site, index)
     order = site.input(index).format or ""
     if site.dialect == "ge" and sorted(order) == sorted(data):
         return dict(zip(order, data.values(), strict=True))
     return data
 
 
-def _filter(site: Site, data: Dims, index: int = 1) -> Dims:
+def filter_dims(site: Site, data: Dims, index: int = 1) -> Dims:
     shape, order = of_rank(site, index, len(data)), site.input(index).format or ""
     if site.dialect == "mindspore":
         order = "".join(data)
@@ -46,7 +46,7 @@ def _spatial(data: Dims) -> str:
     return "DHW" if "D" in data else "HW"
 
 
-def _per_axis(site: Site, names: str, data: Dims, default: Shape | None = (1,)) -> Dims:
+def per_axis(site: Site, names: str, data: Dims, default: Shape | None = (1,)) -> Dims:
     """An attribute with one number for all spatial axes, for each of them, or for every axis."""
     values, axes = site.ints(names, default=default), _spatial(data)
     if len(values) == len(data):
@@ -61,7 +61,7 @@ def _per_axis(site: Site, names: str, data: Dims, default: Shape | None = (1,)) 
     return dict(zip(axes, values, strict=True))
 
 
-def _padding(site: Site, data: Dims) -> dict[str, tuple[int, int]] | None:
+def padding_of(site: Site, data: Dims) -> dict[str, tuple[int, int]] | None:
     """What is added before and after each spatial axis; None for SAME."""
     mode, axes = site.attr("pad_mode padding_mode padding auto_pad", ""), _spatial(data)
     mode = str(_MINDSPORE_PAD_MODES.get(mode, mode)).upper()
@@ -80,9 +80,9 @@ def _padding(site: Site, data: Dims) -> dict[str, tuple[int, int]] | None:
 
 def _slide(site: Site, data: Dims, window: Dims, rounds_up: bool = False) -> Dims:
     """The feature map with, on each spatial axis, the number of places that the window takes."""
-    strides = _per_axis(site, "strides stride", data)
-    dilations = _per_axis(site, "dilations dilation", data)
-    padding, result = _padding(site, data), dict(data)
+    strides = per_axis(site, "strides stride", data)
+    dilations = per_axis(site, "dilations dilation", data)
+    padding, result = padding_of(site, data), dict(data)
     for axis, stride in strides.items():
         size, span = data[axis], (window[axis] - 1) * dilations[axis] + 1
         if size < 0 or (padding and window[axis] < 0):
@@ -111,12 +111,12 @@ def accumulated_dtype(site: Site) -> str | None:
 
 @shape_rule("Conv2D Conv3D")
 def convolution(site: Site) -> list[Port]:
-    data = _convolved_map(site)
-    weight, groups = _filter(site, data), site.number("group groups", default=1)
+    data = convolved_map(site)
+    weight, groups = filter_dims(site, data), site.number("group groups", default=1)
     channels = product((weight["C"], groups))
-    if data["C"] != channels == _feature_map(site)["C"]:
+    if data["C"] != channels == feature_map(site)["C"]:
         # A graph written by hand may name its format in the attribute alone.
-        data = _feature_map(site)
+        data = feature_map(site)
     if groups < 1 or (weight["N"] > 0 and weight["N"] % groups):
         raise ShapeError(f"{weight['N']} filters do not divide into {groups} groups")
     same_dim(data["C"], channels, "the channels of the data and the filter")
@@ -126,8 +126,8 @@ def convolution(site: Site) -> list[Port]:
 @shape_rule("DepthwiseConv2D")
 def depthwise_convolution(site: Site) -> list[Port]:
     """The filter's N and C hold the channels and their multiplier, in either order."""
-    data = _feature_map(site)
-    weight = _filter(site, data)
+    data = feature_map(site)
+    weight = filter_dims(site, data)
     channels = product((weight["N"], weight["C"]))
     if data["C"] > 0 and channels > 0 and channels % data["C"]:
         raise ShapeError(f"{channels} filters are no multiple of {data['C']} channels")
@@ -143,22 +143,22 @@ def transposed_convolution(site: Site) -> list[Port]:
         data_at, filter_at = (2, 1) if is_size_first else (1, 0)
     elif is_size_first:
         data_at, filter_at = 1, 2
-    data = _convolved_map(site, data_at)
+    data = convolved_map(site, data_at)
     size = site.argument("input_size input_sizes", at=0 if is_size_first else size_at)
     if size and len(size) == len(data) and any(dim != 0 for dim in size):
         result = dict(zip(data, sizes(size), strict=True))
     else:
-        result = _spread(site, data, _filter(site, data, filter_at))
+        result = _spread(site, data, filter_dims(site, data, filter_at))
     return [_port(site.input(data_at).dtype, result)]
 
 
 def _spread(site: Site, data: Dims, weight: Dims) -> Dims:
     """The feature map from which a convolution with this filter would make `data`."""
-    strides = _per_axis(site, "strides stride", data)
-    dilations = _per_axis(site, "dilations dilation", data)
+    strides = per_axis(site, "strides stride", data)
+    dilations = per_axis(site, "dilations dilation", data)
     extra = site.ints("output_padding", default=())
     extras = dict(zip(data if len(extra) == len(data) else _spatial(data), extra, strict=False))
-    padding = _padding(site, data)
+    padding = padding_of(site, data)
     result = data | {"C": product((weight["C"], site.number("group groups", default=1)))}
     for axis, stride in strides.items():
         if padding is None or min(data[axis], weight[axis]) < 0:
@@ -180,8 +180,8 @@ def filter_gradient(site: Site) -> list[Port]:
 def pooling(site: Site) -> list[Port]:
     if site.flag("global_pooling"):
         return global_pooling(site)
-    data = _feature_map(site)
-    window = _per_axis(site, "ksize kernel_size kernel_shape window", data, None)
+    data = feature_map(site)
+    window = per_axis(site, "ksize kernel_size kernel_shape window", data, None)
     # Caffe's Pooling numbers its modes the other way round: 0 rounds up.
     rounds_up = site.flag("ceil_mode") != (site.op == "Pooling")
     return [_port(site.input().dtype, _slide(site, data, window, rounds_up))]
@@ -189,7 +189,7 @@ def pooling(site: Site) -> list[Port]:
 
 @shape_rule("GlobalAveragePool GlobalMaxPool")
 def global_pooling(site: Site) -> list[Port]:
-    data = _feature_map(site)
+    data = feature_map(site)
     return [_port(site.input().dtype, data | dict.fromkeys(_spatial(data), 1))]
 
 
@@ -203,7 +203,7 @@ def pooling_with_argmax(site: Site) -> list[Port]:
 
 @shape_rule("ResizeBilinear ResizeNearestNeighbor")
 def resize(site: Site) -> list[Port]:
-    data, size = _feature_map(site), sizes(site.required("size", at=1))
+    data, size = feature_map(site), sizes(site.required("size", at=1))
     if len(size) != 2:
         raise ShapeError(f"its size must be a height and a width, not {list(size)}")
     dtype = site.input().dtype

@@ -142,14 +142,14 @@ def _node(schema: OpSchema, site: Site) -> NodeProto:
     for name, formal in schema.attributes.items():
         if (value := site.attrs.get(name)) is not None:
             try:
-                node.attribute.append(_attribute(name, formal.type, value))
+                node.attribute.append(onnx_attribute(name, formal.type, value))
             except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
                 kind = formal.type.name.lower()
                 raise ShapeError(f"its attribute {name} must be of the kind {kind}") from None
     return node
 
 
-def _attribute(name: str, kind: OpSchema.AttrType, value: Any) -> AttributeProto:
+def onnx_attribute(name: str, kind: OpSchema.AttrType, value: Any) -> AttributeProto:
     if kind == _Kind.INT:
         value = CODES.get(value, value)
     elif kind == _Kind.FLOAT:
