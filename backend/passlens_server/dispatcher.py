@@ -7,6 +7,7 @@ from asyncio import to_thread
 from contextlib import suppress
 
 from passlens.engine.trace import Summary
+from passlens_server.jobs.imports import read_lineage
 from passlens_server.jobs.runs import execute
 from passlens_server.logs import current_run, log
 from passlens_server.models import RunUpdate
@@ -102,7 +103,8 @@ class Dispatcher:
             await to_thread(self._store.queue.record, run_id, unpack(news, RunUpdate))
 
         run, path = await to_thread(self._store.runs.get, run_id), self._store.folder.path
-        assert run.graph_id
+        if run.graph_id is None:
+            return await self._pool.call(read_lineage, path(run.id), lane="run", on_news=record)
         return await self._pool.call(
             execute, path(run.graph_id), path(run.id), run.settings, lane="run", on_news=record
         )

@@ -22,7 +22,7 @@ class Example(msgspec.Struct, forbid_unknown_fields=True):
     title: str
     description: str
     file: str
-    options: dict[str, Any]
+    options: dict[str, Any] = {}
     focus: str | None = None
 
     @property

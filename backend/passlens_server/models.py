@@ -8,7 +8,8 @@ from msgspec import Struct
 from passlens.engine.trace import Status, Summary
 from passlens.ir import Dialect, Notice, Shape
 
-RunKind = Literal["run", "import"]
+RunKind = Literal["run", "import", "trace"]
+"""Passes on a stored graph, one lineage of a dump, or an uploaded trace file."""
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 
 
@@ -59,13 +60,14 @@ class SkippedFile(Struct):
 
 
 class RunInfo(Summary, kw_only=True):
-    """`passlens run --json`, and where the run came from. An import has lineages and no graph."""
+    """`passlens run --json`, and where the run came from. A what-if names its `parent` run."""
 
     id: str
     name: str
     kind: RunKind
     created: datetime
     graph_id: str | None
+    parent: str | None
     progress: Progress | None
     lineage: str | None
     lineages: list[LineageInfo]

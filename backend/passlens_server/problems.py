@@ -34,6 +34,10 @@ class ServiceError(PassLensError):
         self.problem = problem
 
 
+class OutOfTime(Exception):
+    """Raised wherever the work then is. Not a `PassLensError`, so a run keeps its traceback."""
+
+
 def problem(status: int, detail: str, **place: Any) -> Problem:
     return Problem("about:blank", HTTPStatus(status).phrase, status, detail, **place)
 
@@ -54,6 +58,8 @@ def problem_of(error: Exception) -> Problem | None:
             return problem(422, str(error), field=error.field)
         case PassLensError():
             return problem(422, str(error))
+        case OutOfTime():
+            return problem(413, str(error))
         case MemoryError():
             return problem(413, "there is not enough memory on the server for this")
         case FileNotFoundError():

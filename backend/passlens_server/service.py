@@ -1,5 +1,6 @@
 """The store, the workers and the dispatcher, and the actions that need more than one of them."""
 
+import asyncio
 import shutil
 from asyncio import to_thread
 from collections.abc import AsyncIterator
@@ -12,22 +13,27 @@ from passlens.engine.trace import Summary
 from passlens.errors import ReadError
 from passlens_server.config import Config
 from passlens_server.dispatcher import Dispatcher
-from passlens_server.jobs.graphs import Origin, parse_graph
+from passlens_server.jobs.catalog import Catalog, take_stock
+from passlens_server.jobs.graphs import Origin, copy_graph, parse_graph
 from passlens_server.jobs.runs import settle
 from passlens_server.models import GraphInfo, RunInfo
 from passlens_server.problems import ServiceError
-from passlens_server.store.files import share, sync
+from passlens_server.store.files import share
 from passlens_server.store.runs import NewRun
 from passlens_server.store.store import Store
+from passlens_server.workers.extensions import Edition, Extensions
 from passlens_server.workers.pool import Pool
 
 
 class Service:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, extensions: Extensions) -> None:
         self.store = Store(config.data_dir, config.database_url)
-        self.workers = Pool(config.workers)
+        self.workers = Pool(config.workers, extensions)
         self.dispatcher = Dispatcher(self.store, self.workers, config.workers)
         self.is_stopping = False
+        self._extensions = extensions
+        self._catalogs: dict[Edition, Catalog] = {}
+        self._catalog_lock = asyncio.Lock()
 
     async def start(self) -> None:
         self.workers.warm()
@@ -39,6 +45,12 @@ class Service:
             self.is_stopping = True
             await self.dispatcher.stop()
             await self.workers.close()
+
+    async def catalog(self) -> Catalog:
+        async with self._catalog_lock:
+            if (edition := self._extensions.edition()) not in self._catalogs:
+                self._catalogs = {edition: await self.workers.call(take_stock)}
+            return self._catalogs[edition]
 
     @asynccontextmanager
     async def new_folder(self) -> AsyncIterator[Path]:
@@ -53,7 +65,6 @@ class Service:
     async def add_graph(self, folder: Path, origin: Origin, name: str | None) -> GraphInfo:
         """Without a name, the graph takes the one inside its file."""
         facts = await self.workers.call(parse_graph, folder, origin, lane="parse")
-        await to_thread(sync, folder / origin.stored_as)
         return await to_thread(self.store.graphs.add, folder.name, name or facts.name, facts)
 
     async def add_local_graph(self, path: Path, name: str) -> GraphInfo:
@@ -66,18 +77,38 @@ class Service:
                 raise ReadError(f"cannot read it: {error.strerror}", file=path.name) from None
             return await self.add_graph(folder, origin, name)
 
-    async def start_run(self, graph_id: str, options: dict[str, Any], name: str | None) -> RunInfo:
+    async def add_graph_at(self, run: RunInfo, step: int, name: str) -> GraphInfo:
+        """The graph at a step of a run, as a graph of its own."""
+        path = self.store.folder.path
+        async with self.new_folder() as folder:
+            source = path(run.graph_id) if run.graph_id else None
+            facts = await self.workers.call(copy_graph, folder, path(run.id), step, source)
+            return await to_thread(self.store.graphs.add, folder.name, name, facts)
+
+    async def start_run(
+        self, graph_id: str, options: dict[str, Any], name: str | None, parent: str | None = None
+    ) -> RunInfo:
         """`options` are keywords of `resolve_settings`."""
         graph = await to_thread(self.store.graphs.get, graph_id)
         await to_thread(self.store.runs.check_queue)
         settings = await self.workers.call(settle, self.store.folder.path(graph.id), options)
-        return await self.queue_run(graph.id, settings, name or graph.name)
+        return await self.queue_run(graph.id, settings, name or graph.name, parent)
 
-    async def queue_run(self, graph_id: str, settings: Settings, name: str) -> RunInfo:
+    async def queue_run(
+        self, graph_id: str, settings: Settings, name: str, parent: str | None = None
+    ) -> RunInfo:
+        """`parent` is the run of which this one is a what-if."""
         async with self.new_folder() as folder:
             first = self.store.trace(graph_id).checkpoint_path(0)
             await to_thread(share, first, folder / first.name)
-            new = NewRun(folder.name, name, Summary(settings=settings), graph_id)
+            new = NewRun(folder.name, name, Summary(settings=settings), graph_id, parent=parent)
             run = await to_thread(self.store.runs.add, [new])
         self.dispatcher.wake()
         return run
+
+    async def add_finished_run(
+        self, folder: Path, name: str, summary: Summary, lineage: str | None = None
+    ) -> RunInfo:
+        """Publish a folder that `store_trace` has filled."""
+        new = NewRun(folder.name, name, summary, lineage=lineage)
+        return await to_thread(self.store.runs.add, [new])

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import socket
 import threading
 import webbrowser
@@ -12,10 +13,15 @@ import uvicorn
 
 from passlens.errors import UsageError
 from passlens_server.config import Config
+from passlens_server.importing import open_local
+from passlens_server.jobs.catalog import check_extensions
 from passlens_server.logs import log, set_up_logging
+from passlens_server.models import RunInfo
+from passlens_server.problems import ServiceError
 from passlens_server.service import Service
 from passlens_server.web.access import is_loopback
 from passlens_server.web.app import create_app
+from passlens_server.workers.extensions import Extensions
 
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -44,20 +50,34 @@ class _Server(uvicorn.Server):
         self._service.store.close()
 
 
-def serve(config: Config, host: str, port: int, inputs: Sequence[Path], browse: bool) -> None:
+def serve(
+    config: Config,
+    extensions: Extensions,
+    host: str,
+    port: int,
+    inputs: Sequence[Path],
+    browse: bool,
+) -> None:
     if not config.token and not is_loopback(host):
         raise UsageError(
             f"others can reach {host}, so serving there needs a token: set PASSLENS_TOKEN"
         )
+    for path in (*extensions.plugins, *extensions.targets, *inputs):
+        if not path.exists():
+            raise UsageError(f"{path}: there is no such file or folder")
     set_up_logging(config)
     with _listen(host, port) as listener:
-        asyncio.run(_serve(config, listener, inputs, browse))
+        asyncio.run(_serve(config, extensions, listener, inputs, browse))
 
 
 async def _serve(
-    config: Config, listener: socket.socket, inputs: Sequence[Path], browse: bool
+    config: Config,
+    extensions: Extensions,
+    listener: socket.socket,
+    inputs: Sequence[Path],
+    browse: bool,
 ) -> None:
-    service, address = Service(config), _address_of(listener)
+    service, address = Service(config, extensions), _address_of(listener)
     try:
         await service.start()
         server = _Server(service, config.token)
@@ -67,15 +87,26 @@ async def _serve(
         if browse:
             first = links[0] if len(links) == 1 else address
             threading.Thread(target=webbrowser.open, args=[first], daemon=True).start()
-        await server.serve([listener])
+        await asyncio.gather(server.serve([listener]), _check_extensions(service))
     finally:
         await service.stop()
         service.store.close()
 
 
+async def _check_extensions(service: Service) -> None:
+    """A broken file is no reason to stop: it is loaded again once it has been edited."""
+    try:
+        await service.catalog()
+        await service.workers.call(check_extensions)
+    except ServiceError as error:
+        if not service.is_stopping:
+            log("runs are refused until this is mended", logging.WARNING, cause=str(error))
+
+
 async def _open(service: Service, path: Path) -> str:
     """Store an input, and give the page's path to it."""
-    return f"/graphs/{(await service.add_local_graph(path, path.name)).id}"
+    stored = await open_local(service, path, path.name or path.resolve().name)
+    return f"/runs/{stored.id}" if isinstance(stored, RunInfo) else f"/graphs/{stored.id}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

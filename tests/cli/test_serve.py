@@ -1,3 +1,5 @@
+import gzip
+import shutil
 import signal
 import socket
 import sys
@@ -7,7 +9,7 @@ import pytest
 from passlens.errors import UsageError
 from passlens_server.config import load_config
 from tests.cli.command import passlens, saved
-from tests.server.graphs import conv_chain, dangling
+from tests.server.graphs import conv_chain, dangling, write_dump, zipped_dump
 from tests.server.running import Server
 
 
@@ -16,10 +18,16 @@ def serve_fails(tmp_path, *arguments):
 
 
 def test_inputs_are_opened_and_ctrl_c_stops_the_server_quietly(tmp_path):
-    with Server(tmp_path / "data", saved(tmp_path, conv_chain(1), "one.json")) as server:
-        (graph,) = server.get("/graphs")["items"]
-        assert graph["name"] == "one.json"
-        assert server.process.stdout.readline().strip() == f"{server.url}/graphs/{graph['id']}"
+    plain, dump = saved(tmp_path, conv_chain(1), "one.json"), write_dump(tmp_path / "job")
+    (tmp_path / "job.zip").write_bytes(zipped_dump())
+    (tmp_path / "one.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    inputs = [plain, dump, tmp_path / "job.zip", tmp_path / "one.gz"]
+    with Server(tmp_path / "data", *inputs) as server:
+        shutil.rmtree(dump)
+        paths = [server.process.stdout.readline().strip().removeprefix(server.url) for _ in inputs]
+        assert [server.get(path)["name"] for path in paths] == [each.name for each in inputs]
+        assert [path.split("/")[1] for path in paths] == ["graphs", "runs", "runs", "graphs"]
+        assert server.ended(server.get(paths[1])["id"])["steps"] == 1
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait() == 0
     assert {entry["level"] for entry in server.logged()} == {"info"}

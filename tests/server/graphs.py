@@ -1,5 +1,8 @@
 """Small inputs for the tests of the service and the command line."""
 
+import io
+import zipfile
+
 PASSES = ["select-kernels", "insert-transdata", "cse", "eliminate-redundant", "insert-cast"]
 
 
@@ -60,3 +63,13 @@ def write_dump(folder):
     for name, content in DUMP.items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def zipped_dump():
+    """As Windows and macOS make them: with backslashes, and with litter."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in DUMP.items():
+            archive.writestr(f"job\\{name}", content)
+            archive.writestr(f"__MACOSX/job/._{name}", b"\0")
+    return buffer.getvalue()

@@ -74,7 +74,7 @@ class Server:
         self._reap()
 
     def workers(self):
-        return psutil.Process(self.process.pid).children()
+        return psutil.Process(self.process.pid).children(recursive=True)
 
     def logged(self):
         return [json.loads(line) for line in self.log_path.read_text().splitlines()]
@@ -89,6 +89,11 @@ class Server:
         else:
             response = self.api.post("/graphs", json=graph)
         return expect(response, 201)["id"]
+
+    def import_files(self, files, **parameters):
+        """The reply to posting a dump, given as contents by name."""
+        parts = [("file", part) for part in files.items()]
+        return self.api.post("/runs/import", files=parts, params=parameters)
 
     def start(self, graph_id, **options):
         return expect(self.api.post("/runs", json={"graph_id": graph_id, **options}), 202)["id"]

@@ -64,7 +64,7 @@ def test_a_killed_worker_fails_only_its_own_run(server):
     next(worker for worker in workers if worker.pid == entry["pid"]).kill()
     failed = server.ended(victim)
     assert failed["status"] == "failed"
-    assert "killed by signal 9" in failed["error"]["message"]
+    assert "the worker process died" in failed["error"]["message"]
     assert server.get(f"/runs/{victim}/steps")["total"] == failed["steps"] > 0
     assert server.run(conv_chain(1), passes=PASSES)["status"] == "done"
     assert server.get(f"/runs/{bystander}")["status"] == "running"

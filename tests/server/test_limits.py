@@ -1,6 +1,7 @@
 import json
 import socket
 
+import psutil
 import pytest
 
 from tests.server.graphs import PASSES, conv_chain
@@ -67,7 +68,7 @@ def test_too_large_an_upload_is_refused_before_any_of_it_is_sent(server):
 
 
 def test_an_upload_goes_to_disk_and_not_to_the_servers_memory(server):
-    process = server.workers()[0].parent()
+    process = psutil.Process(server.process.pid)
     before, peak = process.memory_info().rss, 0
 
     def body():

@@ -80,7 +80,7 @@ def test_a_run_of_a_graph_that_has_just_gone_is_not_added(open_store):
     store = open_store()
     with pytest.raises(ServiceError, match="no graph"):
         store.runs.add([NewRun(store.folder.reserve(), "late", Summary(), graph_id="gone")])
-    assert store.runs.page(0, 1, None) == ([], 0)
+    assert store.runs.page(0, 1) == ([], 0)
 
 
 def test_an_unusable_database_or_folder_is_named(tmp_path):

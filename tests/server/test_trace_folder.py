@@ -17,8 +17,7 @@ def store(path, length):
     writer = TraceWriter(folder, run.trace)
     for step in run:
         writer.add(step)
-    writer.checkpoint()
-    writer.flush()
+    writer.finish()
     return folder, run.trace
 
 

@@ -4,6 +4,8 @@ import time
 import pytest
 
 from passlens_server.problems import ServiceError
+from passlens_server.workers import launcher
+from passlens_server.workers.extensions import Extensions
 from passlens_server.workers.pool import Pool
 from tests.shared_files import ROOT
 
@@ -27,7 +29,7 @@ def call():
     """Calls a function of this module in a worker."""
     with pytest.MonkeyPatch.context() as patch, asyncio.Runner() as runner:
         patch.setenv("PYTHONPATH", str(ROOT))
-        pool = Pool(1)
+        pool = Pool(1, Extensions())
         yield lambda *arguments: runner.run(pool.call(*arguments))
         runner.run(pool.close())
 
@@ -47,3 +49,12 @@ def test_a_job_past_a_limit_is_ended_by_its_name(call, monkeypatch, limit, value
     monkeypatch.setenv(f"PASSLENS_MAX_{limit}", str(value))
     with pytest.raises(ServiceError, match=f"PASSLENS_MAX_{limit}"):
         call(hoard, 300)
+
+
+def test_where_there_is_no_fork_a_worker_starts_from_scratch(monkeypatch):
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    with asyncio.Runner() as runner:
+        pool = Pool(1, Extensions())
+        assert runner.run(pool.call(chatter, "plain")) == "PLAIN"
+        runner.run(pool.close())

@@ -15,6 +15,9 @@ FAILED = 1
 BAD_USAGE = 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+Bookkeeping = Annotated[
+    bool, typer.Option("--bookkeeping", help="Count ids, offsets and streams as changes too.")
+]
 ShowProgress = Callable[[str, int, int], None]
 
 _MAX_WARNINGS = 20

@@ -13,7 +13,7 @@ from passlens.ir import Graph, Node, Notice, Port, WeightSource
 from passlens.ir.constant import Array
 from passlens.ops import definition_of
 from passlens_server.models import GraphFacts, GraphInput
-from passlens_server.store.files import write_compressed, write_whole
+from passlens_server.store.files import share, sync, write_compressed, write_whole
 from passlens_server.store.trace_folder import TraceFolder
 
 _ORIGIN = "origin.json"
@@ -48,8 +48,34 @@ class _WeightsOnDemand:
 def parse_graph(folder: Path, origin: Origin) -> GraphFacts:
     graph = origin.read(folder)
     origin.warnings = graph.warnings
-    write_compressed(TraceFolder(folder).checkpoint_path(0), encode(Snapshot.of(graph)))
+    sync(folder / origin.stored_as)
     write_whole(folder / _ORIGIN, encode(origin))
+    return _store(folder, graph)
+
+
+def copy_graph(folder: Path, run_folder: Path, step: int, graph_folder: Path | None) -> GraphFacts:
+    """Store the graph at a run's step. It shares the file, and so the weights, of the run's own."""
+    if graph_folder and (origin := _origin_in(graph_folder)):
+        share(graph_folder / origin.stored_as, folder / origin.stored_as)
+        share(graph_folder / _ORIGIN, folder / _ORIGIN)
+    return _store(folder, TraceFolder(run_folder).graph_at(step))
+
+
+def open_graph(folder: Path) -> Graph:
+    """A stored graph with its warnings. Its file is read again only if a weight is asked for."""
+    graph = TraceFolder(folder).graph_at(0)
+    if origin := _origin_in(folder):
+        graph.warnings, graph.weights = origin.warnings, _WeightsOnDemand(folder, origin)
+    return graph
+
+
+def _origin_in(folder: Path) -> Origin | None:
+    path = folder / _ORIGIN
+    return decode(path.read_bytes(), Origin) if path.exists() else None
+
+
+def _store(folder: Path, graph: Graph) -> GraphFacts:
+    write_compressed(TraceFolder(folder).checkpoint_path(0), encode(Snapshot.of(graph)))
     defaults = resolve_settings(graph)
     return GraphFacts(
         name=graph.name,
@@ -62,14 +88,6 @@ def parse_graph(folder: Path, origin: Origin) -> GraphFacts:
         inputs=[_input(node) for node in graph.members(None) if definition_of(node).name == "Data"],
         warnings=graph.warnings,
     )
-
-
-def open_graph(folder: Path) -> Graph:
-    """A stored graph with its warnings. Its file is read again only if a weight is asked for."""
-    origin = decode((folder / _ORIGIN).read_bytes(), Origin)
-    graph = TraceFolder(folder).graph_at(0)
-    graph.warnings, graph.weights = origin.warnings, _WeightsOnDemand(folder, origin)
-    return graph
 
 
 def _input(node: Node) -> GraphInput:

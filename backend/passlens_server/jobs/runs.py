@@ -1,41 +1,112 @@
-"""Running passes on a stored graph."""
+"""Running passes on a stored graph, and storing the trace as it grows."""
 
-import time
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from passlens.api import resolve_settings, start
+from passlens.engine.records import encode
+from passlens.engine.run import Run
 from passlens.engine.settings import Settings
-from passlens.engine.trace import Summary
+from passlens.engine.trace import Summary, Trace
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
-from passlens_server.models import Progress, RunUpdate
+from passlens_server.models import ACTIVE, Progress, RunUpdate
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 from passlens_server.workers.child import report
+from passlens_server.workers.deadline import deadline
+from passlens_server.workers.extensions import require_extensions
 
 REPORT_SECONDS = 0.25
 
 
 def settle(graph_folder: Path, options: dict[str, Any]) -> Settings:
     """Check what a client asked for against the graph, and fill in the defaults."""
+    require_extensions()
     return resolve_settings(open_graph(graph_folder), **options)
 
 
 def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
-    run = start(open_graph(graph_folder), settings)
-    summary = run.trace.summary
-    writer = TraceWriter(TraceFolder(run_folder), run.trace)
-    max_steps, report_at = limits.RUN_STEPS.value, 0.0
-    for step in run:
-        if step.index > max_steps:
-            limits.RUN_STEPS.check(step.index)
+    def progress(summary: Summary) -> Progress:
+        total = max(len(settings.passes), len(summary.passes))
+        return Progress(len(summary.passes) - 1, total, summary.passes[-1].name)
+
+    require_extensions()
+    with deadline(limits.RUN_SECONDS):
+        return record(start(open_graph(graph_folder), settings), run_folder, progress)
+
+
+def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> Summary:
+    """Finish a run, storing and reporting its steps on the way."""
+    writer, max_steps = TraceWriter(TraceFolder(folder), run.trace), limits.RUN_STEPS.value
+    with _Reporter(writer, run.trace.summary, progress) as reporter:
+        for step in run:
+            if step.index > max_steps:
+                limits.RUN_STEPS.check(step.index)
+            with reporter.lock:
+                writer.add(step)
+            if step.index == max_steps:
+                reporter.publish()
+    writer.finish()
+    return run.trace.summary
+
+
+def store_trace(folder: Path, trace: Trace) -> Summary:
+    """Store a trace that was made elsewhere. Nothing will go on with it here."""
+    limits.RUN_STEPS.check(len(trace.steps))
+    writer, summary = TraceWriter(TraceFolder(folder), trace), trace.summary
+    for step in trace.steps:
         writer.add(step)
-        if not step.failed and (time.monotonic() > report_at or step.index == max_steps):
-            writer.flush()
-            done, label = len(summary.passes) - 1, summary.passes[-1].name
-            report(RunUpdate(summary, Progress(done, len(settings.passes), label)))
-            report_at = time.monotonic() + REPORT_SECONDS
-    writer.checkpoint()
-    writer.flush()
-    return summary
+    writer.finish()
+    return replace(summary, status="interrupted") if summary.status in ACTIVE else summary
+
+
+class _Reporter:
+    """Publishes from a thread, so that the steps before a slow or stuck pass can be read."""
+
+    def __init__(
+        self, writer: TraceWriter, summary: Summary, progress: Callable[[Summary], Progress]
+    ) -> None:
+        self.lock = threading.Lock()
+        self._writer = writer
+        self._summary = summary
+        self._progress = progress
+        self._reported = b""
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._keep_publishing)
+
+    def __enter__(self) -> "_Reporter":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def publish(self) -> bool:
+        """False if the run is a step ahead of the writer."""
+        summary = self._summary
+        with self.lock:
+            if not summary.passes:
+                return False
+            news = encode(RunUpdate(summary, self._progress(summary)))
+            # The run has gone on meanwhile, but only forwards: what holds now held for `news`.
+            if summary.steps > len(self._writer) or summary.status != "running":
+                return False
+            if news != self._reported:
+                self._writer.flush()
+                report(news)
+                self._reported = news
+        return True
+
+    def _keep_publishing(self) -> None:
+        pause = REPORT_SECONDS
+        while not self._stopping.wait(pause):
+            try:
+                pause = REPORT_SECONDS if self.publish() else REPORT_SECONDS / 100
+            except OSError:  # the run will meet it too, and say so
+                pause = REPORT_SECONDS

@@ -12,7 +12,7 @@ from passlens.engine.records import decode
 from passlens.engine.trace import Summary
 from passlens.errors import LimitError
 from passlens_server import limits
-from passlens_server.models import ACTIVE, LineageInfo, Progress, RunInfo, SkippedFile
+from passlens_server.models import ACTIVE, LineageInfo, Progress, RunInfo, RunKind, SkippedFile
 from passlens_server.problems import refusal
 from passlens_server.store.data_folder import DataFolder, new_id
 from passlens_server.store.database import Database
@@ -21,13 +21,18 @@ from passlens_server.store.tables import runs
 
 
 class NewRun(NamedTuple):
-    """A reserved folder, with either a graph to run or a lineage to read."""
+    """A reserved folder, with a graph to run, a lineage to read, or else a whole trace."""
 
     id: str
     name: str
     summary: Summary
     graph_id: str | None = None
     lineage: str | None = None
+    parent: str | None = None
+
+    @property
+    def kind(self) -> RunKind:
+        return "run" if self.graph_id else "import" if self.summary.status == "queued" else "trace"
 
 
 class Runs:
@@ -36,14 +41,15 @@ class Runs:
         self._folder = folder
 
     def add(self, new: Sequence[NewRun], skipped: Sequence[SkippedFile] = ()) -> RunInfo:
-        """Queue one run, or all the lineages of a dump, and give the first."""
+        """Add one run, or all the lineages of a dump, and give the first."""
         created, import_id = now(), new_id()
         try:
             with self._database.writing() as connection:
-                _check_queue(connection)
+                if new[0].summary.status == "queued":
+                    _check_queue(connection)
                 for position, run in enumerate(new):
                     row = _new_row(run) | {"created": created + timedelta(microseconds=position)}
-                    if run.lineage is not None:
+                    if run.kind == "import":
                         row |= {"import_id": import_id, "skipped": as_json(skipped)}
                     connection.execute(insert(runs).values(row))
                     self._folder.keep(connection, run.id)
@@ -59,8 +65,11 @@ class Runs:
         with self._database.reading() as connection:
             return _fetch(connection, run_id)
 
-    def page(self, offset: int, limit: int, graph_id: str | None) -> tuple[list[RunInfo], int]:
-        where = [] if graph_id is None else [runs.c.graph_id == as_name(graph_id)]
+    def page(
+        self, offset: int, limit: int, graph_id: str | None = None, parent: str | None = None
+    ) -> tuple[list[RunInfo], int]:
+        filters = (runs.c.graph_id, graph_id), (runs.c.parent_id, parent)
+        where = [column == as_name(value) for column, value in filters if value is not None]
         with self._database.reading() as connection:
             rows, total = newest(connection, runs, offset, limit, *where)
             return _infos(connection, rows), total
@@ -99,10 +108,11 @@ def _new_row(run: NewRun) -> dict[str, Any]:
     return {
         "id": run.id,
         "name": as_name(run.name),
-        "kind": "run" if run.lineage is None else "import",
+        "kind": run.kind,
         "graph_id": run.graph_id,
         "lineage": run.lineage and as_name(run.lineage),
-        "status": "queued",
+        "parent_id": run.parent,
+        "status": run.summary.status,
         "summary": as_json(run.summary),
     }
 
@@ -120,10 +130,13 @@ def _infos(connection: Connection, rows: Sequence[Row[Any]]) -> list[RunInfo]:
         query = query.where(runs.c.import_id.in_(lineages)).order_by(runs.c.created)
         for import_id, *lineage in connection.execute(query):
             lineages[import_id].append(LineageInfo(*lineage))
-    return [_info(row, lineages.get(row.import_id, [])) for row in rows]
+    parents = {row.parent_id for row in rows if row.parent_id}
+    if parents:
+        parents = set(connection.scalars(select(runs.c.id).where(runs.c.id.in_(parents))))
+    return [_info(row, lineages.get(row.import_id, []), row.parent_id in parents) for row in rows]
 
 
-def _info(row: Row[Any], lineages: list[LineageInfo]) -> RunInfo:
+def _info(row: Row[Any], lineages: list[LineageInfo], has_parent: bool) -> RunInfo:
     return RunInfo(
         **asdict(decode(row.summary.encode(), Summary)) | {"status": row.status},
         id=row.id,
@@ -131,6 +144,7 @@ def _info(row: Row[Any], lineages: list[LineageInfo]) -> RunInfo:
         kind=row.kind,
         created=row.created.replace(tzinfo=UTC),
         graph_id=row.graph_id,
+        parent=row.parent_id if has_parent else None,
         progress=decode(row.progress.encode(), Progress) if row.progress else None,
         lineage=row.lineage,
         lineages=lineages,

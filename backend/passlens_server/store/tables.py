@@ -21,6 +21,7 @@ runs = Table(
     Column("created", DateTime, nullable=False, index=True),
     Column("kind", String(16), nullable=False),
     Column("graph_id", String(32), ForeignKey("graphs.id"), index=True),
+    Column("parent_id", String(32), index=True),
     Column("status", String(16), nullable=False, index=True),
     Column("server_id", String(32)),
     Column("summary", Text, nullable=False),

@@ -28,12 +28,15 @@ class TraceWriter:
         self._next_pass = 0
         self._rules_written = 0
         self._checkpoint = 0 if folder.checkpoint_path(0).exists() else -1
-        self.checkpoint()
+        self._save_checkpoint()
+
+    def __len__(self) -> int:
+        return len(self._steps)
 
     def add(self, step: Step) -> None:
         gap = max(_MIN_CHECKPOINT_GAP, len(self._nodes) // 2)
         if self._begins_pass(step) or step.index - self._checkpoint > gap:
-            self.checkpoint()
+            self._save_checkpoint()
         self._steps.append(encode(StepRecord.of(step)))
         self._count(step.transdata, step.casts)
         for edit in step.edits:
@@ -42,13 +45,9 @@ class TraceWriter:
             else:
                 self._nodes[edit.after.id] = edit.after
 
-    def checkpoint(self) -> None:
-        if self._checkpoint < len(self._steps):
-            self._checkpoint = len(self._steps)
-            first = self._trace.first
-            nodes = [self._nodes[node_id] for node_id in sorted(self._nodes)]
-            snapshot = Snapshot(first.name, first.dialect, nodes, first.attrs)
-            write_compressed(self._folder.checkpoint_path(self._checkpoint), encode(snapshot))
+    def finish(self) -> None:
+        self._save_checkpoint()
+        self.flush()
 
     def flush(self) -> None:
         """Make everything so far readable."""
@@ -60,6 +59,14 @@ class TraceWriter:
             write_whole(self._folder.rules_path, encode(rules))
             self._rules_written = len(rules)
         sync(self._folder.path)
+
+    def _save_checkpoint(self) -> None:
+        if self._checkpoint < len(self._steps):
+            self._checkpoint = len(self._steps)
+            first = self._trace.first
+            nodes = [self._nodes[node_id] for node_id in sorted(self._nodes)]
+            snapshot = Snapshot(first.name, first.dialect, nodes, first.attrs)
+            write_compressed(self._folder.checkpoint_path(self._checkpoint), encode(snapshot))
 
     def _begins_pass(self, step: Step) -> bool:
         passes, before = self._trace.summary.passes, self._next_pass

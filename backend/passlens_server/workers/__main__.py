@@ -1,3 +1,3 @@
-from passlens_server.workers.child import main
+from passlens_server.workers.nursery import main
 
 main()

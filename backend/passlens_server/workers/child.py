@@ -1,23 +1,19 @@
 """The inside of a worker: it answers calls, one at a time, until its server goes away."""
 
-import ctypes
-import gc
+import faulthandler
 import importlib
 import os
-import pkgutil
-import signal
-import sys
 import threading
 import traceback
+from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
 from typing import BinaryIO, get_type_hints
 
 from passlens.io.reading import collector_paused
 from passlens_server.problems import problem_of
+from passlens_server.workers.extensions import Extensions, adopt
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
-
-_PR_SET_PDEATHSIG = 1
 
 
 def report(news: object) -> None:
@@ -25,35 +21,22 @@ def report(news: object) -> None:
     _send(Kind.NEWS, pack(news))
 
 
-def main() -> None:
-    _replies()
-    if sys.platform == "linux":
-        # The listening thread ends us too, but not while native code holds the interpreter.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    calls: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=[calls], daemon=True).start()
-    with collector_paused():
-        _warm_up()
-    gc.freeze()
-    _send(Kind.READY, b"")
+def serve() -> None:
+    """The server's first message names the extensions, and all later ones are calls."""
+    faulthandler.enable()
+    messages: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=[_requests(), messages], daemon=True).start()
+    _send(Kind.READY, pack(os.getpid()))
+    adopt(unpack(messages.get(), Extensions))
     while True:
         with collector_paused():
-            _send(*_answer(unpack(calls.get(), Call)))
+            _send(*_answer(unpack(messages.get(), Call)))
 
 
-def _warm_up() -> None:
-    jobs = importlib.import_module("passlens_server.jobs")
-    for name in (
-        "onnx",
-        *(f"{jobs.__name__}.{m.name}" for m in pkgutil.iter_modules(jobs.__path__)),
-    ):
-        importlib.import_module(name)
-
-
-def _listen(calls: SimpleQueue[bytes]) -> None:
-    requests = os.fdopen(os.dup(0), "rb")
-    while len(header := requests.read(HEADER.size)) == HEADER.size:
-        calls.put(requests.read(HEADER.unpack(header)[1]))
+def _listen(requests: BinaryIO, messages: SimpleQueue[bytes]) -> None:
+    with suppress(ConnectionError):
+        while len(header := requests.read(HEADER.size)) == HEADER.size:
+            messages.put(requests.read(HEADER.unpack(header)[1]))
     os._exit(0)
 
 
@@ -73,6 +56,13 @@ def _send(kind: Kind, content: bytes) -> None:
     replies.write(HEADER.pack(kind, len(content)))
     replies.write(content)
     replies.flush()
+
+
+def _requests() -> BinaryIO:
+    """The real standard input. A pass that asks for input, as `breakpoint()` does, gets none."""
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return requests
 
 
 @cache

@@ -1,12 +1,14 @@
 """A pool of warm workers, and the call of a function in one of them."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from typing import Any, Literal, TypeVar, TypeVarTuple, get_type_hints
+from collections.abc import Callable
+from typing import Literal, TypeVar, TypeVarTuple, get_type_hints
 
 from msgspec import Raw
 
 from passlens_server.problems import ServiceError, refusal
+from passlens_server.workers.extensions import Extensions
+from passlens_server.workers.launcher import Launcher
 from passlens_server.workers.process import OnNews, Worker
 from passlens_server.workers.protocol import Call, pack, unpack
 
@@ -16,12 +18,15 @@ Lane = Literal["parse", "query", "run"]
 
 _MAX_IDLE_MEMORY = 400 << 20
 _LONG_JOB_SECONDS = 1.0
+_CLOSED = "the server is shutting down"
 
 
 class Pool:
     """Each lane has its own slots: reading a trace never waits for uploads, nor they for runs."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, extensions: Extensions) -> None:
+        self._extensions = extensions
+        self._launcher = Launcher()
         self._max_idle = size + 1
         self._slots: dict[Lane, asyncio.Semaphore] = {
             "parse": asyncio.Semaphore(2 * size),
@@ -32,7 +37,6 @@ class Pool:
         self._idle: asyncio.LifoQueue[Worker | ServiceError] = asyncio.LifoQueue()
         self._waiting = 0
         self._spawning: asyncio.Task[None] | None = None
-        self._chores: set[asyncio.Task[None]] = set()
         self._is_closed = False
 
     async def call(
@@ -62,19 +66,18 @@ class Pool:
     def warm(self) -> None:
         """Have a worker ready. They start one by one, as a busy one is often free sooner."""
         if self._idle.empty() and not self._spawning and not self._is_closed:
-            self._spawning = self._start(self._spawn())
+            self._spawning = asyncio.create_task(self._spawn())
 
     async def close(self) -> None:
         self._is_closed = True
         if self._spawning:
             self._spawning.cancel()
-        for worker in self._workers:
-            worker.kill()
-        while not self._idle.empty():
-            if isinstance(idle := self._idle.get_nowait(), Worker):
-                self._retire(idle)
-        while self._chores:
-            await asyncio.wait(self._chores)
+            await asyncio.wait([self._spawning])
+        for worker in list(self._workers):
+            self._retire(worker)
+        for _ in range(self._waiting):
+            self._idle.put_nowait(refusal(503, _CLOSED))
+        await self._launcher.close()
 
     async def _take(self) -> Worker:
         self._waiting += 1
@@ -84,10 +87,10 @@ class Pool:
                 worker = await self._idle.get()
                 if isinstance(worker, ServiceError):
                     raise worker
-                if worker.memory:
+                if worker.memory and worker.edition == self._extensions.edition():
                     return worker
                 self._retire(worker)
-            raise refusal(503, "the server is shutting down")
+            raise refusal(503, _CLOSED)
         finally:
             self._waiting -= 1
             if self._waiting:
@@ -104,14 +107,13 @@ class Pool:
     def _retire(self, worker: Worker) -> None:
         self._workers.discard(worker)
         worker.kill()
-        self._start(worker.ended())
 
     async def _spawn(self) -> None:
         try:
-            worker = await Worker.spawn()
+            worker = Worker(*await self._launcher.launch())
             self._workers.add(worker)
             try:
-                await worker.warmed_up()
+                await worker.greet(self._extensions)
             except BaseException:
                 self._retire(worker)
                 raise
@@ -121,9 +123,3 @@ class Pool:
                 self._idle.put_nowait(refusal(503, f"cannot start a worker: {error}"))
         finally:
             self._spawning = None
-
-    def _start(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(chore)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
-        return task

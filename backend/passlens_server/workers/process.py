@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import os
-import sys
 import time
-from asyncio.subprocess import PIPE, Process
+from asyncio import StreamReader, StreamWriter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -15,54 +13,46 @@ from passlens.errors import LimitError
 from passlens_server import limits
 from passlens_server.logs import log
 from passlens_server.problems import Problem, ServiceError, refusal
+from passlens_server.workers.extensions import Edition, Extensions
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
 OnNews = Callable[[bytes], Awaitable[None]]
 
 _WATCH_SECONDS = 0.1
-_SECRETS = ("PASSLENS_TOKEN", "PASSLENS_DATABASE_URL", "PGPASSWORD")
+_GRACE_SECONDS = 10
+"""For a run that has met its own `deadline` to store its failed step."""
+_DIED = "the worker process died; it was killed, perhaps for lack of memory, or it crashed"
 
 
 class Worker:
-    def __init__(self, process: Process) -> None:
-        self._process = process
+    def __init__(self, replies: StreamReader, requests: StreamWriter) -> None:
+        self._replies = replies
+        self._requests = requests
+        self._process: psutil.Process | None = None
+        self.edition: Edition = ()
         self.is_idle = False
-
-    @classmethod
-    async def spawn(cls) -> "Worker":
-        environment = {key: value for key, value in os.environ.items() if key not in _SECRETS}
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __package__),
-            stdin=PIPE,
-            stdout=PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", **environment},
-            limit=1 << 22,
-            # Ctrl-C is for the server, which ends its workers in good order.
-            start_new_session=True,
-        )
-        return cls(process)
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
 
     @property
     def memory(self) -> int:
         """Resident bytes; 0 once it has died."""
         with suppress(psutil.Error):
-            if self._process.returncode is None:
-                return int(psutil.Process(self.pid).memory_info().rss)
+            if self._process and not self._replies.at_eof():
+                return int(self._process.memory_info().rss)
         return 0
 
-    async def warmed_up(self) -> None:
-        await self._receive()
-        self.is_idle = True
+    async def greet(self, extensions: Extensions) -> None:
+        """Wait until it is ready, and tell it what to load."""
+        _, pid = await self._receive()
+        with suppress(psutil.Error):
+            self._process = psutil.Process(int(pid))
+        self.edition, self.is_idle = extensions.edition(), True
+        self._send(extensions)
 
     async def call(self, call: Call, on_news: OnNews | None) -> bytes:
         """The encoded result. Unless `is_idle` is true afterwards, the worker must be ended."""
         self.is_idle = False
-        started = time.monotonic()
-        log("job started", job=call.function, pid=self.pid)
+        started = time.monotonic() + min(_GRACE_SECONDS, limits.RUN_SECONDS.value)
+        log("job started", job=call.function, pid=self._process and self._process.pid)
         talk = asyncio.ensure_future(self._talk(call, on_news))
         try:
             while not (await asyncio.wait([talk], timeout=_WATCH_SECONDS))[0]:
@@ -75,20 +65,13 @@ class Worker:
         return talk.result()
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            self._process.kill()
-
-    async def ended(self) -> None:
-        # The process counts as ended only once its pipe has been drained.
-        assert self._process.stdout
-        while await self._process.stdout.read(1 << 20):
-            pass
-        await self._process.wait()
+        with suppress(psutil.Error):
+            if self._process:
+                self._process.kill()
+        self._requests.close()
 
     async def _talk(self, call: Call, on_news: OnNews | None) -> bytes:
-        assert self._process.stdin
-        request = pack(call)
-        self._process.stdin.write(HEADER.pack(Kind.CALL, len(request)) + request)
+        self._send(call)
         kind, content = await self._receive()
         while kind == Kind.NEWS:
             if on_news:
@@ -103,13 +86,14 @@ class Worker:
             raise refusal(500, f"PassLens met a fault of its own: {trace.splitlines()[-1]}")
         return content
 
+    def _send(self, message: Extensions | Call) -> None:
+        content = pack(message)
+        self._requests.write(HEADER.pack(Kind.REQUEST, len(content)) + content)
+
     async def _receive(self) -> tuple[int, bytes]:
-        assert self._process.stdout
         try:
-            kind, size = HEADER.unpack(await self._process.stdout.readexactly(HEADER.size))
-            return kind, await self._process.stdout.readexactly(size)
-        except asyncio.IncompleteReadError:
-            status = await self._process.wait()
-            how = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-            log("worker died", logging.WARNING, pid=self.pid, status=status)
-            raise refusal(500, f"the worker process {how}, perhaps for lack of memory") from None
+            kind, size = HEADER.unpack(await self._replies.readexactly(HEADER.size))
+            return kind, await self._replies.readexactly(size)
+        except (asyncio.IncompleteReadError, ConnectionError):
+            log("worker died", logging.WARNING, pid=self._process and self._process.pid)
+            raise refusal(500, _DIED) from None

@@ -15,7 +15,7 @@ HEADER = struct.Struct("<BQ")
 
 class Kind(IntEnum):
     READY = 0
-    CALL = 1
+    REQUEST = 1
     NEWS = 2
     RESULT = 3
     PROBLEM = 4

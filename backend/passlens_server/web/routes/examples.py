@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from passlens_server.examples import Example, example_named, examples
+from passlens_server.importing import open_local
 from passlens_server.models import RunInfo
 from passlens_server.web.parameters import TheService
 from passlens_server.web.replies import reply
@@ -18,7 +19,9 @@ def list_examples() -> Response:
 
 @router.post("/{name}", status_code=202, responses=returns(RunInfo, 202))
 async def run_example(service: TheService, name: str) -> Response:
-    """Store an example's graph and queue its run."""
+    """Store an example's graph or dump, and queue its run."""
     example = example_named(name)
-    graph = await service.add_local_graph(example.path, example.title)
-    return reply(await service.start_run(graph.id, example.options, None), 202)
+    stored = await open_local(service, example.path, example.title)
+    if isinstance(stored, RunInfo):
+        return reply(stored, 202)
+    return reply(await service.start_run(stored.id, example.options, None), 202)

@@ -1,13 +1,18 @@
 """Importing a compiler's dumps."""
 
+import posixpath
+from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from passlens_server.importing import import_dumps
+from passlens_server.jobs.imports import sort_uploads
 from passlens_server.models import RunInfo
 from passlens_server.web.parameters import TheService
+from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
-from passlens_server.web.uploads import multipart_body
+from passlens_server.web.uploads import Upload, multipart_body, receive_files
 
 router = APIRouter(tags=["runs"])
 
@@ -30,4 +35,15 @@ async def import_dump(
 
     The reply is the run of the default lineage; its `lineages` lists the runs of all.
     """
-    raise NotImplementedError
+    await to_thread(service.store.runs.check_queue)
+    async with service.new_folder() as scratch:
+        uploads = await receive_files(request, scratch)
+        files = [(upload.name or f"file {upload.path.name}", upload.path) for upload in uploads]
+        dumps = await service.workers.call(sort_uploads, files, scratch, lane="parse")
+        return reply(await import_dumps(service, dumps, name or _name(uploads), bookkeeping), 202)
+
+
+def _name(uploads: list[Upload]) -> str:
+    """The one file's, or that of the folder which holds them all."""
+    shared = posixpath.commonpath([upload.name.lstrip("/") for upload in uploads])
+    return posixpath.basename(shared) or "dump"

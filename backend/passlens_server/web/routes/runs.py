@@ -4,15 +4,17 @@ import asyncio
 from asyncio import to_thread
 from collections.abc import AsyncIterator
 from itertools import count
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from msgspec import Struct
 from pydantic import Field
 
 from passlens.engine.records import encode
+from passlens_server.importing import import_again
 from passlens_server.models import ACTIVE, RunInfo
-from passlens_server.problems import ServiceError
+from passlens_server.problems import ServiceError, refusal
 from passlens_server.service import Service
 from passlens_server.web.parameters import Id, Limit, Name, Offset, Renaming, TheRun, TheService
 from passlens_server.web.replies import page_reply, reply
@@ -46,10 +48,14 @@ async def start_run(service: TheService, body: RunRequest) -> Response:
 
 @router.get("", responses=returns(RunPage))
 def list_runs(
-    service: TheService, offset: Offset = 0, limit: Limit = 100, graph_id: str | None = None
+    service: TheService,
+    offset: Offset = 0,
+    limit: Limit = 100,
+    graph_id: Annotated[str | None, Query(description="Only the runs on this graph.")] = None,
+    parent: Annotated[str | None, Query(description="Only the what-ifs of this run.")] = None,
 ) -> Response:
     """The newest first."""
-    return page_reply(*service.store.runs.page(offset, limit, graph_id), offset, limit)
+    return page_reply(*service.store.runs.page(offset, limit, graph_id, parent), offset, limit)
 
 
 @router.get("/{id}", responses=returns(RunInfo))
@@ -81,9 +87,15 @@ async def cancel_run(service: TheService, run_id: Id) -> Response:
 
 @router.post("/{id}/rerun", status_code=202, responses=returns(RunInfo, 202))
 async def repeat_run(service: TheService, run: TheRun) -> Response:
-    """Queue a new run with the same input and settings."""
-    assert run.graph_id
-    return reply(await service.queue_run(run.graph_id, run.settings, run.name), 202)
+    """Queue a new run with the same input and settings. A dump is read again, whole."""
+    if run.kind == "import":
+        return reply(await import_again(service, run), 202)
+    if run.graph_id:
+        return reply(await service.queue_run(run.graph_id, run.settings, run.name, run.parent), 202)
+    if not run.settings.passes:
+        raise refusal(409, "this trace names no passes, so there is nothing to run again")
+    graph = await service.add_graph_at(run, 0, run.name)
+    return reply(await service.queue_run(graph.id, run.settings, run.name, run.id), 202)
 
 
 @router.get("/{id}/events", responses=returns_text(_EVENT_STREAM))

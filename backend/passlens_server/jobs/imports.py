@@ -1,0 +1,69 @@
+"""Reading a compiler's dumps. Each lineage becomes a run whose folder holds its stages' files."""
+
+import shutil
+import time
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from passlens.engine.records import decode, encode
+from passlens.engine.trace import Summary
+from passlens.timeline import Dumps, Lineage, Stage, open_dumps, replay
+from passlens_server.jobs.runs import REPORT_SECONDS, record
+from passlens_server.models import Progress, RunUpdate
+from passlens_server.store.files import share, sync, write_whole
+from passlens_server.workers.child import report
+
+_PLAN = "lineage.json"
+
+
+class _Plan(Struct):
+    """The stages' paths are relative to the run's folder."""
+
+    lineage: Lineage
+    bookkeeping: bool
+
+
+def sort_uploads(files: list[tuple[str, Path]], scratch: Path) -> Dumps:
+    return open_dumps(files, scratch)
+
+
+def sort_local(path: Path, scratch: Path) -> Dumps:
+    return open_dumps(path, scratch)
+
+
+def keep_lineage(folder: Path, lineage: Lineage, bookkeeping: bool) -> None:
+    """Files outside the data folder are copied, since the next compile may overwrite them."""
+    stages = []
+    for number, stage in enumerate(lineage.stages):
+        source, kept = Path(stage.path), folder / f"stage-{number}"
+        (share if source.is_relative_to(folder.parent) else shutil.copyfile)(source, kept)
+        sync(kept)
+        stages.append(Stage(stage.name, kept.name))
+    write_whole(folder / _PLAN, encode(_Plan(replace(lineage, stages=tuple(stages)), bookkeeping)))
+
+
+def copy_lineage(folder: Path, run_folder: Path) -> None:
+    plan = _plan_in(run_folder)
+    keep_lineage(folder, plan.lineage, plan.bookkeeping)
+
+
+def read_lineage(folder: Path) -> Summary:
+    plan, report_at = _plan_in(folder), 0.0
+    stages = len(plan.lineage.stages)
+
+    def on_stage(name: str, done: int, total: int) -> None:
+        nonlocal report_at
+        if time.monotonic() > report_at:
+            report(RunUpdate(Summary("running"), Progress(done, total, name)))
+            report_at = time.monotonic() + REPORT_SECONDS
+
+    run = replay(plan.lineage, bookkeeping=plan.bookkeeping, progress=on_stage)
+    return record(run, folder, lambda summary: Progress(stages, stages, summary.passes[-1].name))
+
+
+def _plan_in(folder: Path) -> _Plan:
+    plan = decode((folder / _PLAN).read_bytes(), _Plan)
+    stages = tuple(Stage(stage.name, str(folder / stage.path)) for stage in plan.lineage.stages)
+    return replace(plan, lineage=replace(plan.lineage, stages=stages))

@@ -1,0 +1,54 @@
+"""The operator's plug-ins and kernel tables. Only workers load them, never the server itself."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from passlens.api import resolve_settings
+from passlens.errors import PassLensError
+from passlens.ir import Graph
+from passlens.plugins import load_plugins
+from passlens_server import limits
+from passlens_server.problems import OutOfTime
+from passlens_server.workers.deadline import deadline
+
+Edition = tuple[tuple[int, int] | None, ...]
+
+
+class Extensions(Struct, frozen=True):
+    """Paths from the command line. No request can add one."""
+
+    plugins: tuple[Path, ...] = ()
+    targets: tuple[Path, ...] = ()
+
+    def edition(self) -> Edition:
+        """It changes whenever one of the files does."""
+        return tuple(map(_stamp, (*self.plugins, *self.targets)))
+
+
+_missing: list[Extensions] = []
+
+
+def adopt(extensions: Extensions) -> None:
+    """Load what can be loaded. A broken file is no reason to refuse uploads or stored steps."""
+    _missing.append(extensions)
+    with suppress(PassLensError, OutOfTime):
+        require_extensions()
+
+
+def require_extensions() -> None:
+    """For a job that must not go on without them: raise whatever keeps one from loading."""
+    for extensions in _missing:
+        for path in extensions.targets:
+            resolve_settings(Graph(), target=path)
+        with deadline(limits.PLUGIN_SECONDS):
+            load_plugins(extensions.plugins)
+    _missing.clear()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None

@@ -1,0 +1,68 @@
+"""Starting worker processes: as forks of the nursery on Linux, and from scratch elsewhere."""
+
+import asyncio
+import os
+import socket
+import sys
+from asyncio import StreamReader, StreamWriter
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+_SECRETS = ("PASSLENS_TOKEN", "PASSLENS_DATABASE_URL", "PGPASSWORD")
+_BUFFER_BYTES = 1 << 22
+
+CAN_FORK = sys.platform == "linux"
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self._processes: list[Process] = []
+        self._nursery: socket.socket | None = None
+
+    async def launch(self) -> tuple[StreamReader, StreamWriter]:
+        """The output and the input of a new worker."""
+        if not CAN_FORK:
+            process = await self._start(stdin=PIPE, stdout=PIPE)
+            assert process.stdout
+            assert process.stdin
+            return process.stdout, process.stdin
+        ours, theirs = socket.socketpair()
+        with theirs:
+            while not self._hand_over(theirs):
+                self._nursery, requests = socket.socketpair()
+                with requests:
+                    await self._start("--fork", stdin=requests.fileno(), stdout=2)
+        return await asyncio.open_connection(sock=ours, limit=_BUFFER_BYTES)
+
+    async def close(self) -> None:
+        if self._nursery:
+            self._nursery.close()
+        for process in self._processes:
+            with suppress(ProcessLookupError):
+                process.kill()
+            # A process counts as ended only once its pipe has been drained.
+            while process.stdout and await process.stdout.read(_BUFFER_BYTES):
+                pass
+            await process.wait()
+
+    def _hand_over(self, connection: socket.socket) -> bool:
+        """False if there is no nursery yet, or no longer."""
+        if self._nursery:
+            with suppress(ConnectionError):
+                return bool(socket.send_fds(self._nursery, [b"."], [connection.fileno()]))
+            self._nursery.close()
+        return False
+
+    async def _start(self, *arguments: str, stdin: int, stdout: int) -> Process:
+        environment = {key: value for key, value in os.environ.items() if key not in _SECRETS}
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __package__, *arguments),
+            stdin=stdin,
+            stdout=stdout,
+            env={"OPENBLAS_NUM_THREADS": "1", **environment},
+            limit=_BUFFER_BYTES,
+            # Ctrl-C is for the server, which ends its workers in good order.
+            start_new_session=True,
+        )
+        self._processes = [*(each for each in self._processes if each.returncode is None), process]
+        return process

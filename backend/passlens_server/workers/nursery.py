@@ -1,0 +1,65 @@
+"""The first worker process. It imports everything once, and each worker is a fork of it.
+
+So a worker that was cancelled, killed or out of date is replaced in milliseconds.
+"""
+
+import ctypes
+import gc
+import importlib
+import os
+import pkgutil
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+from passlens.io.reading import collector_paused
+from passlens.targets import load_target, target_names
+from passlens_server import jobs
+from passlens_server.workers.child import serve
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    """Without `--fork`, this process is the one worker."""
+    if "--fork" in sys.argv:
+        _die_with_parent()
+        _warm_up()
+        _fork_on_request()
+    else:
+        _warm_up()
+    serve()
+
+
+def _warm_up() -> None:
+    with collector_paused():
+        importlib.import_module("onnx")
+        for module in pkgutil.iter_modules(jobs.__path__, f"{jobs.__name__}."):
+            importlib.import_module(module.name)
+        for name in target_names():
+            load_target(name)
+    gc.freeze()
+
+
+def _fork_on_request() -> None:
+    """Each request is a socket. Returns only in a child, with that as its input and output."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    requests = socket.socket(fileno=os.dup(0))
+    with suppress(ConnectionError):
+        while received := socket.recv_fds(requests, 1, 1)[1]:
+            if os.fork() == 0:
+                _die_with_parent()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                requests.close()
+                os.dup2(received[0], 0)
+                os.dup2(received[0], 1)
+                os.close(received[0])
+                return
+            os.close(received[0])
+    os._exit(0)
+
+
+def _die_with_parent() -> None:
+    """A worker also ends with its input, but not while native code holds the interpreter."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
