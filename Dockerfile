@@ -10,6 +10,7 @@ FROM python:3.11-slim-bookworm AS install
 WORKDIR /src
 COPY . .
 COPY --from=page /src/backend/passlens_server/static backend/passlens_server/static
+COPY --from=page /src/passes/passlens/io/drawing passes/passlens/io/drawing
 RUN python -m venv /opt/passlens \
  && /opt/passlens/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
 

@@ -6,11 +6,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from passlens.engine.trace import Summary
+from passlens.io.trace_file import is_trace_file
 from passlens.timeline import Dumps, holds_dumps
 from passlens_server.jobs.imports import copy_lineage, keep_lineage, sort_local
 from passlens_server.models import GraphInfo, RunInfo, SkippedFile
 from passlens_server.service import Service
 from passlens_server.store.runs import NewRun
+from passlens_server.trace_files import add_trace
 
 
 async def import_dumps(service: Service, dumps: Dumps, name: str, bookkeeping: bool) -> RunInfo:
@@ -26,6 +28,9 @@ async def import_dumps(service: Service, dumps: Dumps, name: str, bookkeeping: b
 
 async def open_local(service: Service, path: Path, name: str) -> GraphInfo | RunInfo:
     """Store whatever is at a path that the operator gave, never a request."""
+    if path.is_file() and is_trace_file(path):
+        async with service.new_folder() as folder:
+            return await add_trace(service, folder, path, path.name)
     if holds_dumps(path):
         async with service.new_folder() as scratch:
             dumps = await service.workers.call(sort_local, path.absolute(), scratch, lane="parse")

@@ -2,15 +2,14 @@
 
 import json
 import subprocess
-import sys
 
-from tests.server.running import PATIENCE_SECONDS, clean_environment
+from tests.server.running import PATIENCE_SECONDS, PROGRAM, clean_environment
 
 
 def passlens(*arguments, status=0, **environment):
     """The finished process. It must end with `status`, and never with a traceback."""
     result = subprocess.run(
-        [sys.executable, "-m", "passlens_server", *map(str, arguments)],
+        [*PROGRAM, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         env=clean_environment(**environment),

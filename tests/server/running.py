@@ -15,6 +15,7 @@ import pytest
 from tests.server.graphs import PASSES, conv_chain
 
 PATIENCE_SECONDS = 120
+PROGRAM = (sys.executable, "-m", "passlens_server")
 
 
 def wait_until(condition):
@@ -35,10 +36,10 @@ def clean_environment(**settings):
 class Server:
     """`url` is the page's address, and `api` a client whose paths start after /api/v1."""
 
-    def __init__(self, data_dir, *arguments, port=0, prefix=(), **environment):
+    def __init__(self, data_dir, *arguments, port=0, prefix=(), program=PROGRAM, **environment):
         self.data_dir = Path(data_dir)
         self.log_path = self.data_dir.with_name(f"{self.data_dir.name}-{time.monotonic_ns()}.log")
-        command = [*prefix, sys.executable, "-m", "passlens_server", "serve", "--no-browser"]
+        command = [*prefix, *program, "serve", "--no-browser"]
         command += ["--port", port, "--data-dir", data_dir, *arguments]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(

@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 
@@ -38,6 +39,7 @@ def nested_subgraphs(depth):
         ("NODES", json.dumps(conv_chain(2000))),
         ("SUBGRAPH_DEPTH", json.dumps(nested_subgraphs(40))),
         ("NESTING", '{"nodes": ' + "[" * 100_000 + "]" * 100_000 + "}"),
+        ("NESTING", 'graph {\n  op {\n    name: "x"\n    type: "Data"\n' + "a {" * 100_000),
         (
             "RANK",
             json.dumps({"nodes": [{"name": "x", "op": "A", "outputs": [{"shape": [1] * 99}]}]}),
@@ -49,6 +51,15 @@ def nested_subgraphs(depth):
 def test_a_graph_past_a_limit_is_refused_by_its_name(strict, limit, content):
     before = strict.stored_ids()
     assert names_limit(strict.api.post("/graphs", content=content), limit)
+    assert strict.stored_ids() == before
+
+
+def test_a_dump_past_a_limit_is_refused_by_its_name(strict):
+    before = strict.stored_ids()
+    assert names_limit(strict.import_files({f"{n}.pir": b"" for n in range(6)}), "UPLOAD_FILES")
+    packed = gzip.compress(b" " * (20 << 20))
+    assert names_limit(strict.import_files({"dump.gz": packed}), "UNPACKED_BYTES")
+    assert names_limit(strict.api.post("/graphs", content=packed), "UNPACKED_BYTES")
     assert strict.stored_ids() == before
 
 

@@ -8,9 +8,7 @@ from typer import Argument, Option
 def serve(
     inputs: Annotated[
         list[Path] | None,
-        Argument(
-            metavar="[INPUT]...", help="Graph files, dump folders, archives or traces to open."
-        ),
+        Argument(metavar="[INPUT]...", help="Graphs, dump folders, archives or traces to open."),
     ] = None,
     host: Annotated[str, Option(help="Any but loopback needs PASSLENS_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,

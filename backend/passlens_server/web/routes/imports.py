@@ -6,9 +6,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from passlens.io.trace_file import is_trace_file
 from passlens_server.importing import import_dumps
 from passlens_server.jobs.imports import sort_uploads
 from passlens_server.models import RunInfo
+from passlens_server.trace_files import add_trace
 from passlens_server.web.parameters import TheService
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
@@ -31,13 +33,15 @@ async def import_dump(
     name: Annotated[str | None, Query(description="Default: the folder's or archive's.")] = None,
     bookkeeping: Annotated[bool, Query(description="Count ids, offsets and streams too.")] = False,
 ) -> Response:
-    """Read dump files, or one archive of them. File names may be relative paths.
+    """Read dump files, one archive of them, or one trace file. Names may be relative paths.
 
     The reply is the run of the default lineage; its `lineages` lists the runs of all.
     """
     await to_thread(service.store.runs.check_queue)
     async with service.new_folder() as scratch:
         uploads = await receive_files(request, scratch)
+        if len(uploads) == 1 and is_trace_file(uploads[0].path):
+            return reply(await add_trace(service, scratch, *uploads[0], name), 202)
         files = [(upload.name or f"file {upload.path.name}", upload.path) for upload in uploads]
         dumps = await service.workers.call(sort_uploads, files, scratch, lane="parse")
         return reply(await import_dumps(service, dumps, name or _name(uploads), bookkeeping), 202)
