@@ -26,6 +26,9 @@ export function runSource(id: string): TraceSource {
     declines: async (node) =>
       (await dataOf(api.GET("/api/v1/runs/{id}/declines", asking({ node, limit: DECLINES_SHOWN }))))
         .items,
+    hits: async (on) =>
+      (await dataOf(api.GET("/api/v1/runs/{id}/breakpoints", asking({ on: [on] })))).hits[on],
+    history: (node) => dataOf(api.GET("/api/v1/runs/{id}/history", asking({ node }))),
     rules: () => dataOf(api.GET("/api/v1/runs/{id}/rules", withId(id))),
     ops: loadOps,
   };
@@ -43,6 +46,8 @@ export function graphSource({ id, transdata, casts }: GraphInfo): TraceSource {
     text: () => graphText(id),
     counts: async () => ({ transdata: [transdata], casts: [casts] }),
     declines: async () => [],
+    hits: async () => [],
+    history: async () => ({ in_input: true, entries: [] }),
     rules: async () => ({}),
     ops: loadOps,
   };

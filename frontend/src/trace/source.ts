@@ -1,3 +1,4 @@
+import type { History } from "../debug/records";
 import type { OpTable, Snapshot } from "../graph/model";
 import type { Counts, Decline, RuleSource, Step } from "./records";
 
@@ -6,10 +7,13 @@ export interface TraceSource {
   snapshot(step: number): Promise<Snapshot>;
   /** Steps `offset + 1` to `offset + limit`. */
   steps(offset: number, limit: number): Promise<readonly Step[]>;
-  /** The text form of the graph at a step. */
-  text(step: number): Promise<string>;
+  /** The text form of the graph at a step. The offline page has none. */
+  text?(step: number): Promise<string>;
   counts(): Promise<Counts>;
   declines(node: string): Promise<readonly Decline[]>;
+  /** The steps at which a breakpoint stops, in order. Throws if it cannot be read. */
+  hits(breakpoint: string): Promise<readonly number[]>;
+  history(node: string): Promise<History>;
   rules(): Promise<Readonly<Record<string, RuleSource>>>;
   ops(): Promise<OpTable>;
 }

@@ -8,6 +8,8 @@ const PATHS = {
   up: "M3.5 10.5 8 5.5l4.5 5",
   down: "M3.5 5.5 8 10.5l4.5-5",
   play: "M5 3v10l8-5z",
+  resume: "M2 3.5v9L8.5 8zM14.5 8a1.7 1.7 0 1 1-3.4 0 1.7 1.7 0 0 1 3.4 0z",
+  reverse: "M14 3.5v9L7.5 8zM1.5 8a1.7 1.7 0 1 0 3.4 0 1.7 1.7 0 0 0-3.4 0z",
   pause: "M5.5 3.5v9M10.5 3.5v9",
   search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.3 10.3 14 14",
   download: "M8 2.5v8M4.5 7 8 10.5 11.5 7M3 13.5h10",
@@ -15,6 +17,8 @@ const PATHS = {
   theme: "M13.5 9.5A5.8 5.8 0 0 1 6.5 2.5a5.8 5.8 0 1 0 7 7z",
   keys: "M1.5 4h13v8h-13zM4.5 6.7h.01M8 6.7h.01M11.5 6.7h.01M5 9.5h6",
   sliders: "M2.5 5h11M2.5 11h11M6 3v4M10 9v4",
+  filter: "M2.5 4h11M4.5 8h7M6.5 12h3",
+  expand: "M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9",
   close: "M4 4l8 8M12 4l-8 8",
   edit: "M3 13l.7-3 7.3-7.3L13.3 5 6 12.3z",
   trash: "M3 4.5h10M6.5 2.5h3M4.5 4.5l.5 9h6l.5-9",
@@ -38,6 +42,7 @@ interface IconButtonProps {
   /** The key that does the same, for the tooltip. */
   hint?: string;
   disabled?: boolean;
+  "aria-pressed"?: boolean;
   onClick(): void;
 }
 

@@ -1,0 +1,25 @@
+import { api, dataOf } from "../api/client";
+import { download } from "../ui/download";
+import type { ExportFormat } from "../viewer/parts";
+import { useOpened } from "../work/opened";
+
+function wholeRun(label: string, order: number, format: "passlens" | "html"): ExportFormat {
+  async function save(): Promise<void> {
+    const { run } = useOpened.getState();
+    if (!run) return;
+    const params = { path: { id: run.id }, query: { format } };
+    document.body.classList.add("exporting");
+    try {
+      const file = await dataOf(api.GET("/api/v1/runs/{id}/export", { params, parseAs: "blob" }));
+      download(file, `${run.name}.${format}`);
+    } finally {
+      document.body.classList.remove("exporting");
+    }
+  }
+  return { label, order, isOffered: () => useOpened.getState().run !== null, save };
+}
+
+export default [
+  wholeRun("Trace file, for another PassLens", 30, "passlens"),
+  wholeRun("Offline HTML, without weights", 31, "html"),
+];

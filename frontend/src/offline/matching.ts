@@ -1,0 +1,52 @@
+/** Breakpoints, as `passlens.analysis.breakpoints` reads them. Both follow cases.json. */
+
+const KINDS = "pass rule node added removed format dtype shape warning".split(" ");
+const SHAPE = /^(dynamic|scalar|(-?\d+|\*)(,(-?\d+|\*))*)$/;
+
+/** From each other spelling to the usual one. */
+export type Spellings = Readonly<Record<"dtype" | "format", Readonly<Record<string, string>>>>;
+
+export interface Pattern {
+  readonly kind: string;
+  /** Split at each `*`. In lower case, unless it is for a node's name. */
+  readonly pieces: readonly string[];
+}
+
+export function parseBreakpoint(text: string, spellings: Spellings): Pattern {
+  const refusal = (why: string) => new Error(`cannot read the breakpoint '${text}': ${why}`);
+  const usual = (table: keyof Spellings, key: string) =>
+    Object.hasOwn(spellings[table], key) ? spellings[table][key] : undefined;
+  const [word, ...rest] = text.split(":");
+  const kind = word.trim().toLowerCase();
+  if (!KINDS.includes(kind))
+    throw refusal(`unknown kind '${word.trim()}'; the choices are: ${KINDS.join(", ")}`);
+  let pattern = rest.join(":").trim() || (kind === "warning" ? "*" : "");
+  if (!pattern) throw refusal(`say which after the colon, or write ${kind}:* for any`);
+  if (kind === "format") {
+    pattern = usual("format", pattern.toUpperCase().replace(/^FORMAT_/, "")) ?? pattern;
+  } else if (kind === "dtype" && !pattern.includes("*")) {
+    const key = pattern.toLowerCase().replace(/^dt_/, "");
+    const dtype = /^unknown\d+$/.test(key) ? key : usual("dtype", key);
+    if (!dtype) throw refusal(`unknown dtype '${pattern}'`);
+    pattern = dtype;
+  } else if (kind === "shape") {
+    const dims = pattern.toLowerCase().replace(/[\s[\]()]/g, "");
+    pattern = dims.replaceAll("?", "-1").replace(/[x×]/g, ",") || "scalar";
+    if (!SHAPE.test(pattern))
+      throw refusal("write dims such as 1,3,?,? or *,7,7, or else dynamic or scalar");
+  }
+  return { kind, pieces: (kind === "node" ? pattern : pattern.toLowerCase()).split("*") };
+}
+
+export function matches({ kind, pieces }: Pattern, given: string): boolean {
+  const value = kind === "node" ? given : given.toLowerCase();
+  if (pieces.length === 1) return value === pieces[0];
+  if (!value.startsWith(pieces[0])) return false;
+  let position = pieces[0].length;
+  for (const piece of pieces.slice(1, -1)) {
+    position = value.indexOf(piece, position);
+    if (position < 0) return false;
+    position += piece.length;
+  }
+  return value.slice(position).endsWith(pieces[pieces.length - 1]);
+}

@@ -1,0 +1,99 @@
+"""A cursor that moves through a trace, or drives a run, from one breakpoint to the next."""
+
+from passlens.analysis.breakpoints import Breakpoint
+from passlens.analysis.events import Event, events_of
+from passlens.engine.run import Run
+from passlens.engine.step import Step
+from passlens.engine.trace import Trace
+from passlens.errors import UsageError
+
+
+class Debugger:
+    """Stands at step `position`, and `graph` is the graph after that step.
+
+    A run is driven only as far as the next stop. With a `warning` breakpoint it is one step
+    ahead, because a pass may still warn about the step that it made last.
+    """
+
+    def __init__(self, source: Run | Trace, *breakpoints: str) -> None:
+        self._run = source if isinstance(source, Run) else None
+        self.trace = source.trace if isinstance(source, Run) else source
+        self.graph = self.trace.first.copy()
+        self.breakpoints = list(breakpoints)
+        """A plain list, which may be changed between moves."""
+        self.stopped_by: list[str] = []
+        """The breakpoints that ended the last move; empty if it met none."""
+        self._position = 0
+        self._warnings: dict[int, set[Event]] = {}
+        self._warnings_seen = 0
+        self._beginnings: set[int] = set()
+        self._passes_seen = 0
+        self._parsed()
+
+    @property
+    def position(self) -> int:
+        return self._position
+
+    def resume(self) -> Step | None:
+        """Go on to the next step that meets a breakpoint; without one, to the end, giving None."""
+        breakpoints, self.stopped_by = self._parsed(), []
+        look_ahead = any(each.kind == "warning" for each in breakpoints.values())
+        while not self.stopped_by and self._reach(self._position + 1):
+            self._reach(self._position + 1 + look_ahead)
+            self._move_to(self._position + 1)
+            self.stopped_by = self._met(breakpoints)
+        return self.trace.steps[self._position - 1] if self.stopped_by else None
+
+    def reverse(self) -> Step | None:
+        """Go back to the last step that meets a breakpoint; without one, to step 0, giving None."""
+        breakpoints, self.stopped_by = self._parsed(), []
+        while not self.stopped_by and self._position > 0:
+            self._move_to(self._position - 1)
+            self.stopped_by = self._met(breakpoints)
+        return self.trace.steps[self._position - 1] if self._position else None
+
+    def go_to(self, step: int) -> None:
+        """Move to a step, passing over any breakpoint."""
+        if step < 0 or not self._reach(step):
+            last = len(self.trace.steps)
+            raise UsageError(f"no step {step}: the trace has 0 to {last}", field="step")
+        self.stopped_by = []
+        self._move_to(step)
+
+    def _parsed(self) -> dict[str, Breakpoint]:
+        return {text: Breakpoint.parse(text) for text in self.breakpoints}
+
+    def _reach(self, step: int) -> bool:
+        """Whether there is such a step, once the run has been driven that far."""
+        while len(self.trace.steps) < step:
+            if self._run is None or next(self._run, None) is None:
+                return False
+        return True
+
+    def _move_to(self, step: int) -> None:
+        for each in self.trace.steps[self._position : step]:
+            each.apply(self.graph)
+        for each in reversed(self.trace.steps[step : self._position]):
+            each.undo(self.graph)
+        self._position = step
+
+    def _met(self, breakpoints: dict[str, Breakpoint]) -> list[str]:
+        self._catch_up()
+        position, steps = self._position, self.trace.steps
+        events = self._warnings.get(position, set())
+        if position:
+            is_first = position == 1 or position in self._beginnings
+            pass_before = None if is_first else steps[position - 2].pass_name
+            events = events | events_of(steps[position - 1], pass_before)
+        return [text for text, each in breakpoints.items() if each.is_among(events)]
+
+    def _catch_up(self) -> None:
+        """Take in what the summary has gained since the last look."""
+        summary = self.trace.summary
+        for entry in summary.passes[self._passes_seen :]:
+            self._beginnings.add(entry.first_step)
+        for warning in summary.warnings[self._warnings_seen :]:
+            self._warnings.setdefault(warning.step, set()).add(("warning", warning.code))
+        if summary.error:
+            self._warnings.setdefault(summary.error.step, set()).add(("warning", "failure"))
+        self._passes_seen, self._warnings_seen = len(summary.passes), len(summary.warnings)

@@ -1,0 +1,104 @@
+"""Leaving weights out of an encoded node or step, wherever a reader or a pass may have put them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from passlens.ir.constant import INLINE_LIMIT
+from passlens.ops.inference import KNOWN_VALUE
+from passlens.ops.values import MAX_FLOATS
+from passlens.transforms.runtime_tensors import TENSOR
+
+Fields = dict[str, Any]
+
+_FLOAT_IN_LIST = re.compile(rb"\.\d+(?:e[-+]?\d+)?[,\]]|e-\d+[,\]]")
+_ELEMENT_KEYS = ("value", "fill", KNOWN_VALUE)
+_MARKS = (b'value":', b'"fill":', b'"data":')
+# How the sentences of inference, folding and dumps quote elements.
+_QUOTED = re.compile(
+    r"(with the value |before the model runs: )\[[^\]]*\]"
+    r"|(all of it )\S+(?=\.$)"
+    r"|(\bvalue = | = (?=\(+-?\d+[.e]))(?:[({][^…]*?[)}…]+|[^\s,;]+(?<!\.))"
+)
+
+
+class Weightless(NamedTuple):
+    """Most records hold no elements, and are passed on without being decoded."""
+
+    most_elements: int
+    """A tensor that has more loses them."""
+    most_floats: int
+    """The same for any other attribute that is a list of floats."""
+
+    def node(self, encoded: bytes) -> bytes:
+        """Also for anything else that has `attrs`."""
+        if not self._may_hold_elements(encoded):
+            return encoded
+        self._clear(node := msgspec.json.decode(encoded))
+        return msgspec.json.encode(node)
+
+    def step(self, encoded: bytes) -> bytes:
+        if not self._may_hold_elements(encoded):
+            return encoded
+        step = msgspec.json.decode(encoded)
+        for edit in step["edits"]:
+            for side in ("node", "before", "after"):
+                self._clear(edit.get(side, {}))
+        if not self.most_elements:
+            step["reason"]["text"] = _QUOTED.sub(r"\1\2\3(left out)", step["reason"]["text"])
+        return msgspec.json.encode(step)
+
+    def _may_hold_elements(self, encoded: bytes) -> bool:
+        marks = (b'value":[',) if self.most_elements else _MARKS
+        return any(mark in encoded for mark in marks) or bool(_FLOAT_IN_LIST.search(encoded))
+
+    def _clear(self, node: Fields) -> None:
+        """`node` may be a patch."""
+        constants = [node["constant"]] if node.get("constant") else []
+        for constant in constants:
+            constants += [operand["constant"] for operand in constant.get("operands", ())]
+            # The other kinds are an op's arguments, such as an axis.
+            if constant.get("kind", "tensor") in ("tensor", "parameter"):
+                self._drop_elements(constant)
+        for holder in (node, *_ports(node)):
+            if attrs := holder.get("attrs"):
+                self._clear_attrs(attrs)
+
+    def _clear_attrs(self, attrs: Fields) -> None:
+        if not self.most_elements and isinstance(tensor := attrs.get(TENSOR), dict):
+            tensor.pop("data", None)
+        tables = [attrs]
+        for table in tables:
+            self._drop_elements(table)
+            for key, value in list(table.items()):
+                leaves = _leaves(value)
+                tables += [leaf for leaf in leaves if isinstance(leaf, dict)]
+                if sum(isinstance(leaf, float) for leaf in leaves) > self.most_floats:
+                    del table[key]
+
+    def _drop_elements(self, table: Fields) -> None:
+        for key in table.keys() & _ELEMENT_KEYS:
+            if len(_leaves(table[key])) > self.most_elements:
+                del table[key]
+
+
+NO_LARGE_WEIGHTS = Weightless(INLINE_LIMIT, INLINE_LIMIT)
+NO_WEIGHTS = Weightless(0, MAX_FLOATS)
+
+
+def _ports(node: Fields) -> Iterator[Fields]:
+    yield from node.get("outputs", ())
+    yield from node.get("output", {}).values()
+    for edge in (*node.get("inputs", ()), *node.get("input", {}).values()):
+        yield edge["port"]
+
+
+def _leaves(value: Any) -> list[Any]:
+    """All that nested lists hold."""
+    items = [value]
+    for item in items:
+        if isinstance(item, list):
+            items += item
+    return [item for item in items if not isinstance(item, list)]
