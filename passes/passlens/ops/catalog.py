@@ -33,6 +33,13 @@ _define_all(
     SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
 )
 _define_all(
+    "other",
+    names="""AdamApplyOne BNTrainingUpdateV2 ConfusionTransposeD PReLUGrad=PReluGrad SoftmaxGradExt
+    LayerNormXBackprop=LayerNormXBackpropV2 LayerNormBetaGammaBackprop=LayerNormBetaGammaBackpropV2
+    BCEWithLogitsLoss BinaryCrossEntropy KLDivLoss L2Loss StridedSliceGrad=StridedSliceGradD
+    UnsortedSegmentSum=UnsortedSegmentSumD""",
+)
+_define_all(
     "pooling",
     names="""MaxPool=MaxPoolV3 MaxPoolWithArgmax=MaxPoolWithArgmaxV1 MaxPoolGrad MaxPool3D
     AvgPool=AveragePool=AvgPoolV2 Pooling GlobalAveragePool GlobalMaxPool""",
@@ -50,7 +57,8 @@ _define_all(
     Log Neg Abs Sin Cos Sinh Floor Ceil Reciprocal Equal NotEqual Less Greater
     LessEqual=LessOrEqual GreaterEqual=GreaterOrEqual LogicalAnd=And LogicalOr=Or LogicalNot=Not
     Select=Where=SelectV2 MaskedFill AscendQuant AscendDequant AscendRequant SubExt Muls Adds
-    FloorMod Log1p Sign Cosh Round IsFinite IsNan=IsNaN IsInf DropoutDoMask=DropOutDoMask""",
+    FloorMod Log1p Sign Cosh Round IsFinite IsNan=IsNaN IsInf DropoutDoMask=DropOutDoMask
+    DivNoNan FusedMulAdd""",
 )
 _define_all(
     "reduction",
@@ -106,8 +114,9 @@ _define_all(
 _define_all(
     "plumbing",
     "virtual",
-    names="""MakeTuple=make_tuple=MakeList=RealMakeTuple
-    TupleGetItem=tuple_getitem=ListGetItem=RealTupleGetItem Depend Load
+    names="""MakeTuple=make_tuple=MakeList=make_list=RealMakeTuple
+    TupleGetItem=tuple_getitem=ListGetItem=list_getitem=RealTupleGetItem Depend Load
+    ListToTuple Cond EnvironGet
     UpdateState StateSetItem GetRefKey GetRefValue GetRefOrigin DType
     ScalarSummary TensorSummary ImageSummary HistogramSummary""",
 )

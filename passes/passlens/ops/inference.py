@@ -7,7 +7,7 @@ from passlens.ir import Graph, Node, Port
 from passlens.ops.definition import definition_of
 from passlens.ops.shape_rules.onnx_rule import onnx_rule
 from passlens.ops.site import ShapeRule, Site, Undecidable, Values
-from passlens.ops.values import evaluate
+from passlens.ops.values import evaluate_all
 
 KNOWN_VALUE = "known_value"
 """The port attribute that holds the `Values` of a small tensor which is no constant."""
@@ -15,8 +15,10 @@ KNOWN_VALUE = "known_value"
 
 class Inferred(NamedTuple):
     ports: tuple[Port, ...] = ()
-    values: Values | None = None
-    """Of the first output."""
+    values: tuple[Values | None, ...] = ()
+
+    def values_of(self, index: int) -> Values | None:
+        return self.values[index] if index < len(self.values) else None
 
 
 def rule_for(graph: Graph, node: Node) -> ShapeRule | None:
@@ -36,4 +38,4 @@ def infer(rule: ShapeRule, definition_name: str, site: Site) -> Inferred:
         ports = tuple(rule(site))
     except Undecidable:
         return Inferred()
-    return Inferred(ports, evaluate(definition_name, site, ports[0]) if ports else None)
+    return Inferred(ports, evaluate_all(definition_name, site, ports))

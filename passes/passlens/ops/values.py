@@ -7,6 +7,7 @@ it. A rule works on NumPy arrays of Python objects, in which None is an unknown 
 import math
 import operator
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ from passlens.ops.site import ShapeError, Site, Undecidable, Values
 
 MAX_FLOATS = 8
 """Enough for the scales of a Resize, and too few for most weights."""
+
+_SPLITS = frozenset({"Split", "SplitV", "Unpack"})
 
 ValueRule = Callable[[Site, Port], Any]
 """Takes the site and its inferred first output; gives that output's elements in any nesting."""
@@ -49,6 +52,19 @@ def evaluate(name: str, site: Site, output: Port) -> Values | None:
         return None
     is_useful = any(value is not None for value in values) or not values
     return values if is_useful and len(values) == element_count(output.shape) else None
+
+
+def evaluate_all(name: str, site: Site, outputs: tuple[Port, ...]) -> tuple[Values | None, ...]:
+    """The same for as many outputs as can be told: a vector's parts, or else the first."""
+    if name not in _SPLITS:
+        return tuple([evaluate(name, site, port) for port in outputs[:1]])
+    inputs = zip(site.inputs, site.values, strict=True)
+    port, values = next((each for each in inputs if each[0] and each[0].shape), (None, None))
+    counts = [count for each in outputs if (count := element_count(each.shape)) is not None]
+    if not port or not values or port.shape != (sum(counts),) or len(counts) < len(outputs):
+        return ()
+    parts = (values[start:end] for start, end in pairwise(accumulate(counts, initial=0)))
+    return tuple([part if any(each is not None for each in part) else None for part in parts])
 
 
 def _as_dtype(element: Any, dtype: str) -> Any:
@@ -194,6 +210,7 @@ VALUE_RULES: dict[str, ValueRule] = {
     **MOVEMENT,
     **MEASURES,
     **dict.fromkeys(["Depend", "TensorMove", "TransData", "StopGradient"], _unchanged),
+    **dict.fromkeys(["CastLike", "ListToTuple"], _unchanged),
     **dict.fromkeys(
         ["ConstantOfShape", "Fill"], lambda site, out: np.full(out.shape or (), fill_value(site))
     ),

@@ -77,9 +77,9 @@ def _result(graph: Graph, node: Node) -> tuple[Constant, Port, str, str] | None:
     if name in ("ConstantOfShape", "Fill") and (fill := fill_value(site)) is not None:
         text = f"{subject} is a constant: {describe(port)}, all of it {fill}."
         return Constant(fill=fill), port, "folded-fill", text
-    if inferred.values is not None and None not in inferred.values:
-        value = np.array(inferred.values, object).reshape(shape).tolist()
-        text = f"{subject} is known before the model runs: {values_text(inferred.values)}."
+    if (values := inferred.values_of(0)) is not None and None not in values:
+        value = np.array(values, object).reshape(shape).tolist()
+        text = f"{subject} is known before the model runs: {values_text(values)}."
         return Constant(value=value), port, "folded-value", text
     if constant := _reshaped_weight(graph, node, port):
         text = f"{subject} only relabels a constant, so it is that constant as {describe(port)}."

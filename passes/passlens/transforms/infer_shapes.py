@@ -18,7 +18,7 @@ from passlens.transforms.inference.base import InferBase, set_input_ports
 from passlens.transforms.inference.ports import Trust, is_dynamic
 from passlens.transforms.inference.run_state import as_compiled, is_looping, repeats, warn_once
 from passlens.transforms.inference.shape_steps import TURNS_DYNAMIC, blaming
-from passlens.transforms.inference.sites import input_values, site_of
+from passlens.transforms.inference.sites import site_of, with_values
 from passlens.transforms.inference.subgraphs import is_in_dead_branch
 
 _READS_AXES = ("convolution", "pooling", "matrix", "reduction")
@@ -77,9 +77,7 @@ class InferShapes(InferBase):
                 raise ShapeError(f"its input {index}, which {data.name} reads, is not connected")
             if repeats(graph, parent):
                 return loops.body_argument(graph, parent, index, data)
-        if (values := input_values(graph, edge)) is None:
-            return edge.port
-        return edge.port.replace(attrs=edge.port.attrs.updated({KNOWN_VALUE: values}))
+        return with_values(graph, edge)
 
     def merged(self, parent: Node, index: int, branches: list[Port], driver: Driver) -> Port:
         values = {port.attrs.get(KNOWN_VALUE) for port in branches}
@@ -158,10 +156,9 @@ def _settled_outputs(node: Node, inferred: Inferred, driver: Driver) -> tuple[Po
         if new is None or (new.shape is None and new.dtype is None):
             outputs.append(ports.completed(old))
         else:
-            values = None if index else inferred.values
             is_complete = new.shape is not None and not is_dynamic(new)
             trust = "rank" if is_complete else _trust(node, driver)
-            outputs.append(ports.settled(old, new, values, trust))
+            outputs.append(ports.settled(old, new, inferred.values_of(index), trust))
     return tuple(outputs)
 
 

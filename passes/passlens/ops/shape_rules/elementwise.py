@@ -25,6 +25,7 @@ from passlens.ops.site import Site, Undecidable
     Rsqrt Square Exp Log Log1p Neg Abs Sign Sin Cos Sinh Cosh Floor Ceil Round Reciprocal
     LogicalNot Muls Adds MaskedFill ZerosLike OnesLike Softmax LogSoftmax LRN L2Normalize Scale
     BNInfer BNInference BNTrainingReduceGrad MaxPoolGrad DropoutDoMask CumSum ReverseV2
+    SoftmaxGradExt
     Assign AssignAdd AssignSub ApplyGradientDescent ScatterAdd ScatterUpdate ScatterNdAdd"""
 )
 def like_first_input(site: Site) -> list[Port]:
@@ -54,17 +55,27 @@ def _result_dtype(site: Site, operands: list[Port]) -> str | None:
 
 @shape_rule(
     """Add AddExt Sub SubExt Mul RealDiv Pow Maximum Minimum Mod FloorMod FloorDiv
-    SquaredDifference LogicalAnd LogicalOr"""
+    DivNoNan SquaredDifference LogicalAnd LogicalOr"""
 )
 def binary(site: Site) -> list[Port]:
     operands = [site.input(0), site.input(1)]
     return _broadcast(operands, _result_dtype(site, operands))
 
 
-@shape_rule("AddN Eltwise")
+@shape_rule("AddN Eltwise FusedMulAdd")
 def variadic(site: Site) -> list[Port]:
     operands = [site.input(index) for index in range(max(len(site.inputs), 1))]
     return _broadcast(operands, _result_dtype(site, operands))
+
+
+@shape_rule("AdamApplyOne")
+def adam_step(site: Site) -> list[Port]:
+    return variadic(site) * 3
+
+
+@shape_rule("PReLUGrad")
+def prelu_grad(site: Site) -> list[Port]:
+    return [like(site.input(1)), like(site.input(2))]
 
 
 @shape_rule("Equal NotEqual Less Greater LessEqual GreaterEqual")

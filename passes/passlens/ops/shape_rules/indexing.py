@@ -128,6 +128,20 @@ def strided_slice(site: Site) -> list[Port]:
     return [resized(site.input(), _subscripted(site.shape(), subscript(site)))]
 
 
+@shape_rule("StridedSliceGrad")
+def strided_slice_grad(site: Site) -> list[Port]:
+    """GE takes the shape first and the gradient last; MindSpore starts with the gradient."""
+    is_ge = site.dialect == "ge"
+    gradient = site.input(len(site.inputs) - 1 if is_ge else 0)
+    return [shaped(gradient, sizes(site.required("shape shapex", at=0 if is_ge else 1)))]
+
+
+@shape_rule("UnsortedSegmentSum")
+def segment_sum(site: Site) -> list[Port]:
+    segments = sizes(site.required("num_segments", at=2))[:1]
+    return [shaped(site.input(), [*segments, *site.shape()[len(site.shape(1)) :]])]
+
+
 @shape_rule("NonZero")
 def non_zero(site: Site) -> list[Port]:
     rank = len(shape) if has_rank(shape := site.input().shape) else UNKNOWN_DIM

@@ -9,9 +9,10 @@ from passlens.ops.shape_rules.common import (
     same_dim,
     shape_rule,
     shaped,
+    stated_dtype,
 )
 from passlens.ops.shape_rules.elementwise import channel_count, check_channels
-from passlens.ops.site import Site
+from passlens.ops.site import Site, Undecidable
 
 
 @shape_rule("BatchNorm")
@@ -31,7 +32,7 @@ def channel_sums(site: Site) -> list[Port]:
     return [Port("float32", (channel_count(site),))] * 2
 
 
-@shape_rule("BNTrainingUpdate")
+@shape_rule("BNTrainingUpdate BNTrainingUpdateV2")
 def batch_norm_update(site: Site) -> list[Port]:
     return [like(site.input(0)), *[like(site.input(3))] * 4]
 
@@ -49,11 +50,33 @@ def instance_norm(site: Site) -> list[Port]:
 @shape_rule("LayerNorm")
 def layer_norm(site: Site) -> list[Port]:
     data, shape = site.input(), site.shape()
-    default = 1 if site.dialect == "mindspore" else 0
+    default = {"ge": 0, "mindspore": 1, "onnx": -1}[site.dialect]
     axis = axis_index(site.number("begin_norm_axis axis", at=3, default=default), len(shape))
     statistics = (*shape[:axis], *[1] * (len(shape) - axis))
     dtypes = [port.dtype or data.dtype for port in site.outputs[1:3]]
     return [like(data), *[Port(dtype, statistics) for dtype in dtypes]]
+
+
+@shape_rule("LayerNormXBackprop")
+def layer_norm_data_grad(site: Site) -> list[Port]:
+    return [like(site.input()), like(site.input(), "float32")]
+
+
+@shape_rule("LayerNormBetaGammaBackprop")
+def layer_norm_weight_grad(site: Site) -> list[Port]:
+    return [Port(stated_dtype(site, site.input().dtype), site.ints("shape_gamma"))] * 2
+
+
+@shape_rule("BCEWithLogitsLoss BinaryCrossEntropy KLDivLoss")
+def reduced_loss(site: Site) -> list[Port]:
+    if not isinstance(reduction := site.attr("reduction"), str):
+        raise Undecidable
+    return [like(site.input()) if reduction == "none" else shaped(site.input(), ())]
+
+
+@shape_rule("L2Loss")
+def l2_loss(site: Site) -> list[Port]:
+    return [shaped(site.input(), ())]
 
 
 @shape_rule("SoftmaxCrossEntropyWithLogits")

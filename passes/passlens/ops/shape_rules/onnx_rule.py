@@ -75,9 +75,7 @@ def _completed(port: Port, site: Site) -> Port:
 
 def _infer(schema: OpSchema, site: Site) -> list[Port]:
     inputs = _typed_inputs(schema, site)
-    if site.op == "Pad" and "input3" in inputs:
-        # Its axes may be int32, but onnx reads them only as int64.
-        inputs["input3"] = inputs["input3"].replace(dtype="int64")
+    inputs |= _strict_forms(site, inputs)
     types = {name: type_proto(port) for name, port in inputs.items()}
     data = {
         name: tensor
@@ -95,6 +93,21 @@ def _infer(schema: OpSchema, site: Site) -> list[Port]:
     except (*_ERRORS, ValueError, RuntimeError, IndexError) as error:
         raise ShapeError(" ".join(_JARGON.sub("", str(error)).split()).rstrip(".")) from None
     return [_checked(found[name]) if name in found else Port() for name in node.output]
+
+
+def _strict_forms(site: Site, inputs: dict[str, Port]) -> dict[str, Port]:
+    """The inputs that exporters write and runtimes take, but onnx's inference wants otherwise."""
+    shapes = {name: port.shape for name, port in inputs.items()}
+    if site.op == "Pad" and "input3" in inputs:
+        return {"input3": inputs["input3"].replace(dtype="int64")}
+    if site.op == "Range":
+        return {name: inputs[name].replace(shape=()) for name in inputs if shapes[name] == (1,)}
+    if site.op == "STFT" and len(signal := shapes.get("input0") or ()) == 2:
+        return {"input0": inputs["input0"].replace(shape=(*signal, 1))}
+    if site.op == "Resize" and "input3" in inputs and not is_static(shapes["input3"]):
+        axes = site.attr("axes") or site.shape()
+        return {"input3": inputs["input3"].replace(shape=(len(axes),))}
+    return {}
 
 
 def _infer_from_body(

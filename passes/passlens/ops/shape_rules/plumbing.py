@@ -37,6 +37,17 @@ def make_tuple(site: Site) -> list[Port]:
     return [like(site.outputs[0]) if site.outputs[0].dtype else Port("tuple")]
 
 
+@shape_rule("Cond")
+def condition(site: Site) -> list[Port]:
+    return [Port("bool", ())]
+
+
+@shape_rule("EnvironGet")
+def stored_gradient(site: Site) -> list[Port]:
+    """Its last input is what it gives if nothing is stored."""
+    return [like(site.input(2))]
+
+
 @shape_rule("DType")
 def dtype_of(site: Site) -> list[Port]:
     return [Port("type")]
@@ -44,7 +55,7 @@ def dtype_of(site: Site) -> list[Port]:
 
 @shape_rule(
     """Identity StopGradient TensorMove MemcpyAsync Depend Load GetRefKey GetRefValue GetRefOrigin
-    Enter Exit NextIteration LoopCond AllReduce Broadcast IdentityN"""
+    Enter Exit NextIteration LoopCond AllReduce Broadcast IdentityN ListToTuple"""
 )
 def handed_on(site: Site) -> list[Port]:
     ports = site.inputs[: max(len(site.outputs), 1)]

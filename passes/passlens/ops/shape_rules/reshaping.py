@@ -107,6 +107,14 @@ def transpose(site: Site) -> list[Port]:
     return [shaped(site.input(), [site.shape()[axis] for axis in permutation(site)])]
 
 
+@shape_rule("ConfusionTransposeD")
+def reshape_and_transpose(site: Site) -> list[Port]:
+    dims = sizes(site.required("shape"))
+    if not site.flag("transpose_first"):
+        dims = tuple([dims[axis_index(axis, len(dims))] for axis in site.ints("perm")])
+    return [shaped(site.input(), dims)]
+
+
 @shape_rule("Expand")
 def expand(site: Site) -> list[Port]:
     shape, wanted = site.shape(), site.required("shape", at=1)

@@ -23,7 +23,11 @@ def copied(source: Port, target: Port) -> Port:
     """What travels along an edge: dtype, shape, shape range and value, and never a format."""
     if source.dtype is None and not has_rank(source.shape):
         return target if target.shape is not None else completed(target)
-    if target.dtype and source.is_tensor != target.is_tensor:
+    if (
+        target.dtype
+        and target.dtype != source.dtype
+        and not (source.is_tensor and target.is_tensor)
+    ):
         return target
     shape = target.shape if source.shape is None or _has_own_view(source, target) else source.shape
     # A kernel was chosen for the dtype that its port has, and a Cast between may be gone.

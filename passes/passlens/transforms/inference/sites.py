@@ -43,6 +43,13 @@ def input_values(graph: Graph, edge: Input) -> Values | None:
     return _constant_values(producer.constant, port) if _may_be_argument(port) else None
 
 
+def with_values(graph: Graph, edge: Input) -> Port:
+    """An input's port, which carries a constant's value across the border of a subgraph."""
+    if (values := input_values(graph, edge)) is None:
+        return edge.port
+    return edge.port.replace(attrs=edge.port.attrs.updated({KNOWN_VALUE: values}))
+
+
 def _argument_values(
     graph: Graph, edges: list[Input], reads_floats: bool
 ) -> tuple[Values | None, ...]:

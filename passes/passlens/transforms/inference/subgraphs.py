@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from passlens.engine import PassError, Rewriter
-from passlens.ir import Attrs, Graph, Node, Port, Ref
+from passlens.ir import Attrs, Graph, Input, Node, Port, Ref
 from passlens.ir.shapes import has_rank
 from passlens.ops import definition_of
 from passlens.transforms.inference.run_state import warn_once
-from passlens.transforms.inference.sites import input_values
+from passlens.transforms.inference.sites import input_values, with_values
 
 _STRUCTURED = frozenset({"If", "Case", "While", "For", "PartitionedCall"})
 
@@ -51,8 +51,8 @@ def branch_results(rewriter: Rewriter, parent: Node) -> list[list[Port]]:
             text = f"The subgraph '{parent.subgraphs[branch]}' of {parent.name} has no NetOutput."
             raise PassError(parent, "no-net-output", text, subgraph=parent.subgraphs[branch])
         elif branch != dead:
-            for index, port in _returned(parent, ends[-1]):
-                results[index].append(port)
+            for index, edge in _returned(parent, ends[-1]):
+                results[index].append(with_values(graph, edge))
     if dead is None and definition_of(parent).name in ("If", "Case"):
         _warn_of_partial_outputs(rewriter, parent, results)
     return results
@@ -85,7 +85,7 @@ def _subgraphs(rewriter: Rewriter, parent: Node) -> Iterator[tuple[int, list[Nod
             warn_once(rewriter, parent, "missing-subgraph", message)
 
 
-def _returned(parent: Node, end: Node) -> Iterator[tuple[int, Port]]:
+def _returned(parent: Node, end: Node) -> Iterator[tuple[int, Input]]:
     """An input with no parent index, such as a loop's condition, is for the subgraph alone."""
     for position, edge in enumerate(end.inputs):
         if (index := _parent_index(edge.port.attrs)) is None:
@@ -93,7 +93,7 @@ def _returned(parent: Node, end: Node) -> Iterator[tuple[int, Port]]:
         if edge.source is None and edge.port.dtype is None:
             text = f"Input {position} of {end.name}, in {parent.name}, is not connected."
             raise PassError(parent, "unconnected-port", text, port=position)
-        yield _checked(index, parent, end, "output"), edge.port
+        yield _checked(index, parent, end, "output"), edge
 
 
 def _checked(index: Any, parent: Node, inner: Node, side: str) -> int:
