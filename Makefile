@@ -3,7 +3,7 @@ BIN := .venv/bin
 PAGE := backend/passlens_server/static/index.html
 PAGE_SOURCES := $(shell find frontend -path frontend/node_modules -prune -o -type f -print)
 
-.PHONY: run install browser services lint test format bench
+.PHONY: run install browser services lint test format wheel bench
 
 run: install
 	$(BIN)/passlens serve $(ARGS)
@@ -46,6 +46,9 @@ lint: install
 test: lint browser services
 	npm run --prefix frontend test
 	$(BIN)/pytest --numprocesses 2 --quiet
+
+wheel: install
+	$(BIN)/python -m build --wheel
 
 format: install
 	$(BIN)/python -m passlens_server.web.openapi > docs/openapi.json

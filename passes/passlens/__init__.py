@@ -3,6 +3,8 @@
 The names in `__all__` are the public API. Every module below this one is private.
 """
 
+from passlens.analysis.debugger import Debugger
+from passlens.analysis.history import history
 from passlens.api import run
 from passlens.engine import Pass, PassError, Rewriter, Step, option, register
 from passlens.engine.run import Run
@@ -12,12 +14,15 @@ from passlens.io import load, save
 from passlens.io.networkx_graph import to_networkx
 from passlens.io.text_reader import from_text
 from passlens.io.text_writer import to_text
-from passlens.ir import Graph, Input, Node, Port, Ref
+from passlens.io.trace_file import load_trace, save_trace
+from passlens.ir import Constant, Graph, Input, Node, Port, Ref
 from passlens.ops.signature import Parameter
 from passlens.plugins import load_plugins, register_op, register_pipeline, register_target
 from passlens.testing import assert_rewrites
 
 __all__ = [
+    "Constant",
+    "Debugger",
     "Graph",
     "Input",
     "Node",
@@ -33,8 +38,10 @@ __all__ = [
     "Trace",
     "assert_rewrites",
     "from_text",
+    "history",
     "load",
     "load_plugins",
+    "load_trace",
     "option",
     "register",
     "register_op",
@@ -42,6 +49,7 @@ __all__ = [
     "register_target",
     "run",
     "save",
+    "save_trace",
     "to_networkx",
     "to_text",
 ]

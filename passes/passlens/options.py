@@ -96,7 +96,9 @@ def _with_passes(settings: Settings, given: dict[str, Any]) -> Settings:
             message = unknown_name("pass in this run", skipped, set(pass_lists.names(specs)))
             raise UsageError(message, field="skip")
     if resets:
-        specs = pass_lists.with_reset(specs)
+        specs = pass_lists.with_reset(
+            specs, has_new_shapes=bool(settings.shapes or given.get("shapes"))
+        )
     if optimizes is not None:
         specs = pass_lists.without(specs, ["optimize-formats"])
         specs = pass_lists.with_optimizer(specs) if optimizes else specs

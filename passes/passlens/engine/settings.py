@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from passlens.engine.numeric_options import NumericOptions
 from passlens.ir import Graph, Port, formats
 
 Precision = Literal["keep", "allow-fp16", "force-fp16"]
@@ -39,6 +40,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     supports: dict[str, str] = {}
     """By node name, a format that its kernel is pretended to support."""
     verify_each: bool = False
+    numerics: NumericOptions | None = None
     fork: Fork | None = None
 
 

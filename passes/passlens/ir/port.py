@@ -100,7 +100,8 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
         if format in formats.RNN:
             rnn_sizes = (sizes.get(key, CUBE) for key in ("input_size", "hidden_size"))
             blocking = Blocking(CUBE, 1, *rnn_sizes)
-        if self.shape is not None and len(reshape_type) != len(self.shape):
+        is_misfit = self.shape is not None and len(reshape_type) != len(self.shape)
+        if is_misfit or format in formats.UNPADDED:
             reshape_type = ""
         shape = device_shape(self.shape, self.format, format, blocking, reshape_type)
         return self.with_device(Device(dtype, format, shape, c0, groups, reshape_type))

@@ -15,6 +15,7 @@ from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Slots, Targ
 # An op whose first dims are batch and channels keeps them there when its rank is short.
 _CHANNELS_SECOND = ("convolution", "pooling", "normalization")
 _FILTER_FORMATS = ("FRACTAL_Z", "FRACTAL_Z_3D")
+_ELEMENTWISE = ("agnostic", "broadcast")
 _GUESSED = OpKernels(
     (Kernel(Slots((ANY,), (ANY,)), Slots((formats.DEFAULT,), (formats.DEFAULT,)), "assumed"),)
 )
@@ -121,10 +122,11 @@ def format_objection(target: Target, request: Request, format: str) -> str | Non
     if entry.pattern == "fixed" or format not in PACKED_FORMATS:
         names = sorted("the default format" if n == formats.DEFAULT else n for n in listed - {ANY})
         return f"its kernels on {target.name} work only in {' or '.join(names) or 'other formats'}"
-    dtype = request.ports[request.positions[0]].dtype if request.positions else None
-    return objection(
-        entry.pattern, request, format, target.c0("float16" if is_float(dtype) else dtype)
-    )
+    dtypes = [request.ports[position].dtype for position in request.positions]
+    sizes = [target.c0("float16" if is_float(dtype) else dtype) for dtype in dtypes or [None]]
+    if entry.pattern in _ELEMENTWISE and min(sizes) != max(sizes):
+        return f"its dtypes are packed in blocks of different sizes, {min(sizes)} and {max(sizes)}"
+    return objection(entry.pattern, request, format, sizes[0])
 
 
 def _per_position(slots: Slots, request: Request) -> tuple[str, ...]:
@@ -185,6 +187,9 @@ def _pattern_layouts(
         legal += also
     elif len({port.shape for port in ports}) == 1:
         legal += [layout for layout in also if Layout(layout.format) in legal]
+    if entry.pattern in _ELEMENTWISE and len(set(map(target.c0, dtypes))) > 1:
+        # Going element by element, it cannot turn blocks of one C0 into blocks of another.
+        legal = [layout for layout in legal if layout.format not in formats.PACKED]
     for layout in legal:
         yield [Layout() if stays_default(entry.pattern, request, p) else layout for p in ports]
 

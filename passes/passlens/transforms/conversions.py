@@ -9,7 +9,7 @@ from passlens.ir.dtypes import short_name
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, is_ordering_input
-from passlens.transforms.conversion_plans import Hop, cast_hop, packing, unpacking
+from passlens.transforms.conversion_plans import Hop, cast_hop, packing, traffic, unpacking
 
 INTERNAL_OUTPUT = "internal_output"
 """The port attribute that marks an output which another graph reads as the device holds it."""
@@ -131,3 +131,10 @@ def run_time_nodes(graph: Graph) -> set[int]:
         if node.constant is None and (is_own_source or not found.isdisjoint(sources)):
             found.add(node.id)
     return found
+
+
+def run_time_bytes(graph: Graph) -> int:
+    """What the conversions read and write at each inference, dynamic ones left out."""
+    nodes = filter(is_conversion, graph.current(run_time_nodes(graph)))
+    ends = ((n.op, n.inputs[0].port, n.outputs[0]) for n in nodes if n.inputs and n.outputs)
+    return sum([traffic(*each) or 0 for each in ends])

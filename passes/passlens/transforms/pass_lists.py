@@ -34,8 +34,10 @@ def without(specs: Iterable[str], unwanted: Collection[str]) -> list[str]:
     return kept
 
 
-def with_reset(specs: Iterable[str]) -> list[str]:
-    return ["reset", *without(specs, ("reset", *_NOT_AFTER_RESET))]
+def with_reset(specs: Iterable[str], *, has_new_shapes: bool) -> list[str]:
+    """New input shapes can reach the rest of the graph only through inference."""
+    kept = without(specs, ("reset", *_NOT_AFTER_RESET))
+    return ["reset", *["infer-shapes"] * has_new_shapes, *kept]
 
 
 def with_optimizer(specs: Sequence[str]) -> list[str]:

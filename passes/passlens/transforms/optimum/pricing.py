@@ -1,30 +1,34 @@
 """From a graph whose kernels are chosen to the problem of choosing them better."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Port, Ref
-from passlens.ops.plumbing import data_inputs, real_source, real_uses
+from passlens.ops.plumbing import data_inputs, hands_on, is_ordering_input, real_source, real_uses
 from passlens.targets.candidates import Layout
-from passlens.transforms.conversion_plans import Hop, traffic
-from passlens.transforms.conversions import is_conversion, run_time_nodes
+from passlens.transforms.conversion_plans import Hop, plan, traffic, wrapped_plan
+from passlens.transforms.conversions import is_conversion, is_kernel, run_time_nodes
 from passlens.transforms.optimum.problem import Charge, Need, Problem
 from passlens.transforms.selection.alternatives import alternatives, is_free
+from passlens.transforms.selection.choice import Rules
 
-Planner = Callable[[Port, Port], tuple[Hop, ...]]
 Ports = tuple[Port, ...]
+Forms = list[tuple[Port, Need | None]]
+"""Each description that a port may get, with the options that give it that one."""
+Reader = tuple[Hashable, Forms]
+"""With its place: no conversion is shared between subgraphs, or across a Depend."""
 
 
 class Pricing:
     """`kernels[v]` holds the options of the node `free[v]`, each as all of its ports."""
 
-    def __init__(self, rewriter: Rewriter, planner: Planner) -> None:
+    def __init__(self, rewriter: Rewriter, rules: Rules) -> None:
         self._graph = graph = rewriter.graph
-        self._planner = planner
+        self._wraps_kernels = rules == "mindspore"
         self.free: list[Node] = []
         self.kernels: list[list[Ports]] = []
         self.is_dynamic = False
@@ -38,15 +42,18 @@ class Pricing:
 
     def problem(self) -> Problem:
         graph, charges = self._graph, list[Charge]()
-        readers: defaultdict[Ref, list[Ref]] = defaultdict(list)
+        readers: defaultdict[Ref, list[Reader]] = defaultdict(list)
         for node in graph:
             for index, source in data_inputs(node):
                 if (origin := real_source(graph, source)).node in self._running:
-                    readers[origin].append(Ref(node.id, index))
+                    readers[origin].append(((node.owner, source), self._forms(node.id, index)))
+            if self._wraps_kernels and node.id in self._running and _is_loose_end(graph, node):
+                plain = node.outputs[0].with_device(None)
+                readers[real_source(graph, node.out())].append((node.id, [(plain, None)]))
             if is_conversion(node) and node.id in self._running and node.inputs and node.outputs:
                 charges += self._own_charges(node)
-        for output, uses in readers.items():
-            charges += self._edge_charges(output, uses)
+        for output, wants in readers.items():
+            charges += self._edge_charges(output, wants)
         return Problem(tuple(map(len, self.kernels)), tuple([c for c in charges if c.bytes]))
 
     def _own_charges(self, node: Node) -> Iterator[Charge]:
@@ -57,23 +64,22 @@ class Pricing:
             need = None if variable is None else Need(variable, frozenset([option]))
             yield Charge(self._bytes(node.op, ports[0], ports[len(node.inputs)]), need, ())
 
-    def _edge_charges(self, output: Ref, uses: list[Ref]) -> Iterator[Charge]:
-        """Readers in one subgraph share a conversion as long as their plans begin alike."""
-        graph = self._graph
-        wants = [(graph[use.node].owner, self._forms(use.node, use.index)) for use in uses]
+    def _edge_charges(self, output: Ref, wants: list[Reader]) -> Iterator[Charge]:
+        """Readers at one place share a conversion as long as their plans begin alike."""
+        graph, planner = self._graph, wrapped_plan if self._wraps_kernels else plan
         for have, given in self._forms(output.node, len(graph[output.node].inputs) + output.index):
-            callers: defaultdict[tuple[Ref | None, tuple[Hop, ...]], list[Need | None]]
-            callers = defaultdict(list)
-            for owner, forms in wants:
+            callers: defaultdict[Hashable, list[Need | None]] = defaultdict(list)
+            last_hops: dict[Hashable, Hop] = {}
+            for place, forms in wants:
                 for want, need in forms:
-                    hops = self._planner(have, want)
-                    for length in range(1, len(hops) + 1):
-                        callers[owner, hops[:length]].append(need)
-            for (_, hops), needs in callers.items():
-                yield Charge(self._bytes(*hops[-1][:3]), given, self._any_of(needs))
+                    hops = planner(have, want)
+                    for length, hop in enumerate(hops, 1):
+                        callers[key := (place, hops[:length])].append(need)
+                        last_hops[key] = hop
+            for needs, hop in zip(callers.values(), last_hops.values(), strict=True):
+                yield Charge(self._bytes(hop.op, hop.have, hop.want), given, self._any_of(needs))
 
-    def _forms(self, node_id: int, position: int) -> list[tuple[Port, Need | None]]:
-        """Each description that a port may get, with the options that give it that one."""
+    def _forms(self, node_id: int, position: int) -> Forms:
         if (variable := self._variables.get(node_id)) is None:
             return [(self._graph[node_id].ports[position], None)]
         options: defaultdict[Port, list[int]] = defaultdict(list)
@@ -107,6 +113,13 @@ def legal_kernels(rewriter: Rewriter, node: Node) -> list[Ports]:
         return [node.ports]
     others = alternatives(graph, target, settings, node, _layouts_around(graph, node))
     return list(dict.fromkeys([node.ports, *(kernel.ports for kernel in others)]))
+
+
+def _is_loose_end(graph: Graph, node: Node) -> bool:
+    """A wrapped kernel hands back its only output in the default format, read or not."""
+    if len(node.outputs) != 1 or not (is_kernel(node) or hands_on(node)):
+        return False
+    return all(is_ordering_input(graph[use.node], use.index) for use in graph.uses(node.out()))
 
 
 def _layouts_around(graph: Graph, node: Node) -> tuple[Layout, ...]:
