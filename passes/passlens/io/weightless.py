@@ -20,7 +20,7 @@ _MARKS = (b'value":', b'"fill":', b'"data":')
 _QUOTED = re.compile(
     r"(with the value |before the model runs: )\[[^\]]*\]"
     r"|(all of it )\S+(?=\.$)"
-    r"|(\bvalue = | = (?=\(+-?\d+[.e]))(?:[({][^…]*?[)}…]+|[^\s,;]+(?<!\.))"
+    r"|(\bvalue = | = (?=\(+-?\d+[.e]))(?:[({][^;]{0,38}[)}…]|[^\s,;]+(?<!\.))"
 )
 
 
