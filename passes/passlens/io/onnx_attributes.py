@@ -25,7 +25,7 @@ def _short_float(value: float) -> float:
 
 _PLAIN: dict[int, Callable[[AttributeProto], Any]] = {
     AttributeProto.INT: lambda attribute: attribute.i,
-    AttributeProto.INTS: lambda attribute: tuple(attribute.ints),
+    AttributeProto.INTS: lambda attribute: tuple(attribute.ints[:]),
     AttributeProto.FLOAT: lambda attribute: _short_float(attribute.f),
     AttributeProto.FLOATS: lambda attribute: tuple(map(_short_float, attribute.floats)),
     AttributeProto.STRING: lambda attribute: text(attribute.s),

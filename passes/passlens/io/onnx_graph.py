@@ -23,7 +23,7 @@ from passlens.io.onnx_attributes import (
     source_lines,
 )
 from passlens.io.onnx_weights import OnnxWeights, Tensor, text
-from passlens.ir import Constant, Graph, Input, Node, Notice, Port, Ref, freeze
+from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.names import UniqueNames
 from passlens.ops.definition import FUNCTION_BODY
 from passlens.ops.onnx_types import OMITTED, port_of
@@ -175,8 +175,8 @@ class _Builder:
             raise ReadError("it has no op type", node=name)
         domain = "" if proto.domain == STANDARD_DOMAIN else text(proto.domain)
         attributes = _resolved_attributes(proto, scope)
-        subgraphs = _take_subgraphs(attributes)
-        function = self._functions.get((proto.domain, proto.op_type, proto.overload))
+        subgraphs = _take_subgraphs(attributes) if attributes else {}
+        function = self._functions.get((proto.domain, op, proto.overload))
         outputs = [scope.types.get(tensor, _UNTYPED) if tensor else OMITTED for tensor in made]
         constant: Constant | None = None
         if op == "Constant" and not domain and len(attributes) == len(outputs) == 1:
@@ -186,7 +186,7 @@ class _Builder:
             len(self._drafts),
             name,
             op,
-            freeze(attrs),
+            freeze(attrs) if attrs else NO_ATTRS,
             outputs=tuple(outputs),
             subgraphs=(FUNCTION_BODY,) if function else tuple(subgraphs),
             owner=scope.owner,
@@ -265,9 +265,10 @@ def _take_subgraphs(attributes: dict[str, AttributeProto]) -> dict[str, GraphPro
 
 def _inputs(draft: _Draft) -> Iterator[Input]:
     tensors, first = draft.scope.tensors, draft.first_parent_index
+    local = tensors.maps[0]
     for position, tensor in enumerate(draft.reads):
         try:
-            edge = tensors[tensor] if tensor else _UNCONNECTED
+            edge = (local.get(tensor) or tensors[tensor]) if tensor else _UNCONNECTED
         except KeyError:
             message = f"it reads '{text(tensor)}', but no node, input or initializer makes that"
             raise ReadError(message, node=draft.node.name) from None

@@ -7,12 +7,14 @@ import numpy as np
 from onnx import SparseTensorProto, TensorProto, numpy_helper
 
 from passlens.errors import ReadError
-from passlens.ir import Constant, Notice, Port, freeze
+from passlens.ir import Constant, Notice, Port
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.names import UniqueNames
 from passlens.ops.onnx_types import dtype_named, tensor_port
 
 Tensor = TensorProto | SparseTensorProto
+_RAW_DTYPES = {TensorProto.FLOAT: "<f4", TensorProto.FLOAT16: "<f2", TensorProto.INT64: "<i8"}
+"""Nearly all weights have one of these, and need none of onnx's slower unpacking."""
 _DECODING_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError)
 
 
@@ -40,7 +42,7 @@ class OnnxWeights:
     def constant(self, tensor: Tensor, name: str) -> tuple[Constant, Port]:
         """What a node named `name` holds, and its type."""
         values = tensor.values if isinstance(tensor, SparseTensorProto) else tensor
-        shape = tuple(tensor.dims)
+        shape = tuple(tensor.dims[:])
         if shape and min(shape) < 0:
             raise ReadError(f"its tensor has a negative dim: {list(shape)}", node=name)
         port = tensor_port(dtype_named(values.data_type), shape)
@@ -49,7 +51,7 @@ class OnnxWeights:
         # An empty tensor can still be vast as nested lists, so its zero dims count as one.
         is_small = math.prod([dim or 1 for dim in shape]) <= INLINE_LIMIT
         if is_small and (array := self._decode_small(tensor, name)) is not None:
-            return Constant(value=freeze(array.tolist())), port
+            return Constant(value=array.tolist()), port
         self._tensors[key := self._keys.claim(name)] = tensor
         return Constant(stored=key), port
 
@@ -74,6 +76,8 @@ class OnnxWeights:
                 file.seek(offset)
                 data = file.read(length)
             tensor = TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
+        if (dtype := _RAW_DTYPES.get(tensor.data_type)) and (data := tensor.raw_data):
+            return np.frombuffer(data, dtype).reshape(tensor.dims[:])
         return numpy_helper.to_array(tensor)
 
     def _densify(self, tensor: SparseTensorProto) -> Array | None:

@@ -46,21 +46,22 @@ class FoldConstants(NodePass):
 
 def _is_candidate(graph: Graph, node: Node) -> bool:
     """A quick look, which rules nearly every node out."""
-    definition = definition_of(node)
-    if definition.name not in VALUE_RULES or len(node.outputs) != 1 or not node.inputs:
+    if not node.inputs or (definition := definition_of(node)).name not in VALUE_RULES:
         return False
-    if definition.traits & _NEVER or definition.name in _CONVERSIONS:
+    if len(node.outputs) != 1 or definition.traits & _NEVER or definition.name in _CONVERSIONS:
         return False
     if definition.name in MEASURES or KNOWN_VALUE in node.outputs[0].attrs:
         return True
-    return all(_is_constant(graph, node, index) for index in range(len(node.inputs)))
+    return _reads_only_constants(graph, node)
 
 
-def _is_constant(graph: Graph, node: Node, index: int) -> bool:
-    producer = graph.producer(node, index)
-    if producer is None or producer.constant is None:
-        return producer is None
-    return producer.constant.kind != "parameter"
+def _reads_only_constants(graph: Graph, node: Node) -> bool:
+    for edge in node.inputs:
+        if edge.source is not None:
+            constant = graph[edge.source.node].constant
+            if constant is None or constant.kind == "parameter":
+                return False
+    return True
 
 
 def _result(graph: Graph, node: Node) -> tuple[Constant, Port, str, str] | None:
@@ -106,7 +107,7 @@ def _obstacle(rewriter: Rewriter, node: Node) -> tuple[str, str] | None:
     graph = rewriter.graph
     if any(port.device for port in node.ports):
         return "has-kernel", "a kernel was chosen for it, and it may convert on the device"
-    if all(_is_constant(graph, node, index) for index in range(len(node.inputs))):
+    if _reads_only_constants(graph, node):
         return None
     if is_looping(rewriter, node):
         return "in-loop", "a loop may change the shape that it is computed from"

@@ -53,7 +53,7 @@ class InferShapes(InferBase):
             with blaming(node, "branches-disagree"):
                 must_rerun = loops.widen(rewriter, node)
         elif (outputs := _outputs(node, driver)) != node.outputs:
-            rewriter.update(node, outputs=outputs)
+            rewriter.put(node.replace(outputs=outputs))
             if name == "Enter":
                 switch_loops.forget_back_edges(node, driver)
             elif name == "Data" and node.inputs and node.inputs[0].source is None:

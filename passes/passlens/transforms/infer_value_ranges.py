@@ -36,8 +36,9 @@ class InferValueRanges(InferBase):
         if node.subgraphs:
             # What holds for a loop's first iteration need not hold for the next.
             return not repeats(graph, node) and _has_ranges_at_border(graph, node)
-        if any(port.value_range for port in node.outputs):
-            return True
+        for port in node.outputs:
+            if port.value_range:
+                return True
         if name == "Shape":
             return bool(node.inputs) and is_dynamic(node.inputs[0].port)
         return (name in ARITHMETIC or name in MOVEMENT) and _has_bounded_inputs(graph, node)
@@ -87,11 +88,11 @@ def _has_ranges_at_border(graph: Graph, parent: Node) -> bool:
 
 
 def _has_bounded_inputs(graph: Graph, node: Node) -> bool:
-    edges = [edge for edge in node.inputs if edge.source]
-    return bool(edges) and all(
-        edge.port.value_range or (edge.source and graph[edge.source.node].constant)
-        for edge in edges
-    )
+    """Whether every input is a constant or has a value range."""
+    for edge in node.inputs:
+        if edge.source and not (edge.port.value_range or graph[edge.source.node].constant):
+            return False
+    return any(edge.source for edge in node.inputs)
 
 
 def _ranges(graph: Graph, node: Node) -> Ranges | None:

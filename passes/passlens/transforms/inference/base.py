@@ -6,6 +6,8 @@ A subclass says what is inferred, what is copied and how branches merge.
 from abc import abstractmethod
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from passlens.engine import PassError, Rewriter, Step
 from passlens.engine.driver import Driver, NodePass
 from passlens.ir import Input, Node, Port, Ref
@@ -52,9 +54,9 @@ class InferBase(NodePass):
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         rewriter, graph = driver.rewriter, driver.graph
-        if _is_wide(node):
+        if is_wide := _is_wide(node):
             self._fetch_inputs(node, rewriter)
-        if self.needs_inference(graph[node.id], driver):
+        if is_needed := self.needs_inference(graph[node.id] if is_wide else node, driver):
             if node.subgraphs and driver.after_subgraphs:
                 self._take_from_subgraphs(node, driver)
             elif node.subgraphs:
@@ -64,7 +66,7 @@ class InferBase(NodePass):
             else:
                 for reader in self._tell_readers(graph[node.id], rewriter):
                     driver.repass_now(reader)
-        if rewriter.has_edits:
+        if (is_wide or is_needed) and rewriter.has_edits:
             yield self.commit(node, driver)
 
     def _tell_readers(self, node: Node, rewriter: Rewriter) -> list[Node]:
@@ -76,6 +78,8 @@ class InferBase(NodePass):
                 old = graph[use.node].inputs[use.index].port
                 if (new := self.copied(port, old)) != old:
                     changes.setdefault(use.node, {})[use.index] = new
+        if not changes:
+            return []
         readers = [graph[reader] for reader in sorted(changes)]
         for reader in readers:
             if not _is_wide(reader):
@@ -111,10 +115,11 @@ class InferBase(NodePass):
 
 
 def set_input_ports(rewriter: Rewriter, node: Node, ports: dict[int, Port]) -> None:
-    inputs = list(rewriter.graph[node.id].inputs)
+    node = rewriter.graph[node.id]
+    inputs = list(node.inputs)
     for index, port in ports.items():
         inputs[index] = Input(inputs[index].source, port)
-    rewriter.update(node, inputs=inputs)
+    rewriter.put(replace(node, inputs=tuple(inputs)))
 
 
 def _is_wide(node: Node) -> bool:

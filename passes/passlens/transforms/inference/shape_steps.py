@@ -1,7 +1,8 @@
 """What the steps and the failures of `infer-shapes` say."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from passlens.engine import PassError
@@ -37,9 +38,9 @@ def reason(before: Node, after: Node, driver: Driver) -> tuple[str, str]:
         return "handed-on", f"{name} tells its readers that it gives {outputs}."
     if after.owner is None and name in driver.rewriter.settings.shapes:
         return "input-shape", f"{name} is {outputs}, as asked."
-    if not _inputs(after):
+    if not (inputs := _inputs(after)):
         return "inferred", f"{name} is {outputs}."
-    text = f"{name} ({after.op}) makes {outputs} from {_listed(_inputs(after))}"
+    text = f"{name} ({after.op}) makes {outputs} from {_listed(inputs)}"
     if (values := after.outputs[0].attrs.get(KNOWN_VALUE)) is not None:
         text += f", with the value {values_text(values)}"
     return "inferred", f"{text}."
@@ -49,8 +50,8 @@ def tensors(before: Node, after: Node) -> dict[str, Any]:
     """A step's facts."""
     return {
         "inputs": [describe(edge.port) for edge in after.inputs],
-        "before": [describe(port) for port in before.outputs],
-        "after": [describe(port) for port in after.outputs],
+        "before": list(map(describe, before.outputs)),
+        "after": list(map(describe, after.outputs)),
     }
 
 
@@ -78,11 +79,12 @@ def _dynamic_cause(before: Node, after: Node) -> str:
     return f"{after.name} ({after.op}) makes {outputs} from {_listed(_inputs(before))}"
 
 
-def _inputs(node: Node) -> list[Port]:
-    return [edge.port for edge in node.inputs if edge.source and edge.port.dtype != "monad"]
+def _inputs(node: Node) -> tuple[Port, ...]:
+    return tuple([edge.port for edge in node.inputs if edge.source and edge.port.dtype != "monad"])
 
 
-def _listed(ports: Iterable[Port]) -> str:
+@lru_cache(maxsize=8192)
+def _listed(ports: tuple[Port, ...]) -> str:
     texts = [describe(port) for port in ports]
     if len(texts) > _MAX_LISTED:
         texts[_MAX_LISTED - 1 :] = [f"{len(texts) - _MAX_LISTED + 1:,} more"]

@@ -54,11 +54,13 @@ def _argument_values(
     graph: Graph, edges: list[Input], reads_floats: bool
 ) -> tuple[Values | None, ...]:
     """A small float weight is left out unless it can matter, so that more sites are equal."""
-    if not reads_floats:
-        reads_floats = all(_may_be_argument(edge.port) for edge in edges)
-    wanted = (reads_floats or not is_float(edge.port.dtype) for edge in edges)
-    pairs = zip(edges, wanted, strict=True)
-    return tuple([input_values(graph, edge) if is_wanted else None for edge, is_wanted in pairs])
+    reads_floats = reads_floats or all(_may_be_argument(edge.port) for edge in edges)
+    return tuple(
+        [
+            input_values(graph, edge) if reads_floats or not is_float(edge.port.dtype) else None
+            for edge in edges
+        ]
+    )
 
 
 @lru_cache(maxsize=8192)
