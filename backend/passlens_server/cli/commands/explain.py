@@ -1,0 +1,166 @@
+import dataclasses
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import msgspec
+from typer import Argument, Exit, Option
+
+from passlens.analysis.conversions import (
+    Comparison,
+    Explanation,
+    Profile,
+    compare,
+    explain_graph,
+    read_profile,
+    to_csv,
+)
+from passlens.api import resolve_settings
+from passlens.engine.run import Run
+from passlens.errors import UsageError
+from passlens.explaining import explain_trace, is_compiled, replans
+from passlens.io import load
+from passlens.io.reading import collector_paused
+from passlens.ir import Graph
+from passlens.targets import load_target
+from passlens.timeline import holds_dumps, open_dumps, replay
+from passlens_server.cli.conversion_output import print_comparison, print_explanation
+from passlens_server.cli.output import (
+    FAILED,
+    AsJson,
+    complain,
+    exit_if_failed,
+    print_json,
+    print_warnings,
+    progress_bar,
+)
+from passlens_server.cli.run_options import RunOptions, with_run_options
+
+
+@with_run_options
+def explain(
+    file: Annotated[
+        Path, Argument(metavar="INPUT", help="Any graph file, or a dump's folder or archive.")
+    ],
+    options: RunOptions,
+    lineage: Annotated[
+        str | None, Option(metavar="L", help="Of a dump. Default: the largest back-end graph.")
+    ] = None,
+    profile: Annotated[
+        Path | None, Option(metavar="CSV", help="An op_summary or kernel_details file to rank by.")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(metavar="BYTES", min=0, help="Exit 1 above this many run-time bytes.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="OUT", help="Write the table here too.")] = None,
+    shows_all: Annotated[bool, Option("--all", help="List more than the ten dearest.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the conversions of a graph, each with its cost, culprit, cause and remedy.
+
+    With a run's options, those of that run's result; a compiled graph is then planned anew.
+    """
+    if csv and csv.resolve() in {each.resolve() for each in (file, profile) if each}:
+        raise UsageError(f"--csv would overwrite {csv.name}, which is an input")
+    times = read_profile(profile) if profile else None
+    with collector_paused(), redirect_stdout(sys.stderr), TemporaryDirectory() as scratch:
+        dump = _replayed(file, lineage, Path(scratch))
+        graph, comparison = dump.graph if dump else load(file), None
+        if _asks_for_run(options, graph):
+            options = _replanning(options, graph)
+            run = _finished(options.run(graph))
+            explanation = explain_trace(run.trace, run.graph, profile=times)
+            comparison = _against_baseline(options, graph, explanation)
+        else:
+            explanation = _as_it_is(graph, dump, options, times)
+    if csv:
+        _write(csv, to_csv(explanation))
+    if as_json:
+        print_json(msgspec.to_builtins(explanation) | {"what_if": comparison})
+    else:
+        print_explanation(explanation, shows_all)
+        if comparison:
+            baseline = "a plain replan" if options.reset else "the run without the what-if"
+            print_comparison(comparison, baseline, shows_all)
+    if budget is not None:
+        _check_budget(explanation, budget)
+
+
+def _replayed(file: Path, lineage: str | None, scratch: Path) -> Run | None:
+    if not holds_dumps(file):
+        if lineage:
+            raise UsageError(f"--lineage is for a dump's folder or archive, not for {file.name}")
+        return None
+    with progress_bar() as show:
+        run = replay(open_dumps(file, scratch, show).lineage(lineage), progress=show)
+        run.finish()
+    exit_if_failed(run.trace.summary)
+    return run
+
+
+def _asks_for_run(options: RunOptions, graph: Graph) -> bool:
+    """For a compiled graph, --target alone says what it was compiled for."""
+    given = {key for key, value in options.keywords().items() if value or value == ""}
+    return bool(given - {"target"}) or (bool(given) and not is_compiled(graph))
+
+
+def _is_what_if(options: RunOptions) -> bool:
+    return bool(options.pin or options.supports or options.skip or options.optimize)
+
+
+def _replanning(options: RunOptions, graph: Graph) -> RunOptions:
+    """A bare --pipeline or --passes means what it means to `run`."""
+    is_literal = options.passes is not None or (options.pipeline and not _is_what_if(options))
+    return dataclasses.replace(
+        options, reset=options.reset or (not is_literal and is_compiled(graph))
+    )
+
+
+def _finished(run: Run) -> Run:
+    print_warnings(run.trace.summary.warnings)
+    exit_if_failed(run.trace.summary)
+    return run
+
+
+def _against_baseline(options: RunOptions, graph: Graph, after: Explanation) -> Comparison | None:
+    if not _is_what_if(options):
+        return None
+    run = dataclasses.replace(options, pin=None, supports=None, skip=None, optimize=False).run(
+        graph
+    )
+    if error := run.trace.summary.error:
+        complain("warning", f"nothing to compare with: the plain run fails: {error.message}")
+        return None
+    return compare(explain_graph(run.graph, run.trace.summary), after)
+
+
+def _as_it_is(
+    graph: Graph, dump: Run | None, options: RunOptions, profile: Profile | None
+) -> Explanation:
+    defaults = resolve_settings(graph, **options.keywords())
+    print_warnings(dump.trace.summary.warnings if dump else graph.warnings)
+    if not is_compiled(graph):
+        hint = f"to see what a compiler would insert, add --pipeline {defaults.pipeline}"
+        complain("note", f"no kernel of this graph has been chosen; {hint}")
+    target = load_target(defaults.target)
+    if dump:
+        return explain_trace(dump.trace, graph, target=target, profile=profile)
+    return explain_graph(graph, reruns=replans(graph, target), target=target, profile=profile)
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _check_budget(explanation: Explanation, budget: int) -> None:
+    if explanation.dynamic:
+        complain("warning", f"the budget leaves out {explanation.dynamic:,} of dynamic shape")
+    if explanation.runtime_bytes > budget:
+        moved = f"conversions move {explanation.runtime_bytes:,} bytes at every inference"
+        complain("error", f"{moved}, which is over the budget of {budget:,}")
+        raise Exit(FAILED)

@@ -1,0 +1,140 @@
+"""An explanation and a comparison, for a terminal."""
+
+import shlex
+import shutil
+import sys
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from passlens.analysis.conversions import Comparison, Conversion, Explanation, Trial
+from passlens.analysis.conversions.report import Culprit, Optimum, ProfileJoin
+from passlens_server.cli.output import printable, say
+
+_SHOWN = 10
+_MAX_WIDTH = 110
+
+
+def size(count: int | None) -> str:
+    if count is None:
+        return "dynamic"
+    power = min(4, (max(count, 1).bit_length() - 1) // 10)
+    return f"{count / 1024**power:.1f} {' KMGT'[power]}iB" if power else f"{count} B"
+
+
+def print_explanation(explanation: Explanation, shows_all: bool) -> None:
+    limit = None if shows_all else _SHOWN
+    rows: defaultdict[str, list[Conversion]] = defaultdict(list)
+    for row in explanation.conversions:
+        rows[row.culprit].append(row)
+    _print_totals(explanation)
+    for culprit in explanation.culprits[:limit]:
+        print()
+        _print_culprit(culprit, rows[culprit.node], limit)
+    if limit and (rest := explanation.culprits[limit:]):
+        print()
+        total = size(sum(each.bytes for each in rest))
+        say(f"and {_counted(len(rest), 'more culprit')} with {total}, which --all lists")
+    if explanation.profile:
+        _print_profile(explanation.profile, limit)
+    if explanation.optimum:
+        _print_optimum(explanation.optimum, limit)
+
+
+def print_comparison(comparison: Comparison, baseline: str, shows_all: bool) -> None:
+    limit, saved = None if shows_all else _SHOWN, comparison.saved_bytes
+    change = f"{'saves' if saved > 0 else 'costs'} {size(abs(saved))}" if saved else "no change"
+    before, after = (size(side.runtime_bytes) for side in (comparison.before, comparison.after))
+    print()
+    say(f"Against {baseline}: {before} > {after}, {change}")
+    for word, rows in (("gone", comparison.gone), ("new", comparison.new)):
+        _print_rows([[word, *_cells(row)[1:4], f"after {row.source}"] for row in rows], limit)
+
+
+def _print_totals(explanation: Explanation) -> None:
+    rows = explanation.conversions
+    count = sum(row.runtime for row in rows)
+    text = f"{_counted(count, 'conversion')} at every inference, moving"
+    total = explanation.runtime_bytes
+    text += f" {size(total)} ({total:,} bytes)" if total >= 1024 else f" {total} bytes"
+    say(text + (f"; {len(rows) - count:,} more only on weights." if len(rows) > count else "."))
+    if explanation.dynamic:
+        say(f"Not counted: {explanation.dynamic:,} with a dynamic shape. Give one with --shape.")
+    if evidence := " and ".join(sorted({row.evidence for row in rows})):
+        say(f"Costs are {explanation.cost}; causes are {evidence}, for {explanation.target}.")
+
+
+def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) -> None:
+    is_dynamic = not culprit.bytes and any(row.bytes is None for row in rows)
+    cost = size(None if is_dynamic else culprit.bytes)
+    cost = cost if culprit.time_us is None else f"{culprit.time_us:,.1f} us, {cost}"
+    kernels = f", {culprit.kernels} kernels" if culprit.kernels else ""
+    say(f"{culprit.node} ({culprit.op}{kernels}): {cost} in {_counted(len(rows), 'conversion')}")
+    alike: defaultdict[tuple[str, str], list[Conversion]] = defaultdict(list)
+    for row in rows[:limit]:
+        alike[row.cause, row.remedy].append(row)
+    for (cause, remedy), some in alike.items():
+        _print_rows(list(map(_cells, some)), None)
+        _print_sentence("Cause: ", cause)
+        _print_sentence("Remedy:", remedy)
+        if tried := next((row for row in some if row.trial), None):
+            assert tried.trial
+            saving = f"saves {size(tried.saving)}" if tried.saving else "not rehearsed"
+            say(f"    Try:    {shlex.join(_flags(tried.trial))}  # {saving}")
+    if limit and len(rows) > limit:
+        say(f"  and {len(rows) - limit:,} more")
+
+
+def _cells(row: Conversion) -> list[str]:
+    cost = size(row.bytes) + ("" if row.runtime else ", once")
+    cost += "" if row.time_us is None else f", {row.time_us:,.1f} us"
+    origin = (row.pass_name or "in the model") + (f", step {row.step}" if row.step else "")
+    return [row.node, row.change, row.tensor, cost, origin]
+
+
+def _flags(trial: Trial) -> Iterator[str]:
+    for flag, values in (("--supports", trial.supports), ("--pin", trial.pins)):
+        for node, value in values.items():
+            yield from (flag, f"{node}={value}")
+    if trial.precision:
+        yield from ("--precision", trial.precision)
+
+
+def _print_profile(profile: ProfileJoin, limit: int | None) -> None:
+    print()
+    share = f"{profile.conversions_us / profile.total_us:.1%}" if profile.total_us else "none"
+    say(
+        f"Profile, the mean of {_counted(profile.steps, 'step')}: conversions take"
+        f" {profile.conversions_us:,.1f} of {profile.total_us:,.1f} us ({share})."
+    )
+    if unmatched := profile.unmatched:
+        say(f"Matched no node: {len(unmatched):,} of {len(unmatched) + len(profile.times):,} ops.")
+        _print_rows([[op.name, op.op, f"{op.time_us:,.1f} us"] for op in unmatched], limit)
+
+
+def _print_optimum(optimum: Optimum, limit: int | None) -> None:
+    print()
+    least = "the least possible" if optimum.proven else "the least found, not proven optimal,"
+    say(f"Greedy moves {size(optimum.greedy_bytes)}; {least} is {size(optimum.least_bytes)}.")
+    _print_rows([[each.node, f"{each.greedy} > {each.optimal}"] for each in optimum.choices], limit)
+
+
+def _print_rows(rows: Sequence[Sequence[str]], limit: int | None) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows[:limit], strict=True)]
+    for row in rows[:limit]:
+        say(("  " + "  ".join(map(str.ljust, row, widths))).rstrip())
+    if limit and len(rows) > limit:
+        say(f"  and {len(rows) - limit:,} more")
+
+
+def _print_sentence(label: str, text: str) -> None:
+    """In a pipe no line is wrapped."""
+    width = min(shutil.get_terminal_size().columns, _MAX_WIDTH) if sys.stdout.isatty() else 10**6
+    wrapper = textwrap.TextWrapper(
+        width, f"    {label} ", " " * 12, break_long_words=False, break_on_hyphens=False
+    )
+    print(wrapper.fill(printable(text)))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

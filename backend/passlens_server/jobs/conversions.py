@@ -1,0 +1,118 @@
+"""Explaining the conversions of a stored graph or run, and settling a what-if."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from passlens.analysis.conversions import (
+    Explanation,
+    Profile,
+    compare,
+    explain_graph,
+    read_profile,
+    to_csv,
+)
+from passlens.api import resolve_settings, vary
+from passlens.engine.records import encode
+from passlens.engine.settings import Settings
+from passlens.engine.trace import Summary
+from passlens.explaining import is_compiled, replans, reruns_of
+from passlens.io.reading import collector_paused
+from passlens.targets import load_target
+from passlens_server.jobs.graphs import open_graph
+from passlens_server.store.trace_folder import TraceFolder
+from passlens_server.workers.extensions import require_extensions
+
+Form = Literal["json", "csv"]
+
+
+class Subject(Struct):
+    """A graph's folder, or a run's with its summary and its graph's folder."""
+
+    folder: Path
+    step: int = 0
+    summary: Summary | None = None
+    graph_folder: Path | None = None
+
+
+class ProfileFile(Struct):
+    path: Path
+    name: str
+
+
+class WhatIf(Struct):
+    baseline: Settings
+    changed: Settings
+
+
+class _Identified(Struct, gc=False):
+    id: int
+
+
+class _Edit(Struct, gc=False):
+    kind: str
+    node: _Identified | None = None
+
+
+class _Step(Struct, gc=False):
+    index: int
+    edits: list[_Edit]
+
+
+def explain(subject: Subject, target: str | None, file: ProfileFile | None, form: Form) -> bytes:
+    profile = read_profile(file.path, file.name) if file else None
+    explanation = _explanation(subject, target, profile, offers_trials=form == "json")
+    return to_csv(explanation) if form == "csv" else encode(explanation)
+
+
+def compare_runs(before: Subject, after: Subject) -> bytes:
+    return encode(compare(_explanation(before), _explanation(after)))
+
+
+def settle_what_if(
+    subject: Subject, options: dict[str, Any], fork_step: int | None, baseline: Settings | None
+) -> WhatIf:
+    """Without `baseline`, that is the default run of the graph, which replans a compiled one."""
+    require_extensions()
+    graph = TraceFolder(subject.folder).graph_at(subject.step)
+    baseline = baseline or resolve_settings(graph, reset=is_compiled(graph))
+    return WhatIf(baseline, vary(graph, baseline, fork_step, **options))
+
+
+def _explanation(
+    subject: Subject,
+    target_name: str | None = None,
+    profile: Profile | None = None,
+    offers_trials: bool = False,
+) -> Explanation:
+    trace, summary = TraceFolder(subject.folder), subject.summary
+    target = load_target(target_name) if target_name else None
+    is_last, reruns = summary is None or subject.step == summary.steps, None
+    with collector_paused():
+        graph = trace.graph_at(subject.step)
+        if offers_trials and is_last and summary and summary.settings.passes:
+            reruns = reruns_of(open_graph(subject.graph_folder or subject.folder), summary.settings)
+        elif offers_trials and is_last:
+            reruns = replans(graph, target)
+        return explain_graph(
+            graph,
+            summary,
+            _added_at(trace, subject.step),
+            is_last=is_last,
+            reruns=reruns,
+            target=target,
+            profile=profile,
+        )
+
+
+def _added_at(trace: TraceFolder, last: int) -> dict[int, int]:
+    decode = msgspec.json.Decoder(_Step).decode
+    steps = (decode(line) for line in trace.steps.lines(0, last) if b'"add"' in line)
+    return {
+        edit.node.id: step.index
+        for step in steps
+        for edit in step.edits
+        if edit.kind == "add" and edit.node
+    }

@@ -1,0 +1,100 @@
+"""What `passlens explain --json` prints."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from passlens.targets.table import Evidence
+
+
+class Trial(Struct, frozen=True, omit_defaults=True):
+    """A remedy as the options of a what-if run."""
+
+    pins: dict[str, str] = {}
+    supports: dict[str, str] = {}
+    precision: str | None = None
+
+
+class Conversion(Struct, kw_only=True, gc=False):
+    node: str
+    op: str
+    bytes: int | None
+    """Read plus written, padding included; None if the shape is dynamic."""
+    runtime: bool
+    pass_name: str | None = field(name="pass")
+    """The pass or the dump's stage that inserted it; None if the model has it."""
+    step: int | None
+    culprit: str
+    code: str
+    cause: str
+    evidence: Literal["recorded", "inferred"]
+    remedy: str
+    needed: bool
+    trial: Trial | None
+    saving: int | None
+    """The run-time bytes that a rerun with `trial` saved; None if none was made."""
+    bytes_read: int | None
+    bytes_written: int | None
+    time_us: float | None = None
+    change: str
+    """As `NCHW > NC1HWC0` or `float32 > float16`."""
+    tensor: str
+    source: str
+    """The output that it converts, as `node:port`, looking through other conversions."""
+    readers: list[str]
+    """The first few inputs that it leads to, likewise."""
+
+
+class Culprit(Struct, gc=False):
+    """The run-time totals of the conversions that one node forces."""
+
+    node: str
+    op: str
+    kernels: Evidence | None
+    """Whether the target's rows for this op are the vendor's; None if it runs no kernel."""
+    conversions: int = 0
+    bytes: int = 0
+    time_us: float | None = None
+
+
+class Timing(Struct, frozen=True, gc=False):
+    """An op of a profile, with its mean time in one step."""
+
+    name: str
+    op: str
+    time_us: float
+
+
+class ProfileJoin(Struct):
+    steps: int
+    total_us: float
+    conversions_us: float
+    times: dict[str, float]
+    """By node name, for every node that the profile has."""
+    unmatched: list[Timing]
+
+
+class FormatChoice(Struct):
+    node: str
+    greedy: str
+    optimal: str
+
+
+class Optimum(Struct):
+    greedy_bytes: int
+    least_bytes: int
+    proven: bool
+    choices: list[FormatChoice]
+
+
+class Explanation(Struct, kw_only=True):
+    runtime_bytes: int
+    dynamic: int
+    """How many run-time conversions have no static size, and are missing from `runtime_bytes`."""
+    cost: Literal["estimated", "measured"]
+    """What the order rests on: bytes, or a profile's times."""
+    target: str
+    conversions: list[Conversion]
+    culprits: list[Culprit]
+    profile: ProfileJoin | None = None
+    optimum: Optimum | None = None
