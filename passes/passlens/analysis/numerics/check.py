@@ -1,0 +1,204 @@
+"""The numeric check: an observer that stops a run at the first step that changes the numbers."""
+
+import numpy as np
+
+from passlens.analysis.numerics import regions
+from passlens.analysis.numerics.comparison import Comparison, Finding
+from passlens.analysis.numerics.differences import differences
+from passlens.analysis.numerics.evaluator import Evaluator, PartEvaluator, RunningEvaluator
+from passlens.analysis.numerics.operations import Result
+from passlens.analysis.numerics.report import Report
+from passlens.analysis.numerics.sources import Sources, with_distinct_weights
+from passlens.analysis.numerics.tensors import Tensor, Value, write
+from passlens.engine import PassError, Rewriter, Step
+from passlens.engine.numeric_options import NumericOptions
+from passlens.engine.settings import Settings
+from passlens.ir import Graph, Ref
+from passlens.ir.dtypes import bit_width, is_float
+
+_NEARBY = 200
+"""How many nodes are searched for a path between two touched ones, before all of them are."""
+_RELATED_HOPS = 4
+_TAME_BELOW = 100.0
+
+
+class NumericCheck:
+    """The run must start from `first`, and show it every step."""
+
+    def __init__(self, graph: Graph, settings: Settings) -> None:
+        self.first = with_distinct_weights(graph)
+        self._options = settings.numerics or NumericOptions()
+        with np.errstate(all="ignore"):
+            self._sources = Sources(self.first, settings, self._options)
+        self._before = RunningEvaluator(self.first.copy(), self._sources)
+        self._report = Report(self.first, self._sources, self._options)
+
+    def __call__(self, step: Step, rewriter: Rewriter) -> None:
+        rewriter.results["numerics"] = self._report.data
+        if not (part := regions.touched(step, rewriter.graph)):
+            self._report.count(step, "identical")
+            step.apply(self._before.graph)
+            return
+        with np.errstate(all="ignore"):
+            trial = _Trial(step, self._before, rewriter.graph, self._bound(step))
+            first = trial.compare(part)
+            self._judge(step, rewriter, first, trial.second_look(first))
+        self._advance(step, first)
+
+    def finish(self, rewriter: Rewriter) -> None:
+        """Compare what the last graph hands back with what the first did."""
+        rewriter.results["numerics"] = self._report.data
+        with np.errstate(all="ignore"):
+            last, first = self._before, Evaluator(self.first, self._sources)
+            lasts = list(last.outputs())
+            gaps = [result.gap for result in last.results.values() if result.gap]
+            last.results.clear()
+            for (name, old), (_, new) in zip(first.outputs(), lasts, strict=False):
+                gaps += [result.gap for result in first.results.values() if result.gap]
+                self._report.note_output(name, [] if gaps else differences(old, new))
+        if message := self._report.unchecked_warning():
+            rewriter.warn(None, "unchecked", message)
+
+    def _bound(self, step: Step) -> float:
+        if step.exactness != "reassociating":
+            return 0.0 if step.exactness == "exact" else self._options.warn_above
+        nodes = (node for edit in step.edits for node in (edit.before, edit.after) if node)
+        dtypes = {port.physical.dtype for node in nodes for port in node.ports}
+        is_half = any(is_float(dtype) and (bit_width(dtype) or 0) <= 16 for dtype in dtypes)
+        return self._options.fp16_bound if is_half else self._options.fp32_bound
+
+    def _judge(self, step: Step, rewriter: Rewriter, first: Comparison, second: Comparison) -> None:
+        report, bound = self._report, self._bound(step)
+        decisive = second if second.exceeds(bound) and not first.exceeds(bound) else first
+        worst = decisive.worst
+        if gap := first.gap:
+            assert gap.difference.gap is not None
+            report.skip(step, gap.node.name, gap.difference.gap.reason)
+        elif worst and step.exactness != "precision-changing" and decisive.exceeds(bound):
+            report.measure(step, "failed", worst.node.name, worst.difference)
+            raise _failure(step, worst, bound, is_tamed=decisive is not first)
+        elif worst and worst.difference.misfit:
+            report.skip(step, worst.node.name, f"after a step, {worst.difference.misfit}")
+        elif second.is_blind and not first.exceeds(bound):
+            report.skip(step, step.node, "the values are all inf or NaN")
+        elif step.exactness == "precision-changing":
+            self._note_precision(step, rewriter, first, second)
+        elif worst and not worst.difference.is_zero:
+            report.measure(step, "within_bound", step.node or worst.node.name, worst.difference)
+        else:
+            report.count(step, "identical")
+
+    def _note_precision(
+        self, step: Step, rewriter: Rewriter, first: Comparison, second: Comparison
+    ) -> None:
+        measured = (second if first.is_blind else first).findings
+        worst = max(measured, key=lambda each: each.difference.error, default=None)
+        if worst is None:
+            self._report.count(step, "identical")
+            return
+        graph, difference = rewriter.graph, worst.difference._replace(overflows=0)
+        node = graph[step.node] if step.node is not None and step.node in graph else worst.node
+        seen = (*first.input_findings, *first.findings)
+        if overflow := next((each for each in seen if each.difference.overflows), None):
+            difference = difference._replace(overflows=overflow.difference.overflows)
+            text = f"{difference.overflows:,} elements of {overflow.place} overflow"
+            rewriter.warn(node, "overflow", f"{text}: {overflow.difference.example}.")
+        if difference.error > self._options.warn_above:
+            text = f"The step changes {worst.place} by {_share(difference.error)}."
+            rewriter.warn(node, "precision-loss", text)
+        self._report.measure(step, "precision_changing", node.name, difference)
+
+    def _advance(self, step: Step, comparison: Comparison) -> None:
+        """What lies downstream stays valid only if the step changed nothing that it reads."""
+        before, part = self._before, comparison.part
+        step.apply(before.graph)
+        if all(each.difference.is_zero for each in comparison.findings):
+            before.forget(part - comparison.unaffected, with_readers=False)
+        else:
+            before.forget(part, with_readers=False)
+            before.forget(part, with_readers=True)
+        before.adopt(comparison.after)
+        before.trim()
+
+
+class _Trial:
+    """The comparisons of one step."""
+
+    def __init__(self, step: Step, before: Evaluator, after: Graph, bound: float) -> None:
+        self._step, self._before, self._after, self._bound = step, before, after, bound
+        self._can_fail = step.exactness != "precision-changing"
+        self._unconverted: set[Ref] = set()
+
+    def compare(self, part: set[int]) -> Comparison:
+        """A difference counts only once no touched node further down can be what undoes it."""
+        if self._can_fail:
+            self._unconverted = regions.dropped_conversions(part, self._before.graph, self._after)
+        comparison = self._compared(part, self._before)
+        for reach in (_NEARBY, None) if self._can_fail else (_NEARBY,):
+            if comparison.gap or not comparison.exceeds(self._bound):
+                break
+            wider = regions.with_nodes_between(comparison.part, self._after, reach)
+            if wider != comparison.part:
+                comparison = self._compared(wider, self._before)
+        return comparison
+
+    def second_look(self, first: Comparison) -> Comparison:
+        """inf and NaN agree with each other whatever a step does, so try without them.
+
+        A step may rely on how its inputs are related, as two twins do. So a difference counts
+        only if it stays when the values are tamed further up.
+        """
+        is_needed = not first.is_finite if self._can_fail else first.is_blind
+        if first.gap or not is_needed or (self._can_fail and first.exceeds(self._bound)):
+            return first
+        second = self._tamed(first.part, first.part)
+        if not self._can_fail or not second.exceeds(self._bound):
+            return second
+        graphs = self._before.graph, self._after
+        return self._tamed(first.part, regions.with_ancestors(first.part, graphs, _RELATED_HOPS))
+
+    def _compared(self, part: set[int], before: Evaluator) -> Comparison:
+        return Comparison(self._step, part, before, self._after, self._unconverted)
+
+    def _tamed(self, part: set[int], computed: set[int]) -> Comparison:
+        graph, sources = self._before.graph, self._before.sources
+
+        def entering(node_id: int) -> Result:
+            result = self._before.result(node_id)
+            if graph[node_id].constant:
+                return result
+            outputs = enumerate(result.outputs)
+            return result._replace(outputs=tuple([_tame(v, (node_id, at)) for at, v in outputs]))
+
+        derived = {key for key in computed if key in part or graph[key].inputs}
+        return self._compared(part, PartEvaluator(graph, sources, derived, entering))
+
+
+def _tame(value: Value, seed: tuple[int, int]) -> Value:
+    """Each large, infinite or NaN element becomes a small one of the same sign."""
+    if not isinstance(value, Tensor) or not is_float(value.port.physical.dtype):
+        return value
+    array = value.logical().astype(np.float32)
+    small = np.random.default_rng(seed).uniform(0.1, 1, array.shape)
+    tamed = np.where(np.abs(array) < _TAME_BELOW, array, np.where(array < 0, -small, small))
+    return write(tamed, value.port)
+
+
+def _share(error: float) -> str:
+    return f"{error:.2g} of its largest magnitude"
+
+
+def _failure(step: Step, finding: Finding, bound: float, is_tamed: bool) -> PassError:
+    difference = finding.difference
+    if difference.misfit:
+        change = f"breaks {finding.place}: {difference.misfit}"
+    elif difference.overflows or difference.recoveries:
+        change = f"changes {finding.place}: {difference.example}"
+    else:
+        change = f"changes {finding.place} by {_share(difference.error)}: {difference.example}"
+    claim = "be exact" if step.exactness == "exact" else f"stay within {bound:g}"
+    text = f"The step must {claim}, but it {change}."
+    if is_tamed:
+        text += " This shows once small numbers stand in for the inf and NaN that reach it."
+    facts = {"error": difference.error, "bound": bound, "exactness": step.exactness}
+    return PassError(finding.node, "numbers-changed", text, **facts)

@@ -1,0 +1,110 @@
+"""How far two values are apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from passlens.analysis.numerics.tensors import Gap, Tensor, Value, widened
+from passlens.ir.constant import Array
+from passlens.ir.shapes import shape_text
+
+
+class Difference(NamedTuple):
+    """NaN equals NaN, and -0 equals 0."""
+
+    error: float = 0.0
+    """The largest gap between finite elements, as a share of the largest magnitude before."""
+    overflows: int = 0
+    """Elements that were finite, and are not."""
+    recoveries: int = 0
+    """Elements that were not finite, and are now something else."""
+    example: str = ""
+    misfit: str = ""
+    """Why the two cannot be compared element by element."""
+    gap: Gap | None = None
+    is_finite: bool = True
+    is_blind: bool = False
+    """No element was finite, so agreement shows nothing."""
+
+    @property
+    def is_zero(self) -> bool:
+        return not (self.error or self.overflows or self.recoveries or self.misfit or self.gap)
+
+    def exceeds(self, bound: float) -> bool:
+        return bool(self.misfit or self.overflows or self.recoveries or self.error > bound)
+
+    @property
+    def severity(self) -> tuple[bool, bool, float]:
+        return bool(self.misfit), bool(self.overflows or self.recoveries), self.error
+
+
+def differences(before: Value, after: Value) -> list[Difference]:
+    """One for each tensor in the values."""
+    pending, found = [(before, after)], []
+    for old, new in pending:
+        if isinstance(old, Gap) or isinstance(new, Gap):
+            found.append(_undecided(old, new))
+        elif isinstance(old, Tensor) and isinstance(new, Tensor):
+            found.append(_between_tensors(old, new))
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            pending += zip(old, new, strict=True)
+        elif isinstance(old, list | Tensor) or isinstance(new, list | Tensor) or old != new:
+            found.append(Difference(misfit="it is another kind of value"))
+    return found
+
+
+def _undecided(old: Value, new: Value) -> Difference:
+    if isinstance(old, Gap):
+        return Difference() if old is new else Difference(gap=old)
+    assert isinstance(new, Gap)
+    return Difference(misfit=new.reason) if new.is_error else Difference(gap=new)
+
+
+def _between_tensors(old: Tensor, new: Tensor) -> Difference:
+    if old.shape != new.shape:
+        shapes = f"{shape_text(old.shape)} to {shape_text(new.shape)}"
+        return Difference(misfit=f"its shape goes from {shapes}")
+    if old.port == new.port and old.is_finite and _same_bits(old.data, new.data):
+        return Difference()
+    return _between_arrays(_comparable(old.logical()), _comparable(new.logical()))
+
+
+def _same_bits(old: Array, new: Array) -> bool:
+    """NumPy compares bytes much faster than half floats."""
+    return old is new or np.array_equal(old.reshape(-1).view("u1"), new.reshape(-1).view("u1"))
+
+
+def _comparable(array: Array) -> Array:
+    """The dtypes that NumPy itself lacks all fit into float32."""
+    return widened(array) if array.dtype.isbuiltin == 1 else array.astype(np.float32)
+
+
+def _between_arrays(old: Array, new: Array) -> Difference:
+    was_finite = np.isfinite(old)
+    is_finite = bool(was_finite.all())
+    result = Difference(is_finite=is_finite, is_blind=not is_finite and not was_finite.any())
+    unequal = old != new
+    if not is_finite:
+        unequal &= ~(np.isnan(old) & np.isnan(new))
+    if not unequal.any():
+        return result
+    both = was_finite & np.isfinite(new)
+    kind = np.result_type(old, new, np.float32)
+    gaps = np.where(both, np.abs(old.astype(kind, copy=False) - new), 0)
+    scale = _largest(old, was_finite, kind) or _largest(new, both, kind) or 1.0
+    error = min(float(gaps.max()) / scale, float(np.finfo(np.float32).max))
+    if (unequal & both).any():
+        # Large integers and tiny gaps can round away, and must still count.
+        error = max(error, float(np.finfo(np.float64).tiny))
+    special = unequal & ~both
+    at = np.unravel_index(np.argmax(special if special.any() else gaps + unequal), old.shape)
+    return result._replace(
+        error=error,
+        overflows=int(np.count_nonzero(special & was_finite)),
+        recoveries=int(np.count_nonzero(special & ~was_finite)),
+        example=f"element {shape_text(tuple(map(int, at)))} was {old[at]!s} and is {new[at]!s}",
+    )
+
+
+def _largest(array: Array, where: Array, kind: np.dtype[np.generic]) -> float:
+    return float(np.abs(array.astype(kind, copy=False)).max(where=where, initial=0))

@@ -1,0 +1,236 @@
+"""What one node makes of the values that it reads."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from passlens.analysis.numerics.sources import Sources
+from passlens.analysis.numerics.tensors import (
+    HALF_FLOATS,
+    MAX_ELEMENTS,
+    Gap,
+    Misfit,
+    Tensor,
+    Unsupported,
+    Value,
+    read,
+    widened,
+    write,
+)
+from passlens.errors import PassLensError
+from passlens.ir import Graph, Node, Port, formats
+from passlens.ir.constant import INLINE_LIMIT, Array
+from passlens.ir.dtypes import is_float
+from passlens.ir.packing import UnknownOrder
+from passlens.ir.shapes import element_count, is_static, shape_text
+from passlens.ops import definition_of
+from passlens.ops.kernels import NoKernel, kernel_for
+from passlens.ops.plumbing import hands_on, tuple_index
+from passlens.ops.site import Site, Undecidable
+
+_READS_TUPLES = ("Concat", "Pack", "AddN")
+
+
+class Result(NamedTuple):
+    """With a `gap`, the outputs are stand-ins, so that what follows can still be checked."""
+
+    outputs: tuple[Value, ...]
+    gap: Gap | None = None
+
+
+def is_source(node: Node) -> bool:
+    """Whether its value comes from outside the graph, and is drawn."""
+    is_entry = definition_of(node).name in ("Data", "Variable", "Const", "GetNext")
+    return is_entry and node.constant is None
+
+
+def missing_kernel(graph: Graph, node: Node) -> Gap | None:
+    """None also for a node that needs no kernel: a source, plumbing, or one that gives no data."""
+    definition = definition_of(node)
+    if node.constant or is_source(node) or hands_on(node) or definition.name == "MakeTuple":
+        return None
+    gives_data = any(port.dtype not in ("monad", "type", "none") for port in node.outputs)
+    if not gives_data or definition.name in ("NetOutput", "UpdateState") or kernel_for(graph, node):
+        return None
+    return Gap(f"{node.op} has no kernel")
+
+
+def gap_of(node: Node, error: Exception) -> Gap:
+    """Kernels run on whatever a file or a pass made, so any exception is a finding."""
+    if isinstance(error, Unsupported | UnknownOrder):
+        return Gap(str(error))
+    if isinstance(error, NoKernel):
+        return Gap(f"{node.op} has no kernel for {error}")
+    if isinstance(error, Undecidable | NotImplementedError | ImportError):
+        return Gap(f"{node.op} has no kernel for these arguments")
+    if isinstance(error, MemoryError):
+        return Gap(f"{node.op} needs more memory than there is")
+    text = " ".join(str(error).split()).rstrip(".")[:200]
+    text = text if isinstance(error, PassLensError) else f"{type(error).__name__}: {text}"
+    return Gap(f"{node.op} cannot be evaluated: {text}", is_error=True)
+
+
+def run_node(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources) -> Result:
+    """`inputs` are as the node's ports describe them."""
+    gap = missing_kernel(graph, node)
+    if not gap and not hands_on(node) and definition_of(node).name != "MakeTuple":
+        gap = next((value for value in inputs if isinstance(value, Gap)), None)
+    if not gap:
+        try:
+            outputs = _outputs(graph, node, inputs, sources)
+        except Exception as error:
+            gap = gap_of(node, error)
+        else:
+            missing = Gap(f"{node.op} has no kernel for its output {len(outputs)}")
+            return Result((*outputs, *[missing] * (len(node.outputs) - len(outputs))))
+    indices = range(len(node.outputs))
+    return Result(tuple([_stand_in(node, index, gap, sources) for index in indices]), gap)
+
+
+def _stand_in(node: Node, index: int, gap: Gap, sources: Sources) -> Value:
+    if node.outputs[index].dtype in ("monad", "none"):
+        return None
+    try:
+        return write(sources.drawn(node, index), node.outputs[index])
+    except PassLensError:
+        return Gap(gap.reason)
+
+
+def _outputs(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources) -> list[Value]:
+    name = definition_of(node).name
+    if node.constant:
+        return [_constant(node, sources)]
+    if is_source(node):
+        return [
+            write(sources.drawn(node, index), port) if port.dtype != "monad" else None
+            for index, port in enumerate(node.outputs)
+        ]
+    if name == "TupleGetItem":
+        return [_element(graph, node, inputs[0])]
+    if hands_on(node):
+        return [inputs[0]]
+    if name == "MakeTuple":
+        return [list(inputs)]
+    if name == "NetOutput" or not (kernel := kernel_for(graph, node)) or not node.outputs:
+        return [None] * len(node.outputs)
+    if inputs and isinstance(first := inputs[0], Tensor) and _relabels_bytes(node, first):
+        return [read(first, node.outputs[0], converts=False)]
+    if max(element_count(port.shape) or 0 for port in node.outputs) > MAX_ELEMENTS:
+        raise Unsupported(f"a tensor has more than {MAX_ELEMENTS:,} elements")
+    operands = _operands(name, inputs)
+    site = _site(graph, node, operands)
+    if name == "Transpose" and isinstance(first := operands[0], Tensor) and _reorders_device(node):
+        return [_transposed_on_device(node, site, first)]
+    arrays = [_frozen(each.logical()) if isinstance(each, Tensor) else None for each in operands]
+    results = kernel(site, *arrays)
+    results = results if isinstance(results, list | tuple) else [results]
+    pairs = zip(results, node.outputs, strict=False)
+    return [_written(node, site, np.asarray(array), port, sources) for array, port in pairs]
+
+
+def _constant(node: Node, sources: Sources) -> Value:
+    if (operand := node.operand) is None or operand.constant.kind == "monad":
+        return None
+    if isinstance(value := operand.constant.value, str) and not is_float(operand.dtype):
+        return value
+    if operand.dtype == "none":
+        return None
+    if not node.outputs[0].is_tensor or node.outputs[0].format in formats.PACKED:
+        raise Unsupported("a constant is no tensor with a logical shape")
+    return write(sources.weight(operand), node.outputs[0])
+
+
+def _element(graph: Graph, getitem: Node, value: Value) -> Value:
+    """It may be wired to the output that it picks. A tuple of numbers travels as a vector."""
+    index, producer = tuple_index(graph, getitem), graph.producer(getitem)
+    is_vector = isinstance(value, Tensor) and len(value.shape) == 1
+    is_vector &= bool(producer and len(producer.outputs) == 1) and not getitem.outputs[0].shape
+    if not isinstance(value, list) and not is_vector:
+        return value
+    if index is None:
+        raise Unsupported("a tuple's element is picked at run time")
+    if isinstance(value, Tensor):
+        return write(np.asarray(value.logical()[index]), getitem.outputs[0])
+    assert isinstance(value, list)
+    element: Value = value[index]
+    return element
+
+
+def _relabels_bytes(node: Node, given: Tensor) -> bool:
+    """ReFormat, and a Reshape that a pass put next to a packed format, move nothing."""
+    is_packed = not (given.port.is_default and node.outputs[0].is_default)
+    is_inserted = bool(node.inserted_by) and "reshape" in definition_of(node).traits
+    return is_packed and (is_inserted or node.op == "ReFormat")
+
+
+def _reorders_device(transpose: Node) -> bool:
+    """Whether it leaves the logical tensor alone, and only goes from one axis order to another."""
+    have, want = transpose.inputs[0].port, transpose.outputs[0]
+    orders = {have.physical.format, want.physical.format}
+    is_same = (have.shape, have.format) == (want.shape, want.format)
+    return is_same and len(orders) == 2 and orders <= formats.PLAIN and not orders <= formats.COMMON
+
+
+def _transposed_on_device(node: Node, site: Site, given: Tensor) -> Tensor:
+    data = np.ascontiguousarray(given.data.transpose(site.ints("perm", at=1)))
+    moved = Tensor(data, Port(data.dtype.name, data.shape, "ND"))
+    port = node.outputs[0].replace(shape=given.shape)
+    return read(read(moved, port.with_device_dtype(data.dtype.name), converts=False), port)
+
+
+def _operands(name: str, inputs: Sequence[Value]) -> list[Tensor | str | None]:
+    """A tuple is several operands, or else one vector."""
+    operands: list[Tensor | str | None] = []
+    for value in inputs:
+        if not isinstance(value, list):
+            assert not isinstance(value, Gap)
+            operands.append(value)
+        elif not all(isinstance(element, Tensor) for element in value):
+            raise Unsupported("a tuple holds more than tensors with known values")
+        elif name in _READS_TUPLES:
+            operands += value
+        else:
+            vector = np.array([element.logical() for element in value])
+            operands.append(write(vector, Port()))
+    while operands and operands[-1] is None:
+        operands.pop()
+    return operands
+
+
+def _site(graph: Graph, node: Node, operands: list[Tensor | str | None]) -> Site:
+    ports: list[Port | None] = []
+    values: list[tuple[object, ...] | None] = []
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            is_small = element_count(operand.shape) or 0
+            ports.append(operand.port)
+            is_small = is_small <= (1 if is_float(operand.port.dtype) else INLINE_LIMIT)
+            values.append(tuple(operand.logical().ravel().tolist()) if is_small else None)
+        else:
+            ports.append(None if operand is None else Port("type"))
+            values.append(None if operand is None else (operand,))
+    op = definition_of(node).name if node.op == "FrameworkOp" else node.op
+    return Site(op, graph.dialect, node.attrs, tuple(ports), tuple(values), node.outputs)
+
+
+def _frozen(array: Array) -> Array:
+    """A kernel that wrote to its input would change what other nodes read."""
+    view = widened(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _written(node: Node, site: Site, array: Array, port: Port, sources: Sources) -> Value:
+    if port.dtype == "none":
+        return None
+    given = [each for each in site.inputs if each]
+    floats = {each.physical.dtype for each in given if is_float(each.physical.dtype)}
+    is_widened = len(floats) == 1 and floats <= {*HALF_FLOATS} and array.dtype == np.float32
+    if port.physical.dtype is None and is_widened and definition_of(node).name != "Cast":
+        port = port.replace(dtype=floats.pop())
+    # Until `infer-shapes` has run, the ports do not know of a shape that the user gave.
+    is_trusted = is_static(port.shape) and port.format not in formats.PACKED and not sources.shapes
+    if is_trusted and element_count(port.shape) != array.size:
+        raise Misfit(f"it gives {shape_text(array.shape)}, not {shape_text(port.shape)}")
+    return write(array, port, given[0].format if given else None)

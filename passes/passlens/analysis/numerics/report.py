@@ -1,0 +1,167 @@
+"""What the numeric check found, as JSON data whose size does not grow with the run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal
+
+from passlens.analysis.numerics.differences import Difference
+from passlens.analysis.numerics.operations import missing_kernel
+from passlens.analysis.numerics.sources import Sources, graph_inputs
+from passlens.analysis.numerics.tensors import Unsupported
+from passlens.engine import Step
+from passlens.engine.numeric_options import NumericOptions
+from passlens.ir import Graph, Node
+
+Outcome = Literal["identical", "within_bound", "precision_changing", "unchecked", "failed"]
+
+MAX_POINTS = 400
+MAX_NODES = 1000
+MAX_LISTED = 50
+_PRINTED = 5
+
+_OUTCOMES: dict[Outcome, str] = {
+    "identical": "bit-exact",
+    "within_bound": "within bound",
+    "precision_changing": "precision-changing",
+    "unchecked": "unchecked",
+    "failed": "failed",
+}
+
+
+class Report:
+    """`data` is kept up to date, so it can be read while the run goes on."""
+
+    def __init__(self, first: Graph, sources: Sources, options: NumericOptions) -> None:
+        inputs = sorted(graph_inputs(first), key=lambda node: node.name not in sources.given)
+        self.data: dict[str, Any] = {
+            "steps": dict.fromkeys(_OUTCOMES, 0),
+            "seed": options.seed,
+            "bounds": {
+                "fp32": options.fp32_bound,
+                "fp16": options.fp16_bound,
+                "warn_above": options.warn_above,
+            },
+            "inputs": [_described(node, sources) for node in inputs[:MAX_LISTED]],
+            "weights": {"model": sources.model_weights, "stand_ins": sources.stand_in_weights},
+            "unchecked": [],
+            "stride": 1,
+            "errors": [],
+            "nodes": {},
+            "outputs": [],
+        }
+        self._reasons: dict[str, dict[str, Any]] = {}
+        for node in first:
+            if gap := missing_kernel(first, node):
+                self._entry(gap.reason, node.name)
+
+    def count(self, step: Step, outcome: Outcome) -> None:
+        self.data["steps"][outcome] += 1
+
+    def skip(self, step: Step, node: str | None, reason: str) -> None:
+        self.count(step, "unchecked")
+        entry = self._entry(reason, node)
+        if not entry["steps"]:
+            entry.update(step=step.index, node=node)
+        entry["steps"] += 1
+
+    def measure(self, step: Step, outcome: Outcome, node: str, difference: Difference) -> None:
+        self.count(step, outcome)
+        point = {
+            "step": step.index,
+            "pass": step.pass_name,
+            "node": node,
+            "outcome": outcome,
+            "error": _rounded(difference.error),
+            "overflow": bool(difference.overflows),
+        }
+        if any(_weight(point)):
+            self._plot(point)
+            self._colour(point)
+
+    def note_output(self, name: str, found: Sequence[Difference]) -> None:
+        """`found` is empty for an output that could not be computed."""
+        if len(self.data["outputs"]) < MAX_LISTED:
+            is_known = found and not any(each.gap or each.misfit or each.is_blind for each in found)
+            error = _rounded(max(each.error for each in found)) if is_known else None
+            overflow = any(each.overflows for each in found)
+            self.data["outputs"].append({"name": name, "error": error, "overflow": overflow})
+
+    def unchecked_warning(self) -> str | None:
+        if not (entries := self.data["unchecked"]):
+            return None
+        more = f", and {len(entries) - 1} more" if len(entries) > 1 else ""
+        steps = self.data["steps"]["unchecked"]
+        return f"The numeric check left {_steps(steps)} unchecked: {entries[0]['reason']}{more}."
+
+    def _entry(self, reason: str, node: str | None) -> dict[str, Any]:
+        if reason not in self._reasons and len(self._reasons) >= MAX_LISTED:
+            reason = "other reasons"
+        if reason not in self._reasons:
+            self._reasons[reason] = {"reason": reason, "node": node, "step": None, "steps": 0}
+            self.data["unchecked"].append(self._reasons[reason])
+        return self._reasons[reason]
+
+    def _plot(self, point: dict[str, Any]) -> None:
+        """Keep the worst point of every `stride` steps, and double that when there are too many."""
+        points = self.data["errors"]
+        self._add_point(points, point)
+        while len(points) > MAX_POINTS:
+            self.data["stride"] *= 2
+            earlier, points[:] = list(points), []
+            for each in earlier:
+                self._add_point(points, each)
+
+    def _add_point(self, points: list[dict[str, Any]], point: dict[str, Any]) -> None:
+        stride = self.data["stride"]
+        if points and points[-1]["step"] // stride == point["step"] // stride:
+            points[-1] = max(points[-1], point, key=_weight)
+        else:
+            points.append(point)
+
+    def _colour(self, point: dict[str, Any]) -> None:
+        nodes, name = self.data["nodes"], point["node"]
+        entry = {key: point[key] for key in ("step", "outcome", "error", "overflow")}
+        nodes[name] = max(nodes.get(name, entry), entry, key=_weight)
+        if len(nodes) > MAX_NODES:
+            ranked = sorted(nodes.items(), key=lambda item: _weight(item[1]), reverse=True)
+            self.data["nodes"] = dict(ranked[: MAX_NODES * 3 // 4])
+
+
+def report_lines(data: Mapping[str, Any]) -> Iterator[str]:
+    """The report in words, for a terminal."""
+    counts = [f"{data['steps'][key]:,} {word}" for key, word in _OUTCOMES.items()]
+    yield f"numeric check, by step: {', '.join(counts)}"
+    inputs = [f"{each['name']} {each['source']}" for each in data["inputs"][:_PRINTED]]
+    inputs += ["..."] * (len(data["inputs"]) > _PRINTED)
+    yield f"  inputs: {', '.join(inputs) or 'none'} (seed {data['seed']})"
+    model, stand_ins = data["weights"]["model"], data["weights"]["stand_ins"]
+    yield f"  weights: {model:,} from the model, {stand_ins:,} seeded stand-ins"
+    if worst := max(data["errors"], key=lambda point: point["error"], default=None):
+        place = f"step {worst['step']}, {worst['pass']}, node '{worst['node']}'"
+        yield f"  largest error: {worst['error']:.2g} at {place}"
+    for output in data["outputs"][:_PRINTED]:
+        error = "unchecked" if output["error"] is None else f"error {output['error']:.2g}"
+        overflow = ", overflows" if output["overflow"] else ""
+        yield f"  output {output['name']}, last graph against first: {error}{overflow}"
+    for entry in data["unchecked"]:
+        yield f"  unchecked: {entry['reason']} ({_steps(entry['steps'])}; node '{entry['node']}')"
+
+
+def _described(node: Node, sources: Sources) -> dict[str, Any]:
+    shape = None
+    with suppress(Unsupported):
+        shape = list(sources.shape_of(node))
+    source = "given" if node.name in sources.given else "random"
+    return {"name": node.name, "source": source, "dtype": node.outputs[0].dtype, "shape": shape}
+
+
+def _weight(point: Mapping[str, Any]) -> tuple[bool, bool, float]:
+    return point["outcome"] == "failed", point["overflow"], point["error"]
+
+
+def _rounded(error: float) -> float:
+    return float(f"{error:.3g}")
+
+
+def _steps(count: int) -> str:
+    return f"{count:,} step{'s' * (count != 1)}"
