@@ -47,7 +47,8 @@ def _groups(files: list[DumpFile], skipped: list[Skipped], progress: Progress) -
             ge.append((file, reader))
         elif reader is ir_text:
             mindspore.append(file)
-        elif reader:
+        # MindSpore's logs and debugger files pass for JSON or ONNX at first sight.
+        elif reader and not re.search(r"actor_set|^somas|^ms_output_.*\.pb$", file.base):
             others.append((file, reader))
         else:
             skipped.append(Skipped(file.name, _NOT_A_GRAPH))

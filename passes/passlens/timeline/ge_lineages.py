@@ -18,6 +18,9 @@ _GRAPH_ID = re.compile(r'key: "_session_graph_id"\s*value \{\s*s: "-?\d+_(\d+)"'
 _GRAPH_NAME = re.compile(r'^  name: "([^"\n]*)"', re.MULTILINE)
 _BOUNDARY = re.compile(r'^ +(?:type: "|op_type: "ge:)(?:PlaceHolder|End)"', re.MULTILINE)
 _PIECE_NAME = re.compile(r"partition\d+_rank\d+|_sub_graph_\d+$")
+_GRAPH_START = re.compile(r"^graph \{", re.MULTILINE)
+_ROOT_HEAD = 1 << 14
+"""Within so many characters of a graph's start lies its first Data node."""
 _OP_START = re.compile(rb"\n *(?:op|node) \{")
 
 
@@ -93,5 +96,7 @@ def _stated_graph(text: str) -> str | None:
 def _piece(dump: _Dump, text: str) -> str | None:
     """The name of the part of a graph that the file holds; None if it holds the whole."""
     name = match[1] if (match := _GRAPH_NAME.search(text)) else ""
-    is_piece = _BOUNDARY.search(text) or _PIECE_NAME.search(dump.stage)
+    root = "".join(_GRAPH_START.split(text[:_ROOT_HEAD], maxsplit=2)[:2])
+    is_subgraph = 'key: "_parent_node_index"' in root
+    is_piece = is_subgraph or _BOUNDARY.search(text) or _PIECE_NAME.search(dump.stage)
     return name or dump.stage if is_piece or re.match(r"partition\d+_rank", name) else None

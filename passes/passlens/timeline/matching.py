@@ -38,7 +38,7 @@ def match(old: Graph, new: Graph) -> dict[int, int]:
 
 def _kind(node: Node) -> Hashable:
     """What two nodes must share to be the same: a compiler's Cast is never the model's."""
-    return node.op, node.inserted_by, node.constant and node.constant.kind
+    return node.op, node.inserted_by, node.constant is not None and not is_literal(node)
 
 
 def _parameter_name(node: Node) -> Hashable:

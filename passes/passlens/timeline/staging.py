@@ -26,7 +26,7 @@ class Staging:
         self.doomed = set(change.removed)
         kept = {node.id: node for node in graph if node.id not in self.doomed}
         self.target = Graph((kept | {node.id: node for node in change.nodes}).values())
-        self.origins = change.origins
+        self._origins = change.origins
         self._loosened: list[int] = []
         """The nodes that lost a reader in this step."""
 
@@ -45,6 +45,11 @@ class Staging:
         """Record what a new node came from, unless it is known to be a copy."""
         keys = self._origins_of(node) or tuple([origin.id for origin in origins])
         self.rewriter.put(self.graph[node.id], keys)
+
+    def original_of(self, node: Node) -> Node | None:
+        """The node in another subgraph that a new node is the copy of."""
+        originals = self.graph.current(self._origins_of(node))
+        return next((each for each in originals if each.owner != node.owner), None)
 
     def rewire(self, slot: Ref, source: Ref) -> None:
         """Point an input at `source`; if that is its target, it takes its final description too."""
@@ -106,7 +111,7 @@ class Staging:
         return gone
 
     def _origins_of(self, node: Node) -> tuple[int, ...]:
-        return (self.origins[node.id],) if node.id in self.origins else ()
+        return (self._origins[node.id],) if node.id in self._origins else ()
 
     def _attainable(self, node: Node) -> Node:
         """Outputs that the node will lose stay for as long as they are read."""

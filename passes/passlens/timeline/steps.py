@@ -66,14 +66,19 @@ def _rebuild(staging: Staging, change: Change) -> Step:
 
 
 def _fusions(staging: Staging, nodes: list[Node]) -> Iterator[Step]:
-    """A fused node lists the model's nodes in it; a member may be an earlier fusion of those."""
+    """A fused node lists the model's nodes in it; a member may be an earlier fusion of those.
+
+    It is either new, or a member that keeps its name and now lists the others too.
+    """
     graph = staging.graph
     doomed = list(graph.current(sorted(staging.doomed)))
     by_name = {name: node.id for node in doomed for name in node.original_names}
     by_name |= {node.name: node.id for node in doomed}
     for node in nodes:
-        if node.id not in graph and node.outputs and _is_holder_present(staging, node):
-            keys = dict.fromkeys(by_name[name] for name in node.original_names if name in by_name)
+        if node.original_names and node.outputs and _is_holder_present(staging, node):
+            listed = set(graph[node.id].original_names if node.id in graph else ())
+            gained = (name for name in node.original_names if name not in listed)
+            keys = dict.fromkeys(by_name[name] for name in gained if name in by_name)
             members = [each for each in graph.current(keys) if each.owner == node.owner]
             if members and not is_leaf(node):
                 yield _fuse(staging, node, members)
@@ -81,7 +86,7 @@ def _fusions(staging: Staging, nodes: list[Node]) -> Iterator[Step]:
 
 def _fuse(staging: Staging, node: Node, members: list[Node]) -> Step:
     rewriter, graph = staging.rewriter, staging.graph
-    inside = {member.id for member in members}
+    inside, is_new = {member.id for member in members}, node.id not in graph
     staging.put(node)
     for member in members:
         for index in range(len(member.outputs)):
@@ -90,14 +95,14 @@ def _fuse(staging: Staging, node: Node, members: list[Node]) -> Step:
                     staging.rewire(use, node.out(min(index, len(node.outputs) - 1)))
         for follower in graph.followers(member):
             after = [node.id if earlier in inside else earlier for earlier in follower.after]
-            rewriter.update(follower, after=sorted(set(after)))
+            rewriter.update(follower, after=sorted(set(after) - {follower.id}))
     for use, output in list(staging.waiting_for(node)):
         staging.rewire(use, output)
     for member in members:
         staging.remove(member, [node])
     staging.sweep([node])
     staging.credit(node, members)
-    return _commit(rewriter, node, reasons.fused(node, members))
+    return _commit(rewriter, node, reasons.fused(node, members, is_new=is_new))
 
 
 def _is_due(staging: Staging, node: Node) -> bool:
@@ -120,12 +125,12 @@ def _add(staging: Staging, node: Node) -> Step:
         staging.rewire(use, output)
     gone = staging.sweep([node])
     reader = target[min(waiting).node] if waiting else None
-    uses = staging.final_uses(node) if is_conversion(node) and graph.producer(node) else []
+    uses = staging.final_uses(node) if is_conversion(node) and node.inputs[0].source else []
     if gone:
         origins = _outermost(gone)
         reason = reasons.replaced(node, origins, len(gone) - len(origins), reader)
-    elif node.id in staging.origins:
-        origins, reason = [], reasons.moved(target, node)
+    elif original := staging.original_of(node):
+        origins, reason = [], reasons.moved(graph, original, target, node)
     elif uses and (waiting or node.outputs[0].device):
         origins = [target[uses[0].node]]
         reason = reasons.inserted(target, node, uses[0])
