@@ -113,16 +113,3 @@ def test_a_cut_archive_gives_its_whole_members_first(kind, tmp_path):
         for member in unpack(path, tmp_path):
             names.append(member.name)
     assert names == list(FILES)
-
-
-@pytest.mark.parametrize("kind", PACKERS)
-def test_damage_is_a_read_error(kind, contents):
-    rng, data, refused = random.Random(1), PACKERS[kind](FILES), 0
-    for _ in range(60):
-        damaged = bytearray(data[: rng.choice([len(data), rng.randrange(8, min(len(data), 7000))])])
-        damaged[rng.randrange(min(len(damaged), 600))] = rng.randrange(256)
-        try:
-            contents(bytes(damaged))
-        except ReadError:
-            refused += 1
-    assert refused

@@ -95,6 +95,12 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
         assert list(load(tmp_path, text.replace("\n", "\r\n").encode(encoding))) == list(clean)
 
 
+def test_attributes_that_name_a_format_or_dtype_may_be_in_any_case():
+    text = "x = Data() {{data_format={}, dst_type={}}}\nto = Const() kind=dtype value={}"
+    typed, clean = text.format("nhwc", "INT8", "Int8"), text.format("NHWC", "int8", "int8")
+    assert list(passlens.from_text(typed)) == list(passlens.from_text(clean))
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

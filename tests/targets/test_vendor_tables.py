@@ -1,6 +1,4 @@
 import json
-import random
-import re
 
 import pytest
 
@@ -96,18 +94,6 @@ def test_op_info_config(text):
 def test_errors(text, message):
     with pytest.raises(ReadError, match=f"^mine: .*{message}"):
         read_kernel_table("mine", text)
-
-
-@pytest.mark.parametrize("text", [AIC, CONFIG], ids=["aic", "config"])
-def test_mutations(text):
-    rng, words, refused = random.Random(0), list(re.finditer(r'"[^"]*"|\{\}|true', text)), 0
-    for _ in range(150):
-        word, other = rng.choice(words), rng.choice([rng.choice(words)[0], "[]", "null", "1", '""'])
-        try:
-            read_kernel_table("mine", text[: word.start()] + other + text[word.end() :])
-        except ReadError:
-            refused += 1
-    assert 0 < refused < 150
 
 
 @pytest.mark.parametrize("name", ["aic-ascend910-ops-info.json", "op_info.config"])

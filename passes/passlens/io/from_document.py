@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from passlens import limits
 from passlens.errors import ReadError
 from passlens.io.document import DeviceDoc, GraphDoc, InputDoc, NodeDoc, PortDoc
+from passlens.io.spelling import respelled
+from passlens.io.undescribed import UndescribedOutputs
 from passlens.ir import Constant, Device, Graph, Input, Node, Notice, Port, Ref, Shape, freeze
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.dtypes import parse_dtype
@@ -22,6 +24,8 @@ from passlens.ops.plumbing import tuple_index
 
 T = TypeVar("T")
 _NOT_INFERRED = (-3,)
+_USUAL_RANK = 8
+"""Up to here the limit is not looked up, for speed; the whole graph is checked once read."""
 
 
 @dataclass(slots=True, eq=False)
@@ -36,6 +40,7 @@ class _Draft:
 
 
 def from_document(doc: GraphDoc) -> Graph:
+    limits.NODES.check(_real_count(doc.nodes))
     drafts = list(_drafts(doc.nodes, None, 0, ()))
     ids = [draft.doc.id for draft in drafts]
     keeps_ids = None not in ids and len(set(ids)) == len(ids)
@@ -44,7 +49,10 @@ def from_document(doc: GraphDoc) -> Graph:
         draft.outputs = [_port(port, draft.doc, None) for port in draft.doc.outputs or ()]
     constants = [_constant(draft) for draft in drafts]
     # Reading an output that its node did not list creates it, so all inputs come before any node.
-    inputs = [tuple([_input(edge, draft) for edge in draft.doc.inputs or ()]) for draft in drafts]
+    implied = UndescribedOutputs()
+    inputs = [
+        tuple([_input(edge, draft, implied) for edge in draft.doc.inputs or ()]) for draft in drafts
+    ]
     everywhere: dict[str, list[_Draft]] = {}
     for draft in drafts:
         everywhere.setdefault(draft.doc.name, []).append(draft)
@@ -60,6 +68,14 @@ def from_document(doc: GraphDoc) -> Graph:
     graph.warnings = warnings
     _wire_getitems(graph)
     return graph
+
+
+def _real_count(docs: list[NodeDoc]) -> int:
+    pending = list(docs)
+    for doc in pending:
+        for subgraph in doc.subgraphs:
+            pending += subgraph.nodes
+    return sum(not doc.synthetic for doc in pending)
 
 
 def _drafts(
@@ -90,7 +106,7 @@ def _node(
         draft.id,
         doc.name,
         doc.op,
-        freeze(doc.attrs),
+        freeze(respelled(doc.attrs)),
         inputs,
         tuple(draft.outputs),
         tuple(dict.fromkeys(after)),
@@ -116,7 +132,7 @@ def _find(
     raise ReadError(f"it {verb} '{name}', but {why} that name", node=draft.doc.name)
 
 
-def _input(edge: InputDoc | str | None, draft: _Draft) -> Input:
+def _input(edge: InputDoc | str | None, draft: _Draft, implied: UndescribedOutputs) -> Input:
     if edge is None:
         return Input(None, Port())
     if isinstance(edge, str):
@@ -134,7 +150,7 @@ def _input(edge: InputDoc | str | None, draft: _Draft) -> Input:
         if producer.doc.outputs:
             message = f"it reads output {index} of '{name}', which has {len(producer.outputs)}"
             raise ReadError(message, node=draft.doc.name)
-        limits.PORTS.check(index + 1, node=name)
+        implied.reach(index, len(producer.outputs), name)
         producer.outputs += [Port()] * (index + 1 - len(producer.outputs))
     return Input(Ref(producer.id, index), _port(edge, draft.doc, producer.outputs[index]))
 
@@ -144,6 +160,9 @@ def _port(doc: PortDoc, node: NodeDoc, producer: Port | None) -> Port:
     dtype = _dtype(_stated(doc.dtype, base.dtype), node)
     shape = _stated(doc.shape, base.shape)
     shape = None if shape == _NOT_INFERRED else shape
+    for dims in (doc.shape, doc.device and doc.device.shape):
+        if dims and len(dims) > _USUAL_RANK:
+            limits.RANK.check(len(dims), node=node.name)
     implied = base.format if producer and producer.shape == shape else _implied_format(shape)
     format = _stated(doc.format, base.format or implied)
     if format is not None and (format := parse_format(format)) == DEFAULT:
@@ -185,6 +204,8 @@ def _constant(draft: _Draft) -> Constant | None:
     kind = doc.kind or ("parameter" if definition == "Variable" else "tensor")
     if not draft.outputs:
         draft.outputs.append(_implied_port(kind, doc.value))
+    if kind == "dtype" and isinstance(doc.value, str):
+        doc.value = respelled({"dtype": doc.value})["dtype"]
     return Constant(kind, doc.value, doc.fill, doc.stored, doc.derive, doc.operands)
 
 

@@ -1,6 +1,7 @@
 """Opening a graph file. The reader is chosen by the file's content, never by its extension."""
 
 import gc
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -44,6 +45,14 @@ _READERS: list[Reader] = [
     onnx_reader,
 ]
 
+# What MindSpore writes beside its .ir files. The first would pass for ONNX.
+_BY_PRODUCTS = {
+    re.compile(
+        rb"\A\x08\x01\x22[\x80-\xff]{1,4}[\x01-\x7f]\x0a"
+    ): "MindSpore's debugger graph (.pb)",
+    re.compile(rb"^funcgraph fg_\d+\(", re.MULTILINE): "MindSpore's older .dat listing",
+}
+
 
 def load(path: str | PathLike[str]) -> Graph:
     """Read any graph file. Raises `ReadError`; lesser troubles are in the graph's `warnings`."""
@@ -75,8 +84,9 @@ def checked(graph: Graph) -> Graph:
     max_rank = limits.RANK.value
     for node in graph:
         for port in node.ports:
-            if port.shape and len(port.shape) > max_rank:
-                limits.RANK.check(len(port.shape), node=node.name)
+            for shape in (port.shape, port.device and port.device.shape):
+                if shape and len(shape) > max_rank:
+                    limits.RANK.check(len(shape), node=node.name)
     for fault in verify(graph):
         raise ReadError(fault.message, node=fault.node.name)
     return graph
@@ -98,7 +108,11 @@ def _read_file(source: Source) -> Graph:
     with _errors_naming(source), collector_paused():
         if not source.head.strip():
             raise ReadError("the file is empty")
-        if reader := reader_for(source):
+        reader = reader_for(source)
+        for pattern, kind in _BY_PRODUCTS.items() if reader in (None, onnx_reader) else ():
+            if pattern.search(source.head):
+                raise ReadError(f"{kind} is not read; open the .ir files of the same run")
+        if reader:
             return checked(reader.read(source))
         known = ", ".join(reader.FORMAT for reader in _READERS)
         raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")

@@ -67,7 +67,7 @@ def parse_document(text: str) -> tuple[GraphDoc, dict[str, int]]:
     doc = GraphDoc(nodes=[])
     open_graphs: list[list[NodeDoc]] = [doc.nodes]
     lines: dict[str, int] = {}
-    last_id = -1
+    last_id, count, max_nodes = -1, 0, limits.NODES.value
     for number, content in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         try:
             line = _Line(content)
@@ -78,6 +78,8 @@ def parse_document(text: str) -> tuple[GraphDoc, dict[str, int]]:
                 node.id = last_id = last_id + 1 if node.id is None else node.id
                 lines[node.name] = number
                 open_graphs[-1].append(node)
+                if (count := count + (not node.synthetic)) > max_nodes:
+                    limits.NODES.check(count)
             elif not lines and line.take("graph"):
                 doc = line.header(doc.nodes)
             elif open_graphs[-1] and line.take("subgraph"):

@@ -54,6 +54,20 @@ def test_torchairs_pbtxt(tmp_path):
     assert {edge.port for edge in loaded["conv"].inputs} == {loaded["a"].outputs[0]}
 
 
+def test_torchairs_own_writer_keeps_ports_in_order(tmp_path):
+    ports = {
+        "[i]x": dumps.IMAGE,
+        "[i]filter": dumps.PACKED,
+        "[o]y": dumps.PACKED,
+        "[o]mask": desc(),
+    }
+    lines = ["node {", '    name: "conv"', '    op: "Conv2D"', '    input: ""', '    input: ""']
+    for key, port in ports.items():
+        lines.append(f'    attr {{ key: "{key}" value {{ s: {dumps.text(port)!r} }} }}')
+    conv = read(tmp_path, "\n".join([*lines, "}", ""]))["conv"]
+    assert [port.physical.format for port in conv.ports] == ["NCHW", "NC1HWC0", "NC1HWC0", "ND"]
+
+
 def test_unknown_fields_are_carried_along(tmp_path):
     newer = op("a", "NewOp", future="soon", attr_groups={"group": [{"x": 1}, {"x": 2}]})
     assert read(tmp_path, dumps.text(model(graph("g", newer))))["a"].attrs == {"future": "soon"}

@@ -99,6 +99,31 @@ subgraph @main() {
 }
 """  # noqa: E501
 
+# The analyze_fail.ir of 2.1.
+OLDER_FAILURE = """\
+# ===============================================================================
+
+subgraph attr:
+subgraph instance: net.1 : 0x10
+subgraph @net.1(%para1_x) {
+
+#------------------------> 0
+  %1(y) = call @layer.2(%para1_x)
+      : (<Tensor[Float32], (2, 5)>) -> (<null>)
+      #scope: (Default)
+  %2([CNode]4) = Depend[side_effect_propagate: I64(1)](None, %1)
+      : (<null>, <null>) -> (<null>)
+  Return(%2)
+}
+
+subgraph @layer.2(%para2_a) {
+#------------------------> 1
+  %1([CNode]6) = S-Prim-MatMul(%para2_a, %para2_a)
+      # In file layer.py:9/    return op(a)/ 2/
+  Return(%1)
+}
+"""
+
 
 def chain(entry, *calls):
     """A dump of one graph. Each call is `debug_name Op` and reads the one before."""

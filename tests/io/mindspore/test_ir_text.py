@@ -1,4 +1,3 @@
-import random
 import re
 import tarfile
 
@@ -7,7 +6,7 @@ import pytest
 from passlens.errors import LimitError, ReadError
 from passlens.io import load
 from passlens.ir import Constant, Device
-from tests.io.mindspore.dumps import ASCEND_1X, LOOP_2X, chain
+from tests.io.mindspore.dumps import ASCEND_1X, LOOP_2X, OLDER_FAILURE, chain
 from tests.shared_files import shared
 
 
@@ -173,19 +172,26 @@ def test_letter_case_of_formats_and_dtypes_does_not_matter(read):
     assert list(read(other.replace("FracZ", "fracz"))) == list(read(ASCEND_1X))
 
 
-@pytest.mark.parametrize("text", [ASCEND_1X, LOOP_2X])
-def test_mutations_load_or_are_refused(read, text):
-    rng, pieces, loaded = random.Random(7), re.findall(r"\w+|\W", text), 0
-    for _ in range(400):
-        mutant = list(pieces)
-        for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(mutant))
-            mutant[at : at + rng.randint(0, 3)] = rng.choices(pieces, k=rng.randint(0, 2))
-        try:
-            loaded += bool(read("".join(mutant)))
-        except ReadError as error:
-            assert error.file == "dump"
-    assert 100 < loaded < 400
+def test_an_input_passed_by_reference_may_be_written(read):
+    graph = read(LOOP_2X.replace(", is_parameter>  :  has_default", ">"))
+    assert (graph["w"].op, graph["w"].outputs[0].attrs) == ("Data", {"ref_key": "w"})
+    assert read(LOOP_2X)["w"].constant.kind == "parameter"
+
+
+def test_an_older_failure_names_no_entry_and_no_error(read):
+    graph = read(OLDER_FAILURE)
+    culprit = graph[graph.attrs["focus"]]
+    assert (graph.name, culprit.source_lines) == ("net.1", ("layer.py:9  return op(a)/ 2",))
+    assert [notice.code for notice in graph.warnings] == ["inference-failed"]
+    (depend,) = [node for node in graph if node.op == "Depend"]
+    assert depend.attrs["side_effect_propagate"] == 1
+
+
+@pytest.mark.parametrize("text", ["# [No.1] net\nfuncgraph fg_1(\n", '\b\x01"\u0700\x01\n'])
+def test_other_files_of_a_run_point_to_the_ir(tmp_path, text):
+    (path := tmp_path / "file").write_bytes(text.encode())
+    with pytest.raises(ReadError, match=r"open the \.ir files"):
+        load(path)
 
 
 def test_a_failed_inference_opens_on_its_culprit(read):

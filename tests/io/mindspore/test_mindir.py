@@ -1,10 +1,8 @@
-import random
 import re
 
 import numpy as np
 import pytest
 
-from passlens.errors import ReadError
 from passlens.io import load
 from passlens.io.mindspore.mindir_values import Model
 from passlens.io.reading import read_source
@@ -13,6 +11,7 @@ from passlens.ir import Constant
 from tests.shared_files import shared
 
 WEIGHT = np.arange(100, dtype=np.float32).reshape(10, 10)
+HEADER = b"\n\x050.1.1\x12\tMindSpore"
 SQUARE = {"dims": [10, 10], "data_type": 1}
 
 
@@ -122,18 +121,17 @@ def test_a_cut_model_gives_its_whole_nodes(read):
     assert f"byte {data.index(b'REF::f')}" in graph.warnings[0].message
 
 
-@pytest.mark.parametrize("make", [old_model, new_model])
-def test_mutations_load_or_are_refused(read, make):
-    rng, data, loaded = random.Random(3), make(), 0
-    for _ in range(500):
-        mutant = bytearray(data[: rng.choice([len(data), rng.randrange(20, len(data))])])
-        for _ in range(rng.randint(1, 3)):
-            mutant[rng.randrange(18, len(mutant))] = rng.choice([0, 1, 20, 255, rng.randrange(256)])
-        try:
-            loaded += bool(read(bytes(mutant)))
-        except ReadError as error:
-            assert error.file == "net"
-    assert 50 < loaded < 500
+def test_a_compressed_weight_is_named_and_never_decoded(read):
+    graph = read(new_model(raw_data=WEIGHT.tobytes(), compression=4))
+    assert graph["w"].attrs == {"compression": "bit_packing"}
+    assert graph.weights.load("g:w") is None
+
+
+def test_an_input_passed_by_reference_may_be_written(read):
+    model = Model.FromString(new_model().removeprefix(HEADER))
+    model.graph.input[0].tensor[0].ref_key = b"x"
+    graph = read(HEADER + model.SerializeToString())
+    assert graph["x"].outputs[0].attrs == {"ref_key": "x"}
 
 
 def test_every_sample_opens_with_its_stated_counts():

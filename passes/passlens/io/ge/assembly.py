@@ -11,6 +11,7 @@ from passlens.io.ge.attributes import node_attrs
 from passlens.io.ge.model import Body, Model, Op
 from passlens.io.ge.weights import FileWeights
 from passlens.io.source import Source
+from passlens.io.undescribed import UndescribedOutputs
 from passlens.ir import Attrs, Constant, Graph, Input, Node, Notice, Port, Ref
 from passlens.ir.names import UniqueNames
 
@@ -62,6 +63,7 @@ class _Assembly:
         self.placed: list[_Placed] = []
         self.warnings: list[Notice] = []
         self._missing: list[tuple[str, str]] = []
+        self._implied = UndescribedOutputs()
         root, *others = model.bodies
         self._waiting: dict[str, list[Body]] = {}
         for body in others:
@@ -130,7 +132,7 @@ class _Assembly:
         index, outputs = source[1], producer.op.outputs
         if index < len(outputs):
             return Input(Ref(producer.id, index), port or outputs[index])
-        limits.PORTS.check(index + 1, node=producer.op.name)
+        self._implied.reach(index, len(outputs) + producer.undescribed, producer.op.name)
         producer.undescribed = max(producer.undescribed, index + 1 - len(outputs))
         return Input(Ref(producer.id, index), port or _UNDESCRIBED)
 

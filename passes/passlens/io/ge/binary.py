@@ -5,6 +5,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from passlens import limits
 from passlens.io.ge.model import Model, Tensor
 from passlens.io.ge.schema import Decoder
 from passlens.io.ge.text_tokens import text_or_bytes
@@ -40,6 +41,7 @@ def read_model(file: bytes, definition: range, weights: range = range(0)) -> Mod
     """The model that lies at `definition` in a file, with its pool of weights if it has one."""
     view = memoryview(file)
     message = parse_message(_model_class(), view[definition.start : definition.stop], "the model")
+    limits.NODES.check(sum(len(graph.op) for graph in message.graph))
     cursor = definition.start
 
     def locate(tensor: Tensor, size: int) -> tuple[int, memoryview] | None:

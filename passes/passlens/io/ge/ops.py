@@ -9,6 +9,7 @@ from passlens.errors import ReadError
 from passlens.io.ge.attributes import node_attrs
 from passlens.io.ge.model import Op, Tensor, Weight
 from passlens.io.ge.weights import is_decodable, small_value
+from passlens.io.spelling import respelled
 from passlens.ir import Constant, Port
 from passlens.ops import lookup
 
@@ -61,7 +62,7 @@ def make_op(
         tuple([edge[0] for edge in edges if edge is not None and edge[1] == _CONTROL]),
         tuple(inputs),
         outputs,
-        node_attrs(attrs),
+        node_attrs(respelled(attrs)),
         tuple(filter(None, subgraphs)),
         names,
         _is_inserted(name, type, originals),

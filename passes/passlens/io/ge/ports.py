@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from passlens import limits
 from passlens.io.ge.model import integers
 from passlens.ir import Device, Port, Shape, formats, freeze
 from passlens.ir.dtypes import parse_dtype
@@ -75,6 +76,7 @@ def make_port(dtype: int | str, layout: str, shape: Shape, attrs: Mapping[str, A
 @lru_cache(maxsize=8192)
 def _device(dtype: int | str, layout: str, shape: Shape, packed: int | None) -> Device:
     """`packed` holds the format in bits 0-7, the groups in 8-23, and log2(C0) + 1 in 24-27."""
+    limits.RANK.check(len(shape))
     name, _, suffix = layout.partition(":")
     groups, c0 = int(suffix) if suffix.isdecimal() and len(suffix) < 6 else 0, None
     if packed is not None:
@@ -92,6 +94,7 @@ def _device(dtype: int | str, layout: str, shape: Shape, packed: int | None) -> 
 
 @lru_cache(maxsize=8192)
 def _port(own: Device, dtype: str, format: str, shape: Shape | None, reshape_type: str) -> Port:
+    limits.RANK.check(len(shape or ()))
     format = formats.parse_format(format.partition(":")[0])
     if own.format in formats.PLAIN or own.format in _UNSET_FORMATS:
         format, shape = _plain_origin(own, format, shape)

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from passlens import limits
 from passlens.io.ge.compression import NameTables
 from passlens.io.ge.model import Body, Model, Op, Tensor, as_bytes, typed
 from passlens.io.ge.ops import Locate, make_op
@@ -130,6 +131,7 @@ class Decoder:
         if "attr_name_enum" in attrs:
             self._expand = NameTables(attrs).expand
         graphs = [model] if model.op else model.graph
+        limits.NODES.check(sum(len(graph.op) for graph in graphs))
         return Model([self._body(graph) for graph in graphs], attrs)
 
     def op(self, message: Any) -> Op:

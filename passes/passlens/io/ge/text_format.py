@@ -83,6 +83,7 @@ class _Parser:
         self._outer: list[tuple[Message, frozenset[str], str]] = []
         """For each open message: the one that holds it, that one's lists, and the field."""
         self._max_depth = limits.NESTING.value
+        self._items, self._max_items = 0, limits.NODES.value
         self._line = 1
         self._ends_within_line = False
 
@@ -115,6 +116,12 @@ class _Parser:
         self._drop_unfinished_item()
         text = f"The file is cut short at line {self._line:,}; the nodes before that were read."
         return self._root, [Notice("cut-short", text)]
+
+    def _converted(self, item: Message) -> Any:
+        self._items += 1
+        if self._items > self._max_items:
+            limits.NODES.check(self._items)
+        return self._grammar.convert(item)
 
     def _drop_unfinished_item(self) -> None:
         """An item around it, such as a subgraph, keeps what it has so far."""
@@ -149,7 +156,7 @@ class _Parser:
                         whole = message
                         message, repeated, name = outer.pop()
                         if name == item and name in repeated:
-                            message[name][-1] = self._grammar.convert(whole)
+                            message[name][-1] = self._converted(whole)
                         continue
                     content: Any = {} if value is OPEN else value
                     if name not in message:

@@ -1,6 +1,7 @@
 """torchair's .pbtxt: a TensorFlow graph whose attributes are GE's messages, each as a string."""
 
 import re
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +20,8 @@ FORMAT = "torchair .pbtxt"
 
 _START = re.compile(r"(?:\s++|#.*+)*+node\s*+\{")
 _DESCRIPTOR_KEY = re.compile(r'key\s*:\s*"\[[io]\]')
+_OWN_QUOTES = re.compile(r"\bs\s*:\s*'")
+"""The mark of torchair's own writer, which keeps ports in order. TensorFlow's sorts them."""
 
 
 class _Node(Struct, gc=False):
@@ -35,14 +38,14 @@ def recognizes(source: Source) -> bool:
 
 def read(source: Source) -> Graph:
     with source.open_text() as file:
-        message, warnings = parse(file, _GRAMMAR)
+        message, warnings = parse(file, _GRAMMARS[bool(_OWN_QUOTES.search(leading_text(source)))])
     return to_graph(Model([Body("", message.get("node", []))], warnings=warnings), source)
 
 
-def _op(message: Message) -> Op:
+def _op(message: Message, is_in_order: bool) -> Op:
     node, decoder = typed(message, _Node), Decoder()
     attrs: dict[str, Any] = {}
-    sides: dict[str, dict[str, Port]] = {"[i]": {}, "[o]": {}}
+    sides: dict[str, list[tuple[str, Port]]] = {"[i]": [], "[o]": []}
     for entry in node.attr:
         text = entry.value.s if entry.value else None
         if not isinstance(text, str) or text == SKIPPED:
@@ -50,22 +53,27 @@ def _op(message: Message) -> Op:
         if (ports := sides.get(entry.key[:3])) is None:
             attrs[entry.key] = decoder.value(typed(parse_fragment(text), AttrDef))
         else:
-            ports[entry.key[3:]] = decoder.port(typed(parse_fragment(text), TensorDescriptor))
+            port = decoder.port(typed(parse_fragment(text), TensorDescriptor))
+            ports.append((entry.key[3:], port))
+    inputs, outputs = (side if is_in_order else _sorted(side) for side in sides.values())
     return make_op(
         node.name,
         node.op,
         links=[f"{link[1:]}:-1" if link.startswith("^") else link for link in node.input],
-        inputs=_in_order(sides["[i]"]) or (),
-        outputs=_in_order(sides["[o]"]) or [Port()] * len(sides["[o]"]),
+        inputs=[port for _, port in inputs],
+        outputs=[port for _, port in outputs] or [Port()] * len(sides["[o]"]),
         attrs=attrs,
     )
 
 
-def _in_order(ports: dict[str, Port]) -> list[Port] | None:
-    """The file keeps ports by name, so their order is known only for names such as x1, x2."""
-    if len({name.rstrip("0123456789") for name in ports}) > 1:
-        return None
-    return [ports[name] for name in sorted(ports, key=lambda name: (len(name), name))]
+def _sorted(ports: list[tuple[str, Port]]) -> list[tuple[str, Port]]:
+    """Names tell the order only where they are like x1, x2. Otherwise none is guessed at."""
+    if len({name.rstrip("0123456789") for name, _ in ports}) > 1:
+        return []
+    return sorted(ports, key=lambda named: (len(named[0]), named[0]))
 
 
-_GRAMMAR = Grammar({"": frozenset({"node", "input", "attr"})}, "node", _op)
+_LISTS = {"": frozenset({"node", "input", "attr"})}
+_GRAMMARS = {
+    each: Grammar(_LISTS, "node", partial(_op, is_in_order=each)) for each in (False, True)
+}

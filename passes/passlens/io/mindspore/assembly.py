@@ -6,6 +6,7 @@ from passlens.io.mindspore.attributes import normalized, positional_attributes
 from passlens.io.mindspore.nesting import nest
 from passlens.io.mindspore.ports import has_several_outputs, input_ports, output_ports
 from passlens.io.mindspore.program import Function, Value
+from passlens.io.spelling import respelled
 from passlens.ir import Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.names import UniqueNames
 from passlens.ops import lookup
@@ -55,7 +56,7 @@ class _Assembly:
             self._ids[value],
             name,
             value.op,
-            freeze(normalized(attrs)),
+            freeze(respelled(normalized(attrs))),
             inputs,
             self._outputs[value],
             subgraphs=tuple([function.name for function in self._held.get(value, ())]),

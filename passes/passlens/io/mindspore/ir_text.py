@@ -17,14 +17,24 @@ from passlens.io.mindspore.program import (
     function_literal,
     literal,
     parameter,
+    writable,
 )
-from passlens.io.mindspore.text_lines import ENTRY, FAILURE_BANNER, DumpText, NodeText, scan
+from passlens.io.mindspore.text_lines import (
+    ENTRY,
+    FAILURE_BANNER,
+    FUNCTION_START,
+    DumpText,
+    NodeText,
+    scan,
+)
 from passlens.io.mindspore.text_values import parse_attributes, parse_literal, split_items
 from passlens.io.source import Source
-from passlens.ir import Graph, Notice, freeze
+from passlens.ir import Graph, Notice
 
 FORMAT = "MindSpore .ir"
 
+_UNSTATED_ERROR = "Inference failed at this node. The file does not say why; the run's log does."
+_REF_KEY = re.compile(r"ref_key=:?([^,>]*)")
 _CALLEE = re.compile(r"(\$\([^)]*\)|[^(\[]*)(\[.*?\](?=\())?\(")
 _ARGUMENTS_END = re.compile(r"\)(?= \{instance name:| \w+_attrs: \{|$)")
 _PARAMETER = re.compile(r"%?para(\d+)(?:_(.*))?")
@@ -36,7 +46,8 @@ _SOURCE = re.compile(r"# (?:\w+:)?In file (.+?)(?::([\d~]+)(?:, [\d~]+)?|\((\d+)
 
 
 def recognizes(source: Source) -> bool:
-    return bool(ENTRY.search(source.head_text)) or FAILURE_BANNER in source.head_text[:1000]
+    head = source.head_text
+    return bool(ENTRY.search(head) or FUNCTION_START.search(head)) or FAILURE_BANNER in head[:1000]
 
 
 def read(source: Source) -> Graph:
@@ -46,7 +57,7 @@ def read(source: Source) -> Graph:
         raise ReadError("the dump ends before its graph begins", line=dump.cut_at)
     linker = _Linker(dump)
     graph = assemble(linker.root, linker.functions, focus=linker.culprit)
-    if error := _error_text(dump.preamble):
+    if error := _error_text(dump.preamble) or (linker.culprit and _UNSTATED_ERROR):
         graph.attrs = graph.attrs.updated({"error": error})
         graph.warnings.append(Notice("inference-failed", error, graph.attrs.get("focus")))
     if dump.cut_at:
@@ -90,9 +101,9 @@ class _Linker:
         type = text_types.parse_type(type_text)
         # 1.x front ends mark a weight only by its type; later, an input may be a reference too.
         if type_text.startswith("<Ref[") and not is_weight:
-            is_weight = "ref_key" not in type_text and "IsWeight" not in rest
-            if not is_weight:
-                type = type._replace(port=type.port.replace(attrs=freeze({"ref_key": token[1:]})))
+            key = _REF_KEY.search(type_text)
+            is_weight = not key and "IsWeight" not in rest
+            type = type if is_weight else writable(type, key[1] if key else "")
         value = self._declare(self.root, token, type, is_weight)
         value.kernel_outputs = text_types.parse_kernel_ports(rest)
 
@@ -148,6 +159,8 @@ class _Linker:
                 value.attrs["callee"] = name
                 value.mentions += filter(None, [self._named.get(name)])
             return callee if is_value else None
+        if callee:
+            value.attrs |= parse_attributes(brackets[1:-1])
         value.is_prim_func = callee.startswith("PrimFunc_")
         value.op = "Return" if callee == "return" else callee.removeprefix("PrimFunc_") or brackets
         return None

@@ -10,9 +10,11 @@ from passlens.io.mindspore.mindir_values import (
     Model,
     Weights,
     attribute_value,
+    compression_attrs,
     constant_of,
     is_shape_attribute,
     stated_type,
+    tensors_of,
     text,
     type_of_tensor,
 )
@@ -25,6 +27,7 @@ from passlens.io.mindspore.program import (
     function_literal,
     parameter,
     tuple_type,
+    writable,
 )
 from passlens.io.proto_schema import parse_message
 from passlens.io.source import Source
@@ -92,8 +95,7 @@ class _Linker:
                 function, short(name), type_of_tensor(tensor), is_weight=True
             )
             value.constant = self._weights.constant("parameter", name, tensor)
-            if tensor.compression:
-                value.attrs["compression"] = tensor.compression
+            value.attrs |= compression_attrs(tensor)
 
     def _declare_node(self, function: Function, node: Any) -> tuple[Value, list[str]]:
         output = text(node.output[0] if node.output else node.name)
@@ -104,6 +106,8 @@ class _Linker:
         for attribute in (*node.attribute, *node.node_attr, *node.primal_attr):
             if value.op == "Constant" and attribute.name == b"value":
                 value.constant, value.type = constant_of(attribute, output, self._weights)
+                for tensor in tensors_of(attribute):
+                    value.attrs |= compression_attrs(tensor)
             elif is_shape_attribute(attribute):
                 value.type = stated_type(attribute)
             else:
@@ -161,6 +165,8 @@ def _input_type(info: Any) -> Type:
     if b"Monad" in info.denotation:
         return MONAD
     types = tuple([type_of_tensor(tensor) for tensor in info.tensor])
+    if len(types) == 1 and info.tensor[0].ref_key:
+        return writable(types[0], text(info.tensor[0].ref_key))
     return tuple_type(types) if len(types) > 1 else types[0] if types else UNTYPED
 
 

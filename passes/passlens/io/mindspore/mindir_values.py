@@ -42,7 +42,8 @@ Model = message_classes(
         "ValueInfo": "1 name bytes; 2 tensor Tensor*; 4 denotation bytes; 5 attr_info Attribute",
         "Tensor": """1 dims int64*; 2 data_type int32; 3 float_data float*; 4 int32_data int32*;
             6 int64_data int64*; 7 name bytes; 9 raw_data bytes; 10 double_data double*;
-            11 uint64_data uint64*; 12 external_data External; 16 compression int32""",
+            11 uint64_data uint64*; 12 external_data External; 13 ref_key bytes;
+            16 compression int32""",
         "External": "1 location bytes; 2 offset int64; 3 length int64",
         "Attribute": """1 name bytes; 2 f float; 3 i int64; 4 d double; 5 s bytes; 6 t Tensor;
             8 floats float*; 9 doubles double*; 10 ints int64*; 11 strings bytes*;
@@ -59,6 +60,7 @@ _DTYPES = dict(
 )
 _BOOL, _TUPLE, _LIST, _U_MONAD, _IO_MONAD, _NONE = 9, 20, 21, 23, 24, 25
 _CLOSURES = range(26, 30)
+_COMPRESSIONS = dict(enumerate("indexing sparse fse bit_packing fse_int fse_infer".split(), 1))  # noqa: SIM905
 
 
 def text(data: bytes) -> str:
@@ -69,6 +71,11 @@ def type_of_tensor(tensor: Any) -> Type:
     limits.RANK.check(len(tensor.dims))
     dtype = _DTYPES.get(tensor.data_type, f"unknown{tensor.data_type}")
     return tensor_type(dtype if tensor.data_type > 0 else None, tuple(tensor.dims))
+
+
+def compression_attrs(tensor: Any) -> dict[str, str]:
+    number = tensor.compression
+    return {"compression": _COMPRESSIONS.get(number, f"unknown{number}")} if number else {}
 
 
 def is_shape_attribute(attribute: Any) -> bool:
@@ -149,7 +156,7 @@ def constant_of(attribute: Any, key: str, weights: Weights) -> tuple[Constant, T
         return Constant("monad", "IO" if is_io else "U"), MONAD
     if form.startswith("type:"):
         return Constant("dtype", attribute_value(attribute)), Type(Port("type"))
-    tensors = _tensors(attribute)
+    tensors = tensors_of(attribute)
     if len(tensors) == 1 and not re.search("Tuple|List", form):
         return weights.constant("tensor", key, tensors[0]), type_of_tensor(tensors[0])
     value = attribute_value(attribute)
@@ -159,12 +166,12 @@ def constant_of(attribute: Any, key: str, weights: Weights) -> tuple[Constant, T
     return Constant("scalar", value), scalar_type(dtype) if dtype else type_of(value)
 
 
-def _tensors(attribute: Any) -> list[Any]:
+def tensors_of(attribute: Any) -> list[Any]:
     return [attribute.t] if attribute.HasField("t") else list(attribute.tensors)
 
 
 def _dtype_names(attribute: Any) -> list[Any]:
-    numbers = [tensor.data_type for tensor in _tensors(attribute)] or [attribute.type]
+    numbers = [tensor.data_type for tensor in tensors_of(attribute)] or [attribute.type]
     return [_DTYPES.get(number) for number in numbers]
 
 
@@ -175,7 +182,7 @@ def _leaves(attribute: Any) -> list[Any]:
         return [getattr(attribute, single)] if attribute.HasField(single) else list(repeated)
 
     integer = bool if attribute.type == _BOOL else int
-    arrays = (_array(each, each.raw_data) for each in _tensors(attribute))
+    arrays = (_array(each, each.raw_data) for each in tensors_of(attribute))
     return [
         *map(integer, given("i", attribute.ints)),
         *[float(str(np.float32(number))) for number in given("f", attribute.floats)],

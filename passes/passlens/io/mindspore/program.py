@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from passlens.ir import Constant, Port, Shape
+from passlens.ir import Constant, Port, Shape, freeze
 from passlens.ir.formats import plain_format
 from passlens.ir.shapes import has_rank
 
@@ -22,6 +22,11 @@ FUNCTION = Type(Port("function"))
 
 def tensor_type(dtype: str | None, shape: Shape | None) -> Type:
     return Type(Port(dtype, shape, plain_format(shape) if has_rank(shape) else None), True)
+
+
+def writable(type: Type, key: str) -> Type:
+    """The type of an input that is passed by reference, so that an in-place op may write it."""
+    return type._replace(port=type.port.replace(attrs=freeze({"ref_key": key})))
 
 
 def scalar_type(dtype: str) -> Type:

@@ -10,6 +10,7 @@ from passlens.errors import ReadError
 ENTRY = re.compile(r"^# ?IR entry\s*: @(.*)$", re.MULTILINE)
 NODE = re.compile(r"\s+(?:%(\d+)(?:\((.*?)\))? = |(?=[Rr]eturn\())")
 FAILURE_BANNER = "The following shows the last analyze fail log message"
+FUNCTION_START = re.compile(r"^subgraph @.*\) \{\s*$", re.MULTILINE)
 _TOTAL = re.compile(r"# ?Total subgraphs?\s*: (\d{1,9})\s*$")
 _HEADER = re.compile(r"subgraph @(.+?)(?: parent: \[subgraph @(.+?)\])?\(([^()]*)\) \{")
 _MARKER = re.compile(r"#-+> *\d*")
@@ -79,6 +80,9 @@ class _Scanner:
 
     def _between_functions(self, number: int, line: str) -> None:
         dump = self.dump
+        # An older analyze_fail.ir names no entry, and starts with it.
+        if not dump.entry and (header := _HEADER.fullmatch(line)):
+            dump.entry = header[1]
         if not dump.entry:
             if entry := ENTRY.match(line):
                 dump.entry = entry[1]

@@ -1,0 +1,18 @@
+"""A bound on the outputs that a file implies by reading a later one, and never describes."""
+
+from passlens import limits
+
+_LIMIT = limits.PORTS._replace(unit="outputs that the file implies but does not describe")
+
+
+class UndescribedOutputs:
+    """Counted over the whole file, as each `x:99999` of a few bytes stands for so many ports."""
+
+    def __init__(self) -> None:
+        self._skipped = 0
+
+    def reach(self, index: int, known: int, node: str) -> None:
+        """An edge reads output `index` of a node of which `known` outputs exist so far."""
+        if index > known:
+            self._skipped += index - known
+            _LIMIT.check(self._skipped, node=node)
