@@ -1,4 +1,4 @@
-/** What the server can run. It is asked once. */
+/** What the server can run. Passes are asked for each time, since a plug-in may have been edited. */
 
 import { api, dataOf } from "./client";
 
@@ -14,7 +14,7 @@ function once<T>(load: () => Promise<T>): () => Promise<T> {
 }
 
 export const loadOps = once(() => dataOf(api.GET("/api/v1/ops")));
-export const loadPasses = once(() => dataOf(api.GET("/api/v1/passes")));
+export const loadPasses = () => dataOf(api.GET("/api/v1/passes"));
 export const loadPipelines = once(() => dataOf(api.GET("/api/v1/pipelines")));
 export const loadTargets = once(() => dataOf(api.GET("/api/v1/targets")));
 export const loadExamples = once(() => dataOf(api.GET("/api/v1/examples")));

@@ -3,6 +3,7 @@
 import { isUnderWay } from "../trace/records";
 import { api, dataOf, type GraphInfo, type RunInfo, type Schemas, withId } from "./client";
 import { pause } from "./connection";
+import { uploadGraph } from "./upload";
 
 export type Work = GraphInfo | RunInfo;
 export type RunOptions = Omit<Schemas["RunRequest"], "graph_id">;
@@ -33,6 +34,13 @@ export async function* watchRun(id: string): AsyncGenerator<RunInfo> {
 
 export function startRun(graph_id: string, options: RunOptions): Promise<RunInfo> {
   return dataOf(api.POST("/api/v1/runs", { body: { graph_id, ...options } }));
+}
+
+/** The graph at a step, stored as a graph of its own. */
+export async function storeStep({ id, name }: RunInfo, step: number): Promise<GraphInfo> {
+  const params = { path: { id }, query: { step } };
+  const file = await dataOf(api.GET("/api/v1/runs/{id}/graph", { params, parseAs: "blob" }));
+  return uploadGraph([{ file, path: `${name.replaceAll("/", " ")}, step ${step}` }]);
 }
 
 export function rename(work: Work, name: string): Promise<Work> {

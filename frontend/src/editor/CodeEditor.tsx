@@ -11,14 +11,19 @@ import {
   ViewPlugin,
   type ViewUpdate,
 } from "@codemirror/view";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
 
 export interface LineError {
   readonly line: number;
   readonly message: string;
 }
 
+export interface EditorHandle {
+  goToLine(line: number): void;
+}
+
 interface Props {
+  ref: Ref<EditorHandle>;
   /** Read once, when the editor is mounted. */
   initialText: string;
   error: LineError | null;
@@ -46,7 +51,11 @@ const highlighting = ViewPlugin.fromClass(
   { decorations: (plugin) => plugin.marks },
 );
 
-export function CodeEditor({ initialText, error, onChange, onRun }: Props) {
+function lineOf({ state: { doc } }: EditorView, line: number) {
+  return doc.line(Math.min(Math.max(line, 1), doc.lines));
+}
+
+export function CodeEditor({ ref, initialText, error, onChange, onRun }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
   const changed = useEffectEvent(onChange);
@@ -85,12 +94,18 @@ export function CodeEditor({ initialText, error, onChange, onRun }: Props) {
   useEffect(() => {
     const view = editor.current;
     if (!view) return;
-    const { doc } = view.state;
     const marks = (error ? [error] : []).map(({ line, message }) => {
-      const { from, to } = doc.line(Math.min(Math.max(line, 1), doc.lines));
+      const { from, to } = lineOf(view, line);
       return { from, to, message, severity: "error" } as const;
     });
     view.dispatch(setDiagnostics(view.state, marks));
   }, [error]);
+  useImperativeHandle(ref, () => ({
+    goToLine(line) {
+      const view = editor.current;
+      view?.dispatch({ selection: { anchor: lineOf(view, line).from }, scrollIntoView: true });
+      view?.focus();
+    },
+  }));
   return <div ref={parent} className="code-editor" />;
 }

@@ -40,6 +40,7 @@ export function PassPicker({ choices, onChange }: Props) {
                 <summary className="clip">
                   {choice.isJoined && "+ "}
                   {choice.name}{" "}
+                  {!info && passes.length > 0 && <span className="tag bad">unknown</span>}
                   <span className="muted mono">
                     {Object.entries(choice.options)
                       .map((option) => option.join("="))

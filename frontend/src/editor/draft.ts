@@ -5,6 +5,7 @@ import { api, dataOf, withId } from "../api/client";
 import { graphText } from "../api/sources";
 import { uploadGraph } from "../api/upload";
 import { getGraph, type RunOptions } from "../api/work";
+import { type Switches, switchesOf } from "../work/settings";
 
 export interface Draft {
   readonly text: string;
@@ -13,6 +14,7 @@ export interface Draft {
   readonly passes: readonly string[];
   readonly target: string;
   readonly precision: string;
+  readonly checks: Switches;
   readonly shapes?: RunOptions["shapes"];
 }
 
@@ -52,7 +54,9 @@ export async function loadDraft(query: string): Promise<Draft> {
   const pipeline = pipelines.find(({ name }) => name === graph?.default_pipeline) ?? pipelines[0];
   const { passes, precision } = run?.settings ?? pipeline;
   const target = run?.settings.target ?? graph?.default_target ?? "ascend910";
-  return { text, graphId, passes, precision, target, shapes: run?.settings.shapes };
+  const { verify_each, check_numerics } = switchesOf(run?.settings);
+  const checks = { verify_each, check_numerics };
+  return { text, graphId, passes, precision, target, checks, shapes: run?.settings.shapes };
 }
 
 /** The id of a stored graph with the draft's text. */

@@ -23,6 +23,11 @@ export function passChoice(spec: string, isJoined = false): PassChoice {
   return { key: ++lastKey, name: name.trim(), options: Object.fromEntries(options), isJoined };
 }
 
+/** At commas and line ends, other than those between a pass's options. */
+export function splitSpecs(text: string): string[] {
+  return text.split(/[,\n](?![^{}]*\})/).filter((spec) => spec.trim());
+}
+
 export function parseSpecs(specs: readonly string[]): PassChoice[] {
   return specs.flatMap((spec) =>
     spec.split(/\+(?![^{}]*\})/).map((part, index) => passChoice(part, index > 0)),

@@ -8,17 +8,18 @@ import { ago, counted } from "../ui/text";
 import { Manage } from "../work/Manage";
 import { StatusTag } from "../work/RunStatus";
 
-const PAGE = 20;
+const PAGE = 10;
 const MOST = 10_000;
 const REFRESH_MS = 1500;
 
 function describe(work: Work): string[] {
-  if (!isRun(work)) return [work.dialect, counted(work.nodes, "node")];
+  if (!isRun(work)) return [`${work.dialect} graph`, counted(work.nodes, "node")];
   const steps = counted(work.steps, "step");
   if (work.kind === "import") {
     return [counted(work.lineages.length, "lineage"), counted(work.passes.length, "stage"), steps];
   }
   const { pipeline, passes, target, precision } = work.settings;
+  if (passes.length === 0) return [counted(work.passes.length, "stage"), steps];
   return [pipeline ?? counted(passes.length, "pass", "passes"), target, precision, steps];
 }
 
@@ -40,16 +41,17 @@ export function Recent() {
       <ul className="recent">
         {value?.items.map((work) => (
           <li key={addressOf(work)}>
-            <span className="muted">{isRun(work) ? work.kind : "graph"}</span>
-            <Link className="clip" href={addressOf(work)}>
-              {work.name}
-            </Link>
+            <p>
+              <Link className="clip" href={addressOf(work)}>
+                {work.name}
+              </Link>
+              {isRun(work) && work.status !== "done" && <StatusTag status={work.status} />}
+            </p>
+            <Manage work={work} onRenamed={refresh} onDeleted={refresh} />
             <span className="muted clip">{describe(work).join(" · ")}</span>
-            <span>{isRun(work) && <StatusTag status={work.status} />}</span>
             <time className="muted" dateTime={work.created}>
               {ago(work.created)}
             </time>
-            <Manage work={work} onRenamed={refresh} onDeleted={refresh} />
           </li>
         ))}
       </ul>

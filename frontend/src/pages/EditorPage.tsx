@@ -1,18 +1,25 @@
 /** `/editor`: write a graph in the text form, choose passes, run them. */
 
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import { Problem } from "../api/client";
 import { addressOf, startRun } from "../api/work";
-import { CodeEditor } from "../editor/CodeEditor";
+import { CodeEditor, type EditorHandle } from "../editor/CodeEditor";
 import { type Draft, loadDraft, saveDraft, storeGraph } from "../editor/draft";
 import { PassPicker } from "../editor/PassPicker";
+import { PassText } from "../editor/PassText";
 import { type PassChoice, parseSpecs, writeSpecs } from "../editor/passSpecs";
+import { useVerdict } from "../editor/verdict";
 import { navigate } from "../state/address";
 import { ErrorNote } from "../ui/Alerts";
 import { useLoaded } from "../ui/async";
 import { Header } from "../ui/Header";
+import { Segments } from "../ui/Segments";
+import { counted } from "../ui/text";
 import { Choice, PRECISIONS, usePipelines, useTargets } from "../work/Choice";
+import { Options } from "../work/Options";
 import { Brand, DeadEnd } from "./Brand";
+
+const FORMS = { list: "List", text: "Text" };
 
 const draftOfAddress = () => loadDraft(location.search);
 
@@ -27,6 +34,8 @@ function Editor({ first }: { first: Draft }) {
   const [draft, setDraft] = useState(first);
   const [choices, setChoices] = useState(() => parseSpecs(first.passes));
   const [error, setError] = useState<unknown>(null);
+  const [form, setForm] = useState<keyof typeof FORMS>("list");
+  const editor = useRef<EditorHandle>(null);
   const [pipelines, targets] = [usePipelines(), useTargets()];
   const change = (changes: Partial<Draft>) => {
     setDraft((old) => ({ ...old, ...changes }));
@@ -55,17 +64,18 @@ function Editor({ first }: { first: Draft }) {
         target,
         precision,
         shapes,
+        ...draft.checks,
       };
       navigate(shouldRun ? addressOf(await startRun(graphId, options)) : `/graphs/${graphId}`);
     } catch (refusal) {
       setError(refusal);
     }
   };
-  const lineError = useMemo(
-    () =>
-      error instanceof Problem && error.line ? { line: error.line, message: error.message } : null,
-    [error],
-  );
+  const verdict = useVerdict(draft.text);
+  const lineError = useMemo(() => {
+    if (error instanceof Problem && error.line) return { line: error.line, message: error.message };
+    return verdict?.line ? { line: verdict.line, message: verdict.error ?? "" } : null;
+  }, [error, verdict]);
   return (
     <div className="page">
       <title>Editor · PassLens</title>
@@ -91,6 +101,7 @@ function Editor({ first }: { first: Draft }) {
             value={draft.precision}
             onChange={(precision) => change({ precision })}
           />
+          <Options values={draft.checks} onChange={(checks) => change({ checks })} />
           <button
             type="button"
             className="primary"
@@ -109,19 +120,36 @@ function Editor({ first }: { first: Draft }) {
       <div className="columns">
         <main className="middle editor">
           <CodeEditor
+            ref={editor}
             initialText={first.text}
             error={lineError}
             onChange={(text) => change({ text, graphId: null, shapes: undefined })}
             onRun={() => open(choices.length > 0)}
           />
-          {error ? <ErrorNote error={error} /> : null}
+          {error || verdict?.error ? (
+            <ErrorNote error={error ?? verdict?.error}>
+              {lineError && (
+                <button type="button" onClick={() => editor.current?.goToLine(lineError.line)}>
+                  Go to line {lineError.line}
+                </button>
+              )}
+            </ErrorNote>
+          ) : (
+            <p role="status" className="verdict muted">
+              {verdict && `${counted(verdict.nodes ?? 0, "node")}, no errors`}
+            </p>
+          )}
         </main>
         <aside className="column right">
-          <div className="list-head">
+          <div className="list-head picker-head">
             <h2>Passes</h2>
-            <span>Open one for its options</span>
+            <Segments label="Show the passes as" choices={FORMS} value={form} onChange={setForm} />
           </div>
-          <PassPicker choices={choices} onChange={choosePasses} />
+          {form === "list" ? (
+            <PassPicker choices={choices} onChange={choosePasses} />
+          ) : (
+            <PassText choices={choices} onChange={choosePasses} />
+          )}
         </aside>
       </div>
     </div>

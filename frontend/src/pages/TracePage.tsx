@@ -1,34 +1,39 @@
 /** `/graphs/{id}` and `/runs/{id}`: the viewer, fed by the server and tied to the address. */
 
 import { useEffect, useState } from "react";
-import type { RunInfo } from "../api/client";
 import { graphSource, runSource } from "../api/sources";
 import { getGraph, watchRun } from "../api/work";
 import { navigate } from "../state/address";
 import { keepViewInAddress } from "../state/permalink";
-import { parseView, type View } from "../state/view";
-import { closeTrace, openTrace, updateSummary, useViewer } from "../state/viewer";
+import { DEFAULT_VIEW, parseView, type View } from "../state/view";
+import { closeTrace, goToFailure, openTrace, updateSummary, useViewer } from "../state/viewer";
 import { Link } from "../ui/Link";
-import { counted } from "../ui/text";
 import { Viewer } from "../viewer/Viewer";
 import { Manage } from "../work/Manage";
+import { Origin } from "../work/Origin";
 import { useOpened } from "../work/opened";
 import { RunForm } from "../work/RunForm";
 import { RunStatus } from "../work/RunStatus";
 import { Brand, DeadEnd } from "./Brand";
 
+/** The view of an address that asks for none: it gives way to a failure, until the user moves. */
+const UNCHOSEN = { ...DEFAULT_VIEW };
+
+function showFailure(): void {
+  if (useViewer.getState().view === UNCHOSEN) goToFailure();
+}
+
 async function openGraph(id: string, view: View, left: AbortSignal): Promise<void> {
   const graph = await getGraph(id);
   if (left.aborted) return;
   useOpened.setState({ graph });
-  const summary = {
-    status: "done",
-    steps: 0,
-    passes: [],
-    warnings: graph.warnings,
-    error: null,
-  } as const;
-  openTrace(graphSource(graph), summary, view);
+  const { warnings } = graph;
+  openTrace(
+    graphSource(graph),
+    { status: "done", steps: 0, passes: [], warnings, error: null },
+    view,
+  );
+  showFailure();
 }
 
 async function openRun(id: string, view: View, left: AbortSignal): Promise<void> {
@@ -37,9 +42,10 @@ async function openRun(id: string, view: View, left: AbortSignal): Promise<void>
     const isOpen = useOpened.getState().run !== null;
     useOpened.setState({ run });
     if (isOpen) updateSummary(run);
-    else {
-      openTrace(runSource(id), run, view);
-      const graph = run.graph_id === null ? null : await getGraph(run.graph_id);
+    else openTrace(runSource(id), run, view);
+    showFailure();
+    if (!isOpen && run.graph_id !== null) {
+      const graph = await getGraph(run.graph_id);
       if (!left.aborted) useOpened.setState({ graph });
     }
   }
@@ -51,7 +57,9 @@ export function TracePage({ kind, id }: { kind: "graphs" | "runs"; id: string })
     const leaving = new AbortController();
     const open = kind === "runs" ? openRun : openGraph;
     const stopWriting = keepViewInAddress();
-    open(id, parseView(location.search), leaving.signal).catch(setError);
+    open(id, location.search ? parseView(location.search) : UNCHOSEN, leaving.signal).catch(
+      setError,
+    );
     return () => {
       leaving.abort();
       stopWriting();
@@ -84,7 +92,7 @@ function Heading() {
         <Manage work={work} onRenamed={onRenamed} onDeleted={() => navigate("/")} />
       </div>
       {run && <RunStatus run={run} />}
-      {run?.kind === "import" && <Lineages run={run} />}
+      {run && run.graph_id === null && <Origin run={run} />}
       {graph && (
         <>
           <RunForm graph={graph} settings={run?.settings} />
@@ -98,35 +106,5 @@ function Heading() {
         </>
       )}
     </>
-  );
-}
-
-function Lineages({ run }: { run: RunInfo }) {
-  return (
-    <div className="run-form">
-      <label className="choice">
-        <span>Lineage</span>
-        <select
-          aria-label="Lineage"
-          value={run.id}
-          onChange={({ target }) => navigate(`/runs/${target.value}`)}
-        >
-          {run.lineages.map(({ id, name }) => (
-            <option key={id} value={id}>
-              {name}
-            </option>
-          ))}
-        </select>
-      </label>
-      {run.skipped.length > 0 && (
-        <button
-          type="button"
-          className="quiet muted"
-          onClick={() => useViewer.setState({ panel: "run" })}
-        >
-          {counted(run.skipped.length, "file")} skipped
-        </button>
-      )}
-    </div>
   );
 }

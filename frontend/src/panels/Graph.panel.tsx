@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import type { Node } from "../graph/model";
 import type { Scene } from "../state/scene";
+import { openSearch } from "../state/search";
 import { useViewer } from "../state/viewer";
 import { useSettled } from "../ui/async";
 import { Fields, Section, Some } from "../ui/Section";
@@ -52,13 +53,18 @@ function GraphPanel({ scene }: { scene: Scene }) {
         <Section title="Ops">
           <Some of={ops} first={16}>
             {([op, count]) => (
-              <div className="op-count">
+              <button
+                type="button"
+                className="jump op-count"
+                title={`Find the ${op} nodes`}
+                onClick={() => openSearch(`op:${op}`)}
+              >
                 <span className="clip">{op}</span>
                 <span>
                   <i style={{ width: `${(100 * count) / ops[0][1]}%` }} />
                 </span>
                 {number(count)}
-              </div>
+              </button>
             )}
           </Some>
         </Section>

@@ -1,16 +1,17 @@
+import { History } from "../debug/History";
 import type { Node, Ref } from "../graph/model";
 import { endsDisagree } from "../graph/ports";
 import { scopeChain, scopeOf } from "../graph/scopes";
 import { nodeById, type Scene } from "../state/scene";
 import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
+import { culpritOf } from "../trace/records";
+import { ErrorNote } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
 import { Fields, Section, Some } from "../ui/Section";
 import { number } from "../ui/text";
 import { inOrder, type NodeSection, type Panel } from "../viewer/parts";
 import { Changes } from "./Changes";
-import { Declines } from "./Declines";
 import { EdgeDetails } from "./EdgeDetails";
-import { Failure } from "./Failure";
 import { NodeLink } from "./NodeLink";
 import { SourceLines } from "./SourceLines";
 import { TensorDetails } from "./Tensor";
@@ -30,17 +31,19 @@ function NodePanel({ scene }: { scene: Scene }) {
   if (selection?.kind === "edge") return <EdgeDetails scene={scene} edge={selection} />;
   const node = selection && nodeById(scene, selection.id);
   if (node) return <NodeDetails key={node.id} scene={scene} node={node} />;
+  if (view.node === null) return <p className="hint">Click a node or an edge to inspect it.</p>;
   return (
-    <p className="hint">
-      {view.node === null
-        ? "Click a node or an edge to inspect it."
-        : `${view.node} is not in the graph at step ${number(step)}.`}
-    </p>
+    <>
+      <p className="hint">
+        {view.node} is not in the graph at step {number(step)}.
+      </p>
+      <History name={view.node} />
+    </>
   );
 }
 
 function NodeDetails({ scene, node }: Props) {
-  const graphAttrs = useViewer((state) => state.trace?.header?.attrs);
+  const culprit = useViewer((state) => culpritOf(state.summary));
   const mark = (["added", "removed", "changed"] as const).find((kind) =>
     scene.frame[kind].has(node.id),
   );
@@ -63,9 +66,7 @@ function NodeDetails({ scene, node }: Props) {
         />
         <p className="value">{node.name}</p>
       </div>
-      {graphAttrs?.focus === node.name && graphAttrs.error ? (
-        <Failure scene={scene} message={String(graphAttrs.error)} node={node} />
-      ) : null}
+      {culprit?.node === node.name && <ErrorNote error={culprit.message} />}
       <Identity scene={scene} node={node} />
       <SourceLines node={node} />
       {sections(true)}
@@ -87,7 +88,6 @@ function NodeDetails({ scene, node }: Props) {
         </Section>
       )}
       {sections(false)}
-      <Declines node={node.name} />
     </>
   );
 }
@@ -215,4 +215,4 @@ function Outputs({ scene, node }: Props) {
   );
 }
 
-export default { id: "node", title: "Node", order: 20, Content: NodePanel } satisfies Panel;
+export default { id: "node", title: "Node", order: 5, Content: NodePanel } satisfies Panel;

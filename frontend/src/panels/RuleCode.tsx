@@ -1,51 +1,79 @@
-import { useCallback, useEffect, useRef } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { useViewer } from "../state/viewer";
-import type { Step } from "../trace/records";
+import type { RuleSource, Step } from "../trace/records";
 import { useLoaded } from "../ui/async";
+import { Dialog } from "../ui/Dialog";
+import { IconButton } from "../ui/Icon";
 import { Section } from "../ui/Section";
+
+const TOKENS =
+  /(f?"""[^"]*"""|f?"(?:[^"\\]|\\.)*"|f?'(?:[^'\\]|\\.)*')|(#.*)|\b(and|assert|break|continue|def|elif|else|except|for|from|if|in|is|not|or|raise|return|try|while|with|yield)\b/;
+/** Splitting on TOKENS gives plain text, then one piece for each of its groups, and so on. */
+const TOKEN_CLASSES = [undefined, "token-string", "token-comment", "token-keyword"];
 
 /** The source of the rule that made a step, scrolled to the line that committed it. */
 export function RuleCode({ step }: { step: Step }) {
   const trace = useViewer((state) => state.trace);
-  const summary = useViewer((state) => state.summary);
+  const steps = useViewer((state) => state.summary.steps);
+  const [isLarge, setLarge] = useState(false);
   // A run that is still going comes to know more rules.
   const { value: rules } = useLoaded(
-    useCallback(async () => (summary.steps > 0 ? trace?.source.rules() : null), [trace, summary]),
+    useCallback(async () => (steps > 0 ? trace?.source.rules() : null), [trace, steps]),
   );
   const rule = rules?.[step.rule];
   if (!rule?.text) return null;
+  const place = `${rule.file}:${step.line}`;
+  const code = <Code key={`${step.rule}:${step.line}`} rule={rule} line={step.line} />;
   return (
     <Section title="Rule">
-      <p className="mono muted">
-        {rule.file}:{step.line} {step.rule.split(":").at(-1)}
+      <p className="rule-place">
+        <span className="mono muted">{place}</span>
+        <IconButton icon="expand" label="Enlarge the source" onClick={() => setLarge(true)} />
       </p>
-      <Code
-        key={`${step.rule}:${step.line}`}
-        text={rule.text}
-        marked={step.line - rule.first_line}
-      />
+      {code}
+      {isLarge && (
+        <Dialog label="Source of the rule" className="wide" onClose={() => setLarge(false)}>
+          <h2>
+            {place}
+            <IconButton icon="close" label="Close" onClick={() => setLarge(false)} />
+          </h2>
+          {code}
+        </Dialog>
+      )}
     </Section>
   );
 }
 
-function Code({ text, marked }: { text: string; marked: number }) {
+function Code({ rule, line }: { rule: RuleSource; line: number }) {
   const mark = useRef<HTMLElement>(null);
   useEffect(() => {
     const block = mark.current?.closest("pre");
     if (block && mark.current) block.scrollTop = mark.current.offsetTop - block.clientHeight / 2;
   }, []);
-  const indent = text.search(/\S/);
-  const lines = text
-    .trimEnd()
-    .split("\n")
-    .map((line) => `${line.slice(indent)}\n`);
+  const indent = new RegExp(`^ {0,${rule.text.search(/\S/)}}`);
+  const lines = rule.text.trimEnd().split("\n");
   return (
     <pre className="code">
-      <code>
-        {lines.slice(0, marked).join("")}
-        <mark ref={mark}>{lines[marked]}</mark>
-        {lines.slice(marked + 1).join("")}
-      </code>
+      {lines.map((text, index) => {
+        const number = rule.first_line + index;
+        const Line = number === line ? "mark" : "code";
+        return (
+          <Line key={number} data-line={number} ref={number === line ? mark : undefined}>
+            {highlighted(text.replace(indent, ""))}
+          </Line>
+        );
+      })}
     </pre>
+  );
+}
+
+function highlighted(line: string) {
+  return line.split(TOKENS).map((piece, index) =>
+    piece ? (
+      // biome-ignore lint/suspicious/noArrayIndexKey: the position is the identity
+      <span key={index} className={TOKEN_CLASSES[index % TOKEN_CLASSES.length]}>
+        {piece}
+      </span>
+    ) : null,
   );
 }

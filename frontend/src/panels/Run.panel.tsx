@@ -1,28 +1,18 @@
+import type { RunInfo } from "../api/client";
+import { groupBy } from "../ui/groupBy";
 import { Link } from "../ui/Link";
 import { Fields, Section, Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
+import { wishesOf } from "../work/settings";
 import { writeShape } from "../work/shapes";
 import { Value } from "./Value";
 
 function RunPanel() {
   const { run, graph } = useOpened();
   if (!run) return null;
-  const { pipeline, passes, target, precision, shapes } = run.settings;
-  const settings = run.kind === "run" && {
-    pipeline,
-    target,
-    precision,
-    shapes: Object.keys(shapes).length > 0 && (
-      <Value of={Object.entries(shapes).map(([name, shape]) => `${name} = ${writeShape(shape)}`)} />
-    ),
-    passes: (
-      <Some of={passes} first={30}>
-        {(spec) => <Value of={spec} />}
-      </Some>
-    ),
-  };
+  const isDump = run.settings.passes.length === 0;
   return (
     <>
       <div className="title">
@@ -31,26 +21,69 @@ function RunPanel() {
       <Fields
         rows={{
           graph: graph && <Link href={`/graphs/${graph.id}`}>{graph.name}</Link>,
+          "what-if of": run.parent && <Link href={`/runs/${run.parent}`}>the run before</Link>,
           lineage: run.lineage,
           started: new Date(run.created).toLocaleString(),
           steps: number(run.steps),
-          stages: run.kind === "import" && number(run.passes.length),
-          ...settings,
+          stages: isDump && number(run.passes.length),
         }}
       />
-      {run.skipped.length > 0 && (
-        <Section title={counted(run.skipped.length, "skipped file")}>
-          <Some of={run.skipped}>
-            {({ file, reason }) => (
-              <div className="entry">
-                <p className="value">{file}</p>
-                <p className="muted">{reason}</p>
-              </div>
-            )}
-          </Some>
-        </Section>
-      )}
+      {!isDump && <Settings settings={run.settings} />}
+      {run.skipped.length > 0 && <Skipped files={run.skipped} />}
     </>
+  );
+}
+
+function lines(texts: readonly string[]) {
+  return (
+    texts.length > 0 && (
+      <Some of={texts} first={30}>
+        {(text) => <Value of={text} />}
+      </Some>
+    )
+  );
+}
+
+function Settings({ settings }: Pick<RunInfo, "settings">) {
+  const { pipeline, passes, target, precision, shapes, fork, verify_each, numerics } = settings;
+  const { pins, supports } = wishesOf(settings);
+  const pairs = <T,>(values: Record<string, T>, write: (value: T) => string = String) =>
+    lines(Object.entries(values).map(([name, value]) => `${name} = ${write(value)}`));
+  return (
+    <>
+      <Section title="Settings">
+        <Fields
+          rows={{
+            pipeline,
+            target,
+            precision,
+            shapes: pairs(shapes, writeShape),
+            pins: pairs(pins),
+            supports: pairs(supports),
+            "forked at": fork && `step ${number(fork.step)}`,
+            checks: [verify_each && "each step", numerics && "numerics"].filter(Boolean).join(", "),
+          }}
+        />
+      </Section>
+      <Section title="Passes">{lines(passes)}</Section>
+    </>
+  );
+}
+
+function Skipped({ files }: { files: RunInfo["skipped"] }) {
+  return (
+    <Section title={counted(files.length, "skipped file")}>
+      <Some of={[...groupBy(files, ({ reason }) => reason)]}>
+        {([reason, alike]) => (
+          <div className="entry">
+            <Some of={alike} first={6}>
+              {({ file }) => <p className="value">{file}</p>}
+            </Some>
+            <p className="muted">{reason}</p>
+          </div>
+        )}
+      </Some>
+    </Section>
   );
 }
 

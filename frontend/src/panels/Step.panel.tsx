@@ -18,11 +18,24 @@ import { Value } from "./Value";
 function StepPanel({ scene }: { scene: Scene }) {
   const { record } = scene;
   const warnings = useViewer((state) => state.summary.warnings);
-  if (!record) return <Edits scene={scene} />;
+  if (!record) {
+    return (
+      <>
+        <p className="hint">Step 0 is the graph as it was read.</p>
+        <Edits scene={scene} />
+      </>
+    );
+  }
+  const { traceback, evidence } = record.reason.facts ?? {};
   const subject = nodeNamed(scene, record.node);
   return (
     <>
       {record.failed && <Failure scene={scene} message={record.reason.text} node={subject} />}
+      {typeof traceback === "string" && (
+        <Section title="Traceback">
+          <pre className="code traceback">{traceback}</pre>
+        </Section>
+      )}
       {warnings
         .filter((warning) => warning.step === record.index)
         .slice(0, 3)
@@ -34,7 +47,7 @@ function StepPanel({ scene }: { scene: Scene }) {
       <Facts scene={scene} step={record} />
       <Edits key={record.index} scene={scene} />
       <SourceLines node={subject} />
-      <RuleCode step={record} />
+      {evidence !== "inferred" && <RuleCode step={record} />}
       {record.node !== null && <Declines node={record.node} />}
     </>
   );
@@ -44,9 +57,10 @@ function Facts({ scene, step }: { scene: Scene; step: Step }) {
   const facts = step.reason.facts ?? {};
   const tabled = isKernelChoice(facts) ? ["candidates", "counters", "decided_by"] : [];
   const rows = Object.entries(facts)
-    .filter(([key]) => !tabled.includes(key))
+    .filter(([key]) => key !== "traceback" && !tabled.includes(key))
     .map(([key, value]) => [
-      key.replaceAll("_", " "),
+      // A rule may give a fact the name of one of the rows above.
+      ["code", "at"].includes(key) ? `${key} ` : key.replaceAll("_", " "),
       typeof value === "string" && nodeNamed(scene, value) ? (
         <NodeLink key={key} name={value} />
       ) : (
@@ -60,9 +74,9 @@ function Facts({ scene, step }: { scene: Scene; step: Step }) {
           rows={{
             code: <Value of={step.reason.code} />,
             at: step.node && <NodeLink name={step.node} />,
+            ...Object.fromEntries(rows),
           }}
         />
-        <Fields rows={Object.fromEntries(rows)} />
       </Section>
       {isKernelChoice(facts) && <Candidates {...facts} />}
     </>
@@ -117,6 +131,6 @@ export default {
   id: "step",
   title: "Step",
   order: 0,
-  isOffered: ({ scene }) => Boolean(scene?.step || scene?.baseline.step),
+  isOffered: ({ summary }) => summary.steps > 0,
   Content: StepPanel,
 } satisfies Panel;

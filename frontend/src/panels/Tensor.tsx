@@ -11,7 +11,7 @@ import { Value, Values } from "./Value";
 function Side({ side }: { side: Device }) {
   const background = formatColor(side.format, useTheme());
   const extras = [
-    side.c0 && `C0=${side.c0}`,
+    side.c0 && side.c0 !== side.shape?.at(-1) && `C0=${side.c0}`,
     (side.groups ?? 1) > 1 && `groups=${side.groups}`,
     side.reshape_type && `reshape=${side.reshape_type}`,
   ];

@@ -1,7 +1,8 @@
 import { goToPlace, useViewer } from "../state/viewer";
 import type { Notice, Summary } from "../trace/records";
+import { groupBy } from "../ui/groupBy";
 import { Section, Some } from "../ui/Section";
-import { number } from "../ui/text";
+import { number, shortPassName } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 
 function noticesOf({ error, warnings }: Summary): readonly Notice[] {
@@ -10,10 +11,7 @@ function noticesOf({ error, warnings }: Summary): readonly Notice[] {
 
 function WarningsPanel() {
   const summary = useViewer((state) => state.summary);
-  const groups = new Map<string, Notice[]>();
-  for (const notice of noticesOf(summary)) {
-    if (!groups.get(notice.code)?.push(notice)) groups.set(notice.code, [notice]);
-  }
+  const groups = groupBy(noticesOf(summary), ({ code }) => code);
   return [...groups].map(([code, notices]) => (
     <Section
       key={code}
@@ -34,7 +32,7 @@ function WarningsPanel() {
             {message}
             {step > 0 && (
               <span className="muted">
-                Step {number(step)}, {pass}
+                Step {number(step)}, {shortPassName(pass ?? "")}
               </span>
             )}
           </button>

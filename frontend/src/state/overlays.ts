@@ -1,7 +1,7 @@
 /** What features lay over the drawing, the scrubber and the step list, while they are mounted. */
 
 import { useEffect } from "react";
-import { create } from "zustand";
+import { create, type StoreApi } from "zustand";
 import type { Heat } from "../graph/view";
 
 /** A line on the scrubber, on a scale of its own. */
@@ -22,16 +22,17 @@ export interface Marks {
   readonly steps: ReadonlyMap<number, string>;
 }
 
+function useListed<T>(store: StoreApi<readonly T[]>, item: T | null | undefined): void {
+  useEffect(() => {
+    if (!item) return;
+    store.setState((all) => [...all, item], true);
+    return () => store.setState((all) => all.filter((each) => each !== item), true);
+  }, [store, item]);
+}
+
 function overlay<T>() {
   const useAll = create<readonly T[]>(() => []);
-  function useShown(item: T | null | undefined): void {
-    useEffect(() => {
-      if (!item) return;
-      useAll.setState((all) => [...all, item], true);
-      return () => useAll.setState((all) => all.filter((each) => each !== item), true);
-    }, [item]);
-  }
-  return { useAll, useShown };
+  return { useAll, useShown: (useListed<T>).bind(null, useAll) };
 }
 
 /** Of several heats, the drawing takes the latest. */

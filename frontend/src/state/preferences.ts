@@ -12,12 +12,22 @@ interface Preferences {
   left: number | null;
   right: number | null;
   stepsPerSecond: number;
+  hidesUnchanged: boolean;
 }
 
 export const usePreferences = create<Preferences>()(
-  persist((): Preferences => ({ theme: null, left: null, right: null, stepsPerSecond: 4 }), {
-    name: "passlens",
-  }),
+  persist(
+    (): Preferences => ({
+      theme: null,
+      left: null,
+      right: null,
+      stepsPerSecond: 4,
+      hidesUnchanged: false,
+    }),
+    {
+      name: "passlens",
+    },
+  ),
 );
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");

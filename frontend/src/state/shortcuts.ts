@@ -24,11 +24,17 @@ export function useShortcut(key: string, label: string, action: () => void): voi
 const TYPING = `textarea, select, [contenteditable], dialog,
   input:not([type=checkbox], [type=radio], [type=range])`;
 
+/** Space presses a button that Tab reached, but not one that has the focus from a click. */
+let isTabbing = false;
+addEventListener("pointerdown", () => {
+  isTabbing = false;
+});
+
 function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false;
-  return Boolean(
-    target.closest(TYPING) || (key === " " && target.closest("button, input, summary")),
-  );
+  isTabbing ||= key === "Tab";
+  const pressable = isTabbing ? "button, input, summary" : "[type=checkbox]";
+  return Boolean(target.closest(TYPING) || (key === " " && target.closest(pressable)));
 }
 
 addEventListener("keydown", (event) => {
@@ -39,5 +45,6 @@ addEventListener("keydown", (event) => {
   const shortcut = useShortcuts.getState().findLast((each) => each.key === key);
   if (!shortcut) return;
   event.preventDefault();
+  if (key === " " && event.target instanceof HTMLElement) event.target.blur();
   shortcut.run();
 });

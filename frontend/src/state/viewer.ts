@@ -4,7 +4,7 @@ import { create } from "zustand";
 import type { Ref } from "../graph/model";
 import type { Selection } from "../graph/view";
 import { passEndBefore } from "../trace/passes";
-import { isUnderWay, type Summary } from "../trace/records";
+import { culpritOf, isUnderWay, type Summary } from "../trace/records";
 import type { TraceSource } from "../trace/source";
 import type { Span } from "../trace/span";
 import { Trace } from "../trace/trace";
@@ -105,10 +105,12 @@ export function enterSubgraph(owner: Ref | null): void {
   if (scene) changeView({ inside: subgraphKey(scene, owner), focus: null });
 }
 
-/** The node that a compiler blames, in the dump that it writes on an error. */
-export function culpritOf(trace: Trace | null): string | null {
-  const focus = trace?.header?.attrs?.focus;
-  return typeof focus === "string" ? focus : null;
+/** Show the node on which the trace failed, if it did. */
+export function goToFailure(): void {
+  const { summary } = get();
+  const culprit = culpritOf(summary);
+  if (culprit?.node) goToNode(culprit.node, culprit.step ?? 0);
+  else if (summary.error?.step) goToPlace(summary.error.step, summary.error.node);
 }
 
 function baselineStep({ step, from }: View, summary: Summary): number {
@@ -162,7 +164,5 @@ async function load(trace: Trace, summary: Summary, view: View): Promise<void> {
   } finally {
     if (loading === trace) loading = null;
   }
-  const culprit = get().scene || view.node !== null ? null : culpritOf(get().trace);
-  if (culprit === null) present();
-  else goToNode(culprit);
+  present();
 }

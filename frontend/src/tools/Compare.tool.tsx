@@ -7,12 +7,15 @@ import { Segments } from "../ui/Segments";
 import type { Tool } from "../viewer/parts";
 import { StepInput } from "../viewer/StepInput";
 
-const MODES = { split: "Split", overlay: "Overlay", single: "After", text: "Text" };
-const STILL_MODES = { split: "Graph", text: "Text" };
+const MODES = { split: "Split", overlay: "Overlay", single: "After" };
 
 function Compare({ scene: { view } }: { scene: Scene }) {
   const hasSteps = useViewer((state) => state.summary.steps > 0);
-  const modes = (hasSteps ? MODES : STILL_MODES) as Record<View["mode"], string>;
+  const hasText = useViewer((state) => Boolean(state.trace?.source.text));
+  const modes = {
+    ...(hasSteps ? MODES : { split: "Graph" }),
+    ...(hasText && { text: "Text" }),
+  } as Record<View["mode"], string>;
   useShortcut("v", "View side by side, as an overlay or as text", () => {
     const all = Object.keys(modes) as View["mode"][];
     changeView({ mode: all[(all.indexOf(view.mode) + 1) % all.length] });
@@ -45,6 +48,7 @@ function Baseline({ view: { from, step } }: { view: View }) {
     <>
       <select
         aria-label="Compare"
+        title="What the current step is compared with (p)"
         value={typeof from === "number" ? "step" : (from ?? "")}
         onChange={({ target }) => {
           choose(target.value);

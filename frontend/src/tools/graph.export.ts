@@ -18,8 +18,9 @@ function picture(kind: "svg" | "png", extent: "view" | "graph", order: number): 
 const TEXT: ExportFormat = {
   label: "Text form of the graph",
   order: 20,
+  isOffered: () => Boolean(useViewer.getState().trace?.source.text),
   async save({ step }, stem) {
-    const text = await useViewer.getState().trace?.source.text(step);
+    const text = await useViewer.getState().trace?.source.text?.(step);
     download(new Blob([text ?? ""]), `${stem}.pir`);
   },
 };

@@ -92,3 +92,8 @@ export function isUnderWay(status: Status): boolean {
 export function editedId(edit: Edit): number {
   return edit.kind === "change" ? edit.id : edit.node.id;
 }
+
+/** The error that a compiler reports, in the dump that it writes when inference fails. */
+export function culpritOf({ warnings }: Summary): Notice | undefined {
+  return warnings.find(({ code }) => code === "inference-failed");
+}

@@ -53,7 +53,7 @@ export function search(nodes: readonly Node[], query: string): Node[] {
     const name = node.name.toLowerCase();
     if (name === text) ranks[0].push(node);
     else if (!tests.every((each) => each(node))) continue;
-    else if (node.op.toLowerCase() === text) ranks[1].push(node);
+    else if (node.op.toLowerCase() === text.replace(/^op:/, "")) ranks[1].push(node);
     else ranks[name.includes(text) ? 2 : 3].push(node);
   }
   return ranks.flat();

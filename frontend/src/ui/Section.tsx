@@ -10,13 +10,16 @@ export function Section({ title, children }: { title: ReactNode; children: React
   );
 }
 
+/** A longer name has a row of its own, so that it does not squeeze all the other values. */
+const LONGEST_NAME = 14;
+
 /** Names and values in two columns. Rows without a value are left out. */
 export function Fields({ rows }: { rows: Record<string, ReactNode> }) {
   const filled = Object.entries(rows).filter(([, value]) => value || value === 0);
   return (
     <dl className="fields">
       {filled.map(([name, value]) => (
-        <div key={name}>
+        <div key={name} className={name.length > LONGEST_NAME ? "long" : undefined}>
           <dt>{name}</dt>
           <dd>{value}</dd>
         </div>

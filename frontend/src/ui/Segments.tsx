@@ -3,7 +3,7 @@ interface Props<T extends string> {
   /** The text of each choice. */
   choices: Record<T, string>;
   value: T;
-  onChange(value: T): void;
+  onChange(value: NoInfer<T>): void;
 }
 
 /** One choice out of a few, all in sight. */

@@ -30,6 +30,9 @@ export function messageOf(error: unknown): string {
 
 /** A dump's stages share a long prefix and suffix, which would leave no room for the rest. */
 export function shortPassName(name: string): string {
-  const stem = name.replace(/\.(txt|pbtxt|ir)$/, "").replace(/_\d{4}$/, "");
-  return stem.replace(/^ge_(?:proto|onnx)_0*(\d+)_(?:graph_\d+_)?/, "$1 ");
+  return name
+    .replace(/\.(txt|pbtxt|ir|pir)$/, "")
+    .replace(/_\d{4}$/, "")
+    .replace(/^ge_(?:proto|onnx)_0*(\d+)_(?:graph_\d+_)?/, "$1 ")
+    .replace(/^(hwopt_(.*?pm_\d+_)?|opt_pass_\d+_)(?=.)/, "");
 }

@@ -11,7 +11,8 @@ export function Inspector() {
   const state = useViewer();
   if (!state.scene) return null;
   const offered = PANELS.filter((panel) => panel.isOffered?.(state) ?? true);
-  const open = offered.find((panel) => panel.id === state.panel) ?? offered[0];
+  const usual = state.scene.step || state.scene.baseline.step ? "step" : "graph";
+  const [open] = [state.panel, usual].flatMap((id) => offered.filter((panel) => panel.id === id));
   return (
     <>
       <div className="tabs" role="tablist">
@@ -24,7 +25,7 @@ export function Inspector() {
             onClick={() => useViewer.setState({ panel: id })}
           >
             {title}
-            {badge && <span className="badge">{number(badge(state))}</span>}
+            {badge?.(state) ? <span className="badge">{number(badge(state))}</span> : null}
           </button>
         ))}
       </div>

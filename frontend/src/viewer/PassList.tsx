@@ -1,17 +1,35 @@
+import { memo, useMemo } from "react";
+import { usePreferences } from "../state/preferences";
 import { goToStep, useViewer } from "../state/viewer";
 import { lastStep, passAt } from "../trace/passes";
 import type { Pass } from "../trace/records";
+import { Clipped } from "../ui/Clipped";
+import { IconButton } from "../ui/Icon";
 import { counted, number, shortPassName } from "../ui/text";
 import { VirtualList } from "../ui/VirtualList";
+import { useOpened } from "../work/opened";
 
 export function PassList() {
-  const summary = useViewer((state) => state.summary);
+  const { passes, error } = useViewer((state) => state.summary);
   const current = useViewer((state) => passAt(state.summary, state.view.step));
-  const { passes, error } = summary;
+  const noun = useOpened(({ run }) => (run?.kind === "import" ? "Stages" : "Passes"));
+  const hidesUnchanged = usePreferences((preferences) => preferences.hidesUnchanged);
+  const listed = useMemo(
+    () => (hidesUnchanged ? passes.filter((pass, index) => pass.steps || !index) : passes),
+    [passes, hidesUnchanged],
+  );
   return (
     <>
       <div className="list-head pass-row">
-        <h2>Passes</h2>
+        <h2>
+          {noun}
+          <IconButton
+            icon="filter"
+            label="Hide those that change nothing"
+            aria-pressed={hidesUnchanged}
+            onClick={() => usePreferences.setState({ hidesUnchanged: !hidesUnchanged })}
+          />
+        </h2>
         <span>Steps</span>
         <abbr title="TransData nodes after the pass" className="transdata">
           TD
@@ -23,21 +41,27 @@ export function PassList() {
       <VirtualList
         label="Passes"
         className="passes"
-        count={passes.length}
+        count={listed.length}
         rowHeight={22}
-        current={current && passes.indexOf(current)}
+        current={current ? listed.indexOf(current) : 0}
       >
         {(index) => (
           <PassRow
-            pass={passes[index]}
-            previous={passes[index - 1]}
-            isCurrent={passes[index] === current}
-            hasFailed={passes[index].steps > 0 && error?.step === lastStep(passes[index])}
+            pass={listed[index]}
+            previous={listed[index - 1]}
+            isCurrent={listed[index] === current}
+            hasFailed={listed[index].steps > 0 && error?.step === lastStep(listed[index])}
           />
         )}
       </VirtualList>
     </>
   );
+}
+
+/** At its first step, or at its last when whole passes are being compared. */
+function open(pass: Pass): void {
+  const isWhole = pass.steps === 0 || useViewer.getState().view.from === "pass";
+  goToStep(isWhole ? lastStep(pass) : pass.first_step);
 }
 
 interface RowProps {
@@ -47,7 +71,7 @@ interface RowProps {
   hasFailed: boolean;
 }
 
-function PassRow({ pass, previous, isCurrent, hasFailed }: RowProps) {
+const PassRow = memo(({ pass, previous, isCurrent, hasFailed }: RowProps) => {
   const effect = pass.steps ? counted(pass.steps, "step") : "no change";
   const count = (key: "transdata" | "casts") => (
     <span className={pass[key] === (previous?.[key] ?? 0) ? "faint" : ""}>{number(pass[key])}</span>
@@ -59,12 +83,16 @@ function PassRow({ pass, previous, isCurrent, hasFailed }: RowProps) {
       data-unchanged={pass.steps === 0 || undefined}
       aria-current={isCurrent}
       title={`${pass.name}: ${effect}, leaving ${counted(pass.nodes, "node")}`}
-      onClick={() => goToStep(pass.steps ? pass.first_step : pass.first_step - 1)}
+      onClick={() => open(pass)}
     >
-      <span className="clip">{shortPassName(pass.name)}</span>
-      <span>{pass.steps ? number(pass.steps) : "–"}</span>
-      {count("transdata")}
-      {count("casts")}
+      <Clipped text={shortPassName(pass.name)} />
+      {pass.steps > 0 && <span>{number(pass.steps)}</span>}
+      {(pass.steps > 0 || (!previous && pass.transdata + pass.casts > 0)) && (
+        <>
+          {count("transdata")}
+          {count("casts")}
+        </>
+      )}
     </button>
   );
-}
+});

@@ -1,20 +1,21 @@
-import { useEffect } from "react";
+import { useEffect, useMemo } from "react";
 import { GraphView } from "../canvas";
 import type { Frame } from "../graph/view";
 import { heats } from "../state/overlays";
 import { useTheme } from "../state/preferences";
 import { nodeNamed, type Scene } from "../state/scene";
-import { changeView, culpritOf, enterSubgraph, select, useViewer } from "../state/viewer";
-import { isUnderWay } from "../trace/records";
-import { ErrorNote } from "../ui/Alerts";
+import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
+import { culpritOf } from "../trace/records";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
 import { drawing } from "./drawing";
 import { TextDiff } from "./TextDiff";
 import { Tools } from "./Tools";
+import { Waiting } from "./Waiting";
 
 export function Stage() {
   const scene = useViewer((state) => state.scene);
+  const hasText = useViewer((state) => Boolean(state.trace?.source.text));
   return (
     <>
       <div className="bar stage-bar">
@@ -23,7 +24,11 @@ export function Stage() {
       <div className="stage">
         <ErrorBoundary>
           {scene &&
-            (scene.view.mode === "text" ? <TextDiff scene={scene} /> : <Drawing scene={scene} />)}
+            (scene.view.mode === "text" && hasText ? (
+              <TextDiff scene={scene} />
+            ) : (
+              <Drawing scene={scene} />
+            ))}
         </ErrorBoundary>
         <Waiting />
       </div>
@@ -34,8 +39,10 @@ export function Stage() {
 function Drawing({ scene }: { scene: Scene }) {
   const theme = useTheme();
   const heat = heats.useAll().at(-1);
-  const trace = useViewer((state) => state.trace);
+  const summary = useViewer((state) => state.summary);
+  const culprit = useMemo(() => culpritOf(summary), [summary]);
   const { view, step, baseline, reveal } = scene;
+  const blamed = step >= (culprit?.step ?? 0) ? culprit?.node : null;
   const revealed = nodeNamed(scene, reveal?.name)?.id;
   useEffect(() => {
     if (reveal && revealed !== undefined) drawing.current?.reveal(revealed);
@@ -53,35 +60,12 @@ function Drawing({ scene }: { scene: Scene }) {
       theme={theme}
       selection={scene.selection}
       heat={heat}
-      failed={nodeNamed(scene, scene.record?.failed ? scene.record.node : culpritOf(trace))?.id}
+      failed={nodeNamed(scene, scene.record?.failed ? scene.record.node : blamed)?.id}
       captions={[`Before · step ${number(baseline.step)}`, `After · step ${number(step)}`]}
       onSelect={select}
       onEnterSubgraph={enterSubgraph}
       onToggleScope={(scope) => changeView({ scopes: [...view.scopes, scope] })}
       onPainted={announce}
     />
-  );
-}
-
-function Waiting() {
-  const { scene, view, summary, error } = useViewer();
-  const failure = error ?? (summary.passes.length === 0 && summary.error?.message);
-  if (failure) {
-    return (
-      <div className="stage-note">
-        <ErrorNote error={failure}>
-          <button type="button" onClick={() => changeView({})}>
-            Try again
-          </button>
-        </ErrorNote>
-      </div>
-    );
-  }
-  if (scene?.view === view) return null;
-  const isAhead = isUnderWay(summary.status) && (view.step > summary.steps || !scene);
-  return (
-    <p role="status" className="stage-note waiting">
-      {isAhead ? "Waiting for the run…" : "Loading…"}
-    </p>
   );
 }

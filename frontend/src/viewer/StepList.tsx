@@ -1,8 +1,11 @@
 import { memo } from "react";
+import { physical, shortDtype } from "../graph/ports";
 import { marks } from "../state/overlays";
 import { goToStep, useViewer } from "../state/viewer";
 import { lastStep, passAt } from "../trace/passes";
 import type { Step } from "../trace/records";
+import type { Span } from "../trace/span";
+import { Clipped } from "../ui/Clipped";
 import { counted, number, shortPassName } from "../ui/text";
 import { VirtualList } from "../ui/VirtualList";
 
@@ -18,7 +21,9 @@ export function StepList() {
   return (
     <>
       <div className="list-head">
-        <h2 className="clip">{shortPassName(pass.name)}</h2>
+        <h2 className="clip" title={pass.name}>
+          {shortPassName(pass.name)}
+        </h2>
         <span>
           {number(step - pass.first_step + 1)} of {number(pass.steps)}
         </span>
@@ -37,7 +42,11 @@ export function StepList() {
         current={step - span.from - 1}
       >
         {(index) => (
-          <StepRow step={span.steps[index]} isCurrent={span.steps[index].index === step} />
+          <StepRow
+            span={span}
+            step={span.steps[index]}
+            isCurrent={span.steps[index].index === step}
+          />
         )}
       </VirtualList>
       {later > 0 && (
@@ -57,26 +66,39 @@ function opsOf(step: Step, kind: "add" | "remove"): string {
   return shown.length > 1 ? `${shown.length} ${shown[0].op}` : (shown[0]?.op ?? "");
 }
 
-const StepRow = memo(({ step, isCurrent }: { step: Step; isCurrent: boolean }) => {
-  const [added, removed] = [opsOf(step, "add"), opsOf(step, "remove")];
-  const marked = marks.useAll().filter(({ steps }) => steps.has(step.index));
-  return (
-    <button
-      type="button"
-      className={`row step-row ${step.failed ? "failed" : ""}`}
-      aria-current={isCurrent}
-      title={step.reason.text}
-      onClick={() => goToStep(step.index)}
-    >
-      <span className="index">{step.index}</span>
-      {step.failed && <span>failed</span>}
-      {added && <span className="added">+{added}</span>}
-      {removed && <span className="removed">−{removed}</span>}
-      {!added && !removed && step.changed.length > 0 && <span className="changed">~</span>}
-      <span className="clip subject">{step.node ?? step.changed[0]}</span>
-      {marked.map(({ color, steps }) => (
-        <i key={color} className="dot" style={{ color }} title={steps.get(step.index)} />
-      ))}
-    </button>
-  );
-});
+/** What a new conversion gives, which tells the steps at one node apart. */
+function outcomeOf({ edits }: Step): string | undefined {
+  const node = edits.findLast((edit) => edit.kind === "add")?.node;
+  const side = node?.outputs?.[0] && physical(node.outputs[0]);
+  if (node?.op === "Cast") return shortDtype(side?.dtype);
+  return node?.op === "TransData" ? side?.format : undefined;
+}
+
+const StepRow = memo(
+  ({ span, step, isCurrent }: { span: Span; step: Step; isCurrent: boolean }) => {
+    const [added, removed] = [opsOf(step, "add"), opsOf(step, "remove")];
+    const name = step.node ?? step.changed[0] ?? "";
+    const subject = span.idsNamed(name).map(span.at(step.index)).find(Boolean);
+    const marked = marks.useAll().filter(({ steps }) => steps.has(step.index));
+    return (
+      <button
+        type="button"
+        className={`row step-row ${step.failed ? "failed" : ""}`}
+        aria-current={isCurrent}
+        title={step.reason.text}
+        onClick={() => goToStep(step.index)}
+      >
+        <span className="index">{step.index}</span>
+        {step.failed && <span>failed</span>}
+        {added && <span className="added">+{added}</span>}
+        {removed && <span className="removed">−{removed}</span>}
+        {!added && !removed && !step.failed && <span className="changed">~{subject?.op}</span>}
+        <Clipped className="subject" text={name} />
+        {name.length < 12 && <span className="outcome">{outcomeOf(step)}</span>}
+        {marked.map(({ color, steps }) => (
+          <i key={color} className="dot" style={{ color }} title={steps.get(step.index)} />
+        ))}
+      </button>
+    );
+  },
+);

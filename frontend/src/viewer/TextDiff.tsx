@@ -14,7 +14,7 @@ export function TextDiff({ scene }: { scene: Scene }) {
   const [from, step] = [useSettled(scene.baseline.step), useSettled(scene.step)];
   const { value, error } = useLoaded(
     useCallback(async () => {
-      const texts = [...new Set([from, step])].map((each) => trace?.source.text(each) ?? "");
+      const texts = [...new Set([from, step])].map((each) => trace?.source.text?.(each) ?? "");
       const [before, after = before] = await Promise.all(texts);
       return { step, lines: diffGraphText(before, after) };
     }, [trace, from, step]),

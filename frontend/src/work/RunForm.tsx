@@ -6,7 +6,10 @@ import { navigate } from "../state/address";
 import { attempt } from "../ui/Alerts";
 import { Menu } from "../ui/Menu";
 import { Some } from "../ui/Section";
+import { counted } from "../ui/text";
 import { Choice, PRECISIONS, usePipelines, useTargets } from "./Choice";
+import { Check, Options } from "./Options";
+import { type Switches, switchesOf, wishesOf } from "./settings";
 import { parseShapes, writeShape } from "./shapes";
 
 const CUSTOM = "custom";
@@ -29,6 +32,10 @@ export function RunForm({ graph, settings }: Props) {
       Object.entries(settings?.shapes ?? {}).map(([name, shape]) => [name, writeShape(shape)]),
     ),
   );
+  const [switches, setSwitches] = useState<Switches>(() => switchesOf(settings));
+  const wishes = wishesOf(settings);
+  const wished = [...new Set([...Object.keys(wishes.pins), ...Object.keys(wishes.supports)])];
+  const [keepsWishes, setKeepsWishes] = useState(true);
   const [isStarting, setStarting] = useState(false);
   const custom =
     settings && !settings.pipeline
@@ -37,9 +44,21 @@ export function RunForm({ graph, settings }: Props) {
   const submit = async (event: FormEvent) => {
     event.preventDefault();
     setStarting(true);
-    const passes = pipeline === CUSTOM ? { passes: settings?.passes } : { pipeline };
+    const passes =
+      pipeline === CUSTOM
+        ? { passes: settings?.passes.filter((spec) => spec !== "reset") }
+        : { pipeline };
     await attempt(async () => {
-      const options = { ...passes, target, precision, shapes: parseShapes(shapes) };
+      const options = {
+        ...passes,
+        ...switches,
+        ...(keepsWishes && wishes),
+        target,
+        precision,
+        shapes: parseShapes(shapes),
+        // With the seed, bounds and inputs that the run in view had.
+        check_numerics: switches.check_numerics && (settings?.numerics ?? true),
+      };
       navigate(addressOf(await startRun(graph.id, options)));
     });
     setStarting(false);
@@ -67,6 +86,16 @@ export function RunForm({ graph, settings }: Props) {
       {graph.inputs.length > 0 && (
         <Shapes inputs={graph.inputs} texts={shapes} onChange={setShapes} />
       )}
+      <Options values={switches} onChange={setSwitches}>
+        {wished.length > 0 && (
+          <Check
+            label={`Keep the pins on ${counted(wished.length, "node")}`}
+            hint={wished.slice(0, 5).join(", ")}
+            value={keepsWishes}
+            onChange={setKeepsWishes}
+          />
+        )}
+      </Options>
       <button type="submit" className="primary" disabled={isStarting}>
         Run
       </button>

@@ -1,0 +1,47 @@
+import { changeView, useViewer } from "../state/viewer";
+import { isUnderWay } from "../trace/records";
+import { ErrorNote } from "../ui/Alerts";
+import { number, shortPassName } from "../ui/text";
+import { useOpened } from "../work/opened";
+
+/** Over the stage, while it does not show what was asked for. */
+export function Waiting() {
+  const { scene, view, summary, error, trace } = useViewer();
+  const isStillborn = !scene && summary.passes.length === 0 && summary.error;
+  if (error || isStillborn) {
+    return (
+      <div className="stage-note">
+        <ErrorNote error={isStillborn ? summary.error?.message : error}>
+          {!isStillborn && (
+            <button type="button" onClick={() => changeView({})}>
+              Try again
+            </button>
+          )}
+        </ErrorNote>
+      </div>
+    );
+  }
+  if (scene?.view === view) return null;
+  const isAhead = view.step > summary.steps || summary.passes.length === 0;
+  return (
+    <div role="status" className="stage-note waiting">
+      {trace && isUnderWay(summary.status) && isAhead ? <Progress /> : "Loading…"}
+    </div>
+  );
+}
+
+function Progress() {
+  const run = useOpened((opened) => opened.run);
+  if (run?.status === "queued") return "Waiting for a free worker…";
+  if (!run?.progress) return "Starting…";
+  const { done, total, label } = run.progress;
+  return (
+    <>
+      <p className="clip">
+        {number(done)} of {number(total)} {run.kind === "import" ? "stages read" : "passes run"}
+        <span className="muted"> · {shortPassName(label)}</span>
+      </p>
+      <progress max={total} value={done} />
+    </>
+  );
+}
