@@ -29,9 +29,11 @@ WEIGHTS = """
     joined = ConcatD(q, q) {concat_dim=0}
     conv = Conv2D(x, w) {strides=[1,1,1,1], pads=[0,0,0,0]}
     norm = BNInference(conv, m, f) {epsilon=0.001}
-    own = Own(p) {t={dtype=float32, shape=[1], value=[82.125]}, all=[83.125,1,2,3,4,5,6,7,8]}
-    out = NetOutput(norm, filled, same, joined, own)
-""".replace(",1,2,3,4,5,6,7,8", ",1.5" * 8)
+    own = Own(p) {t={dtype=float32, shape=[1], value=[82.125]}}
+    model = Own(own) {coefficients=[83.125,1.5,1.5,1.5,1.5,1.5,1.5,1.5,1.5]}
+    pair = MakeTuple(m, p)
+    out = NetOutput(pair, norm, filled, same, joined, model)
+"""
 
 
 def parts_of(trace):

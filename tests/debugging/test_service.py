@@ -24,13 +24,15 @@ def file_of(name, folder):
 
 
 @pytest.mark.parametrize("name", ["hpa", "ge-0", "chaos-0", "chaos-1", "chaos-2"])
-def test_a_stored_index_in_many_segments_answers_alike_when_built_and_when_kept(
+def test_a_stored_index_in_many_segments_answers_alike_however_it_was_made(
     name, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(step_index, "SEGMENT_STEPS", 20 if name != "hpa" else 300)
     trace = trace_named(name)
     summary, texts = store_trace(tmp_path, trace), some_breakpoints(name, each=8)
-    for _ in ("built", "kept"):
+    for turn in ("as stored", "built again", "kept"):
+        for path in list(tmp_path.glob("index-*")) if turn == "built again" else ():
+            path.unlink()
         hits = json.loads(find_stops(tmp_path, summary, texts, 0))["hits"]
         assert hits == {text: expected_hits(name)[text] for text in texts}
     for node in some_of(all_names(name), 20):

@@ -3,8 +3,10 @@ import json
 import random
 
 import pytest
+from msgspec.structs import replace
 
 import passlens
+from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.errors import LimitError, ReadError, UsageError
 from passlens.io.trace_file import load_trace, save_trace
@@ -79,6 +81,14 @@ def test_large_weights_stay_out_and_small_constants_stay_in(path):
     first = load_trace(path).first
     assert (first["a"].constant.value, first["b"].constant.value) == (None, tuple(small))
     assert first["c"].attrs == {"scales": (1.0, 2.0)}
+
+
+def test_the_input_data_of_a_numeric_check_stays_out(path):
+    trace = run_named("ge-0").finish()
+    numerics = NumericOptions(seed=7, inputs={"n0": b"private"})
+    trace.summary.settings = replace(trace.summary.settings, numerics=numerics)
+    save_trace(trace, path)
+    assert load_trace(path).summary.settings.numerics == NumericOptions(seed=7)
 
 
 def test_a_failed_save_leaves_the_old_file(path):

@@ -26,10 +26,7 @@ class Stops(Struct):
 def find_stops(folder: Path, summary: Summary, texts: list[str], step: int) -> bytes:
     breakpoints = {text: Breakpoint.parse(text) for text in texts}
     index = StepIndex(folder, summary)
-    hits = {
-        text: [hit for part in index.parts(each.kind) for hit in each.steps_in(part)]
-        for text, each in breakpoints.items()
-    }
+    hits = {text: index.hits(each) for text, each in breakpoints.items()}
     steps = [hit for each in hits.values() for hit in each]
     following = min((hit for hit in steps if hit > step), default=None)
     preceding = max((hit for hit in steps if hit < step), default=None)

@@ -1,17 +1,19 @@
-"""What happens where in a stored trace. It is worked out when first asked for, and then kept."""
+"""What happens where in a stored trace. What is not on disk yet is worked out when asked for."""
 
 import gzip
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from msgspec import Raw, Struct
 
+from passlens.analysis.breakpoints import Breakpoint
 from passlens.analysis.events import Kind, index_of, warnings_of
 from passlens.analysis.history import Naming, namings_in
 from passlens.engine.records import StepRecord, decode, encode
+from passlens.engine.step import Step
 from passlens.engine.trace import Summary
 from passlens_server.models import ACTIVE
 from passlens_server.store.files import read_compressed
@@ -43,13 +45,15 @@ class StepIndex:
         ends = [*range(0, summary.steps, SEGMENT_STEPS), summary.steps]
         self._segments = [self._segment(*span) for span in zip([0, *ends], ends, strict=False)]
 
-    def parts(self, kind: Kind) -> Iterator[dict[str, list[int]]]:
-        """By value, the steps at which it happens: one table for each stretch of steps."""
-        if kind == "warning":
-            yield warnings_of(self._summary)
-        for segment in self._segments:
-            if part := segment.events.get(kind):
-                yield decode(bytes(part), dict[str, list[int]])
+    def hits(self, wanted: Breakpoint) -> list[int]:
+        if wanted.kind == "warning":
+            return wanted.steps_in(warnings_of(self._summary))
+        if wanted.kind == "node" and len(wanted.pieces) == 1:
+            return self.steps_touching(set(wanted.pieces))
+        parts = (bytes(segment.events.get(wanted.kind, b"{}")) for segment in self._segments)
+        return [
+            hit for part in parts for hit in wanted.steps_in(decode(part, dict[str, list[int]]))
+        ]
 
     def steps_touching(self, names: set[str]) -> list[int]:
         encoded = [encode(name) for name in names]
@@ -71,33 +75,56 @@ class StepIndex:
             yield from (decode(lines[step - wanted[0]], StepRecord) for step in wanted)
 
     def _segment(self, after: int, last: int) -> _Segment:
-        path = self._folder.path / f"index-{after}-{last}.json.gz"
+        path = _path(self._folder, after, last)
         with suppress(OSError, EOFError):
             return decode(read_compressed(path), _Segment)
-        segment = self._indexed(after, last) if last else self._of_first_graph()
+        if last:
+            records = list(self._folder.records(max(0, after - 1), last))
+            pass_before = records.pop(0).pass_name if after else None
+            segment = _segment_of(records, self._summary, pass_before)
+        else:
+            first = decode(read_compressed(self._folder.checkpoint_path(0)), _Names)
+            segment = _Segment({}, Raw(encode([(0, node.id, node.name) for node in first.nodes])))
         if last % SEGMENT_STEPS == 0 or self._summary.status not in ACTIVE:
-            _keep(path, encode(segment))
+            _keep(path, segment)
         return segment
 
-    def _of_first_graph(self) -> _Segment:
-        path = self._folder.checkpoint_path(0)
-        nodes = decode(read_compressed(path), _Names).nodes
-        return _Segment({}, Raw(encode([(0, node.id, node.name) for node in nodes])))
 
-    def _indexed(self, after: int, last: int) -> _Segment:
-        records = list(self._folder.records(max(0, after - 1), last))
-        pass_before = records.pop(0).pass_name if after else None
-        events = index_of(records, (each.first_step for each in self._summary.passes), pass_before)
-        namings = [naming for record in records for naming in namings_in(record)]
-        return _Segment({k: Raw(encode(part)) for k, part in events.items()}, Raw(encode(namings)))
+class IndexWriter:
+    """Indexes each whole segment while its steps are at hand, which spares decoding them again."""
+
+    def __init__(self, folder: TraceFolder, summary: Summary) -> None:
+        self._folder = folder
+        self._summary = summary
+        self._steps: list[Step] = []
+        self._pass_before: str | None = None
+
+    def add(self, step: Step) -> None:
+        self._steps.append(step)
+        if step.index % SEGMENT_STEPS == 0:
+            segment = _segment_of(self._steps, self._summary, self._pass_before)
+            _keep(_path(self._folder, step.index - SEGMENT_STEPS, step.index), segment)
+            self._steps, self._pass_before = [], step.pass_name
 
 
-def _keep(path: Path, content: bytes) -> None:
+def _segment_of(
+    steps: Sequence[Step | StepRecord], summary: Summary, pass_before: str | None
+) -> _Segment:
+    events = index_of(steps, (entry.first_step for entry in summary.passes), pass_before)
+    namings = [naming for step in steps for naming in namings_in(step)]
+    return _Segment({k: Raw(encode(part)) for k, part in events.items()}, Raw(encode(namings)))
+
+
+def _path(folder: TraceFolder, after: int, last: int) -> Path:
+    return folder.path / f"index-{after}-{last}.json.gz"
+
+
+def _keep(path: Path, segment: _Segment) -> None:
     """Two workers may do this at once, and a full disk only makes the next question slower."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     with suppress(OSError):
         try:
-            draft.write_bytes(gzip.compress(content, compresslevel=1, mtime=0))
+            draft.write_bytes(gzip.compress(encode(segment), compresslevel=1, mtime=0))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -14,8 +14,8 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
-import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from passlens import limits
 from passlens.engine.records import Snapshot, StepRecord, decode, encode
@@ -67,11 +67,14 @@ class Recording(NamedTuple):
         return cls(header, map(encode, first), steps, map(encode, trace.declines))
 
     def shared(self, weightless: Weightless) -> "Recording":
-        """As others get it: without weights, and with no promise that it will go on."""
+        """As others get it: without weights or input data, and with no promise to go on."""
         graph, summary = Raw(weightless.node(bytes(self.header.graph))), self.header.summary
         if summary.status in ("queued", "running"):
-            summary = msgspec.structs.replace(summary, status="interrupted")
-        header = msgspec.structs.replace(self.header, graph=graph, summary=summary)
+            summary = replace(summary, status="interrupted")
+        if numerics := summary.settings.numerics:
+            numerics = replace(numerics, inputs={})
+            summary = replace(summary, settings=replace(summary.settings, numerics=numerics))
+        header = replace(self.header, graph=graph, summary=summary)
         nodes, steps = map(weightless.node, self.nodes), map(weightless.step, self.steps)
         return Recording(header, nodes, steps, self.declines)
 

@@ -9,12 +9,11 @@ import msgspec
 from passlens.ir.constant import INLINE_LIMIT
 from passlens.ops.inference import KNOWN_VALUE
 from passlens.ops.values import MAX_FLOATS
-from passlens.transforms.runtime_tensors import TENSOR
 
 Fields = dict[str, Any]
 
 _FLOAT_IN_LIST = re.compile(rb"\.\d+(?:e[-+]?\d+)?[,\]]|e-\d+[,\]]")
-_ELEMENT_KEYS = ("value", "fill", KNOWN_VALUE)
+_ELEMENT_KEYS = ("value", "fill", KNOWN_VALUE, "data")  # a runtime tensor's `data` is its bytes
 _MARKS = (b'value":', b'"fill":', b'"data":')
 # How the sentences of inference, folding and dumps quote elements.
 _QUOTED = re.compile(
@@ -67,8 +66,6 @@ class Weightless(NamedTuple):
                 self._clear_attrs(attrs)
 
     def _clear_attrs(self, attrs: Fields) -> None:
-        if not self.most_elements and isinstance(tensor := attrs.get(TENSOR), dict):
-            tensor.pop("data", None)
         tables = [attrs]
         for table in tables:
             self._drop_elements(table)

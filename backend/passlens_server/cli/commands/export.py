@@ -18,7 +18,13 @@ from passlens.io.trace_file import (
 )
 from passlens.io.writing import writer_for
 from passlens.timeline import holds_dumps, open_dumps, replay
-from passlens_server.cli.output import Bookkeeping, exit_if_failed, progress_bar, say
+from passlens_server.cli.output import (
+    Bookkeeping,
+    exit_if_failed,
+    print_warnings,
+    progress_bar,
+    say,
+)
 from passlens_server.cli.run_options import RunOptions, with_run_options
 from passlens_server.offline import require_viewer, write_offline_page
 
@@ -56,6 +62,7 @@ def export(
             save(trace.graph_at(step), output)
             say(f"wrote {output}: step {step:,} of {last:,}")
     if not is_trace_file(source):
+        print_warnings(trace.summary.warnings)
         exit_if_failed(trace.summary)
 
 

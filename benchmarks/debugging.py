@@ -1,0 +1,65 @@
+"""What breakpoints, histories and sharing cost on a long run, next to making that run.
+
+Run: python -m benchmarks.debugging [TOOLS_FOLDER] [NODES]
+
+TOOLS_FOLDER holds make_graph.py, which makes the model. Each figure is the CPU time of the function
+that the service calls in a worker, on a run that is stored as the service stores it.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import passlens
+from passlens.analysis.debugger import Debugger
+from passlens.analysis.history import history
+from passlens.io.reading import collector_paused
+from passlens_server.jobs.debugging import find_history, find_stops
+from passlens_server.jobs.runs import store_trace
+from passlens_server.jobs.trace_files import RunFacts, pack_trace, unpack_trace
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def measures(model: Path, scratch: Path) -> Iterator[tuple[str, float]]:
+    folder, copy = scratch / "run", scratch / "copy"
+    folder.mkdir()
+    copy.mkdir()
+    run = passlens.run(model, pipeline="mindspore")
+    making = seconds(lambda: store_trace(folder, run.finish()))
+    trace, summary = run.trace, run.trace.summary
+    node = trace.steps[summary.steps // 2].node or ""
+    yield f"Run and store {trace.first.node_count:,} nodes, {summary.steps:,} steps", making
+    yield "The first question, which indexes the run", seconds(find_history, folder, summary, node)
+    for text in ("added:TransData", "format:NC1HWC0", f"node:{node}", "node:*attn*"):
+        yield f"All the hits of `{text}`", seconds(find_stops, folder, summary, [text], 0)
+    yield "A node's history", seconds(find_history, folder, summary, node)
+    yield "Python: a node's history", seconds(history, trace, node)
+    yield "Python: continue through every step", seconds(Debugger(trace, "dtype:bool").resume)
+    for format in ("passlens", "html"):
+        path = scratch / f"run.{format}"
+        cost = seconds(pack_trace, folder, RunFacts("run", summary, None), format, path)
+        yield f"Export as .{format}, {path.stat().st_size / 1e6:.0f} MB", cost
+    yield "Open the trace file", seconds(unpack_trace, scratch / "run.passlens", "run", copy)
+
+
+def main(tools: str = "../shared/tools", nodes: str = "50000") -> None:
+    with tempfile.TemporaryDirectory() as scratch, collector_paused():
+        model = Path(scratch, "model.onnx")
+        command = [sys.executable, f"{tools}/make_graph.py", nodes, str(model)]
+        subprocess.run(command, check=True, capture_output=True)
+        rows = list(measures(model, Path(scratch)))
+    print("| Measure | CPU seconds | Share of the run |\n|---|--:|--:|")
+    for label, cost in rows:
+        print(f"| {label} | {cost:.2f} | {cost / rows[0][1]:.1%} |")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
