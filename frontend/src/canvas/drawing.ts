@@ -87,8 +87,9 @@ export class Drawing {
     return this.boxIndex.search(grown(view, 12), grain).map((index) => this.plan.boxes[index]);
   }
 
+  /** Links that are no larger than the grain are lost among the boxes, and are left out. */
   bundlesIn(view: Rect, grain = 0): Link[][] {
-    return this.bundleIndex.search(view, grain).map((index) => this.bundles[index]);
+    return this.bundleIndex.search(view, 0, grain).map((index) => this.bundles[index]);
   }
 
   private addBundles({ links, box }: Slot): void {

@@ -4,8 +4,9 @@ import type { Painter } from "./painter";
 import { paintLinks } from "./paintLinks";
 import { Pane, type Picture } from "./pane";
 
-/** From far away, one of the things that lie within this many pixels stands for them all. */
+/** From far away, one of the boxes that lie within this many pixels stands for them all. */
 const GRAIN = 6;
+const LINK_GRAIN = 3;
 
 /** Paint the part `view` of one side of a picture. The cost is that of what is in view. */
 export function paintPane(
@@ -16,11 +17,11 @@ export function paintPane(
   onto: Rect,
 ): Pane {
   const pane = new Pane(picture, side, view, onto.width / view.width);
-  const grain = pane.detail === "shapes" ? GRAIN * pane.pixel : 0;
+  const pixel = pane.detail === "shapes" ? pane.pixel : 0;
   painter.box(onto, 0, picture.palette.background);
   painter.window(view, onto, () => {
-    paintLinks(painter, pane, grain);
-    paintBoxes(painter, pane, grain);
+    paintLinks(painter, pane, LINK_GRAIN * pixel);
+    paintBoxes(painter, pane, GRAIN * pixel);
   });
   return pane;
 }

@@ -32,7 +32,7 @@ const CARD_RADIUS = 6;
 const BADGE_RADIUS = 7;
 const LEAST_TITLE_PIXELS = 4.5;
 /** How far the sheet behind a collapsed scope shows. */
-const SHEET = 3;
+const SHEET = 4;
 
 export function paintBoxes(painter: Painter, pane: Pane, grain: number): void {
   for (const box of pane.picture.drawing.boxesIn(pane.view, grain)) {
@@ -70,7 +70,7 @@ function paintScope(painter: Painter, pane: Pane, box: Box, scope: Scope): void 
   const { drawing, palette } = pane.picture;
   const rect = drawing.rectOf(box);
   const hue = familyHue("io");
-  const sheet = { ...rect, x: rect.x + SHEET, y: rect.y + SHEET };
+  const sheet = { ...rect, x: rect.x + SHEET, y: rect.y + 3, height: rect.height - 6 };
   painter.box(sheet, CARD_RADIUS, palette.card, { color: mix(palette.card, hue, 0.5), width: 1 });
   paintShell(painter, pane, box, { target: { kind: "scope", scope: scope.path }, hue, mark, heat });
   if (pane.detail === "titles") paintLargeTitle(painter, pane, rect, scope.path);

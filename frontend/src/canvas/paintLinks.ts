@@ -30,6 +30,8 @@ const ARROW_LENGTH = 6;
 const FAR = 300;
 /** Lines are cut off this far outside the view, where their labels cannot reach into it. */
 const OVERSCAN = 40;
+/** From far away, one of the branches of a tensor that end within this many pixels is drawn. */
+const BRANCH_GRAIN = 4;
 
 export function paintLinks(painter: Painter, pane: Pane, grain: number): void {
   const bundles = pane.picture.drawing.bundlesIn(pane.view, grain);
@@ -86,10 +88,12 @@ function portOf(lookup: Lookup, { wires }: Link, end: "given" | "expected") {
 
 /** Of the links that only pass through the view on a shared line, one stands for all. */
 function visibleEdges(pane: Pane, links: Link[]): Edge[] {
+  if (links.length === 1) return [edgeOf(pane, links[0]) ?? []].flat();
   const { drawing } = pane.picture;
   const { x, y, width, height } = grown(pane.view, 8 * OVERSCAN);
   const edges: Edge[] = [];
   const drawn = new Set<string>();
+  const step = (pane.detail === "shapes" ? BRANCH_GRAIN : 1) * pane.pixel;
   let first = 0;
   for (let last = links.length - 1; first < last; ) {
     const middle = (first + last) >> 1;
@@ -99,8 +103,8 @@ function visibleEdges(pane: Pane, links: Link[]): Edge[] {
   for (let at = first; at < links.length; at++) {
     const link = links[at];
     const [endX, endY] = [drawing.layout.slotX[link.to.index], drawing.arrival(link)];
-    const across = endX < x ? "left" : endX > x + width ? "right" : Math.round(endX / pane.pixel);
-    const place = `${across} ${Math.round(endY / pane.pixel)}`;
+    const across = endX < x ? "left" : endX > x + width ? "right" : Math.round(endX / step);
+    const place = `${across} ${Math.round(endY / step)}`;
     const edge = drawn.has(place) ? undefined : edgeOf(pane, link);
     if (!edge) continue;
     drawn.add(place);

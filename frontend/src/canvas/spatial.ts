@@ -24,8 +24,11 @@ export class SpatialIndex {
     for (this.levels = [level]; level.length > 4; this.levels.push(level)) level = groupsOf(level);
   }
 
-  /** The items that touch `view`. Of a group no larger than `grain`, only the first is given. */
-  search(view: Rect, grain = 0): number[] {
+  /**
+   * The items that touch `view`. Of a group no larger than `grain` only the first is given, and of
+   * one that is smaller than `least`, none.
+   */
+  search(view: Rect, grain = 0, least = 0): number[] {
     const found: number[] = [];
     const [right, bottom] = [view.x + view.width, view.y + view.height];
     const pending = this.order.length > 0 ? [this.levels.length - 1, 0] : [];
@@ -35,7 +38,9 @@ export class SpatialIndex {
       const [box, i] = [this.levels[depth], 4 * at];
       if (box[i] > right || box[i + 1] > bottom || box[i + 2] < view.x || box[i + 3] < view.y)
         continue;
-      if (depth === 0 || Math.max(box[i + 2] - box[i], box[i + 3] - box[i + 1]) <= grain) {
+      const size = Math.max(box[i + 2] - box[i], box[i + 3] - box[i + 1]);
+      if (size < least) continue;
+      if (depth === 0 || size <= grain) {
         found.push(this.order[at * FAN ** depth]);
         continue;
       }

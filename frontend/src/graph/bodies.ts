@@ -4,13 +4,14 @@ import type { Node } from "./model";
 import type { Box } from "./scene";
 import { CODE, NAME, SMALL_TITLE, TITLE, textWidth } from "./text";
 import { isTouched, type Wire } from "./union";
-import { conversionLine, lineText, lineWidth, valueText, weightLine } from "./wording";
+import { conversionLine, type Line, lineText, lineWidth, valueText, weightLine } from "./wording";
 
 /** One line in a card, for a folded weight or a run of like ones. */
 export interface Row {
   /** The input's number, or a range of them. */
   label: string;
   readonly wires: Wire[];
+  readonly width: number;
 }
 
 export interface Body {
@@ -45,7 +46,7 @@ export function bodyOf(box: Box): Body {
   let width = 0;
   for (const node of entry.versions) width = Math.max(width, headerWidth(box, node, form));
   const indent = rowIndent(rows);
-  for (const row of rows) width = Math.max(width, indent + rowWidth(row));
+  for (const row of rows) width = Math.max(width, indent + row.width);
   const lines = rows.length + subgraphsOf(box).length;
   const header = form === "card" ? HEADER_HEIGHT : LINE_HEIGHT;
   return {
@@ -95,40 +96,43 @@ function headerWidth(box: Box, node: Node, form: Body["form"]): number {
   return Math.max(title, name, node.subgraphs?.length ? LONGEST_NAME : LEAST_CARD_WIDTH);
 }
 
-function rowWidth(row: Row): number {
-  let width = 0;
-  for (const { from, ports } of row.wires) {
-    for (const weight of from.versions) {
-      for (const port of ports) width = Math.max(width, lineWidth(weightLine(from, weight, port)));
-    }
-    if (row.wires[0].input !== row.wires[row.wires.length - 1].input) break;
-  }
-  return width;
-}
-
 /** A row for each input. Neighbours that say the same at every step share one. */
 function rowsOf(folded: readonly Wire[]): Row[] {
-  const byInput = new Map<number, Wire[]>();
+  const byInput: Wire[][] = [];
   for (const wire of folded.toSorted((a, b) => a.input - b.input)) {
-    byInput.set(wire.input, [...(byInput.get(wire.input) ?? []), wire]);
+    const last = byInput.at(-1);
+    if (last?.[0].input === wire.input) last.push(wire);
+    else byInput.push([wire]);
   }
   const rows: Row[] = [];
   let previous: string | undefined;
-  for (const [input, wires] of byInput) {
-    const text = byInput.size > 1 ? constantText(wires) : undefined;
+  for (const wires of byInput) {
+    const [{ input, from }] = wires;
+    const { width, lines } = measureRow(wires);
+    const isSteady = byInput.length > 1 && wires.length === 1 && !isTouched(from);
+    const text = isSteady ? onlyText(lines) : undefined;
     const last = rows.at(-1);
-    if (last && text !== undefined && text === previous && byInput.has(input - 1)) {
+    if (text !== undefined && text === previous && last?.wires.at(-1)?.input === input - 1) {
       last.wires.push(wires[0]);
       last.label = `${last.wires[0].input}–${input}`;
-    } else rows.push({ label: String(input), wires });
+    } else rows.push({ label: String(input), wires, width });
     previous = text;
   }
   return rows;
 }
 
-function constantText(wires: Wire[]): string | undefined {
-  const [{ from, ports }] = wires;
-  if (wires.length > 1 || isTouched(from)) return undefined;
-  const texts = new Set(ports.map((port) => lineText(weightLine(from, from.node, port))));
-  return texts.size === 1 ? [...texts][0] : undefined;
+/** All that one input's row ever says. */
+function measureRow(wires: readonly Wire[]) {
+  const lines: Line[] = [];
+  for (const { from, ports } of wires) {
+    for (const weight of from.versions) {
+      for (const port of ports) lines.push(weightLine(from, weight, port));
+    }
+  }
+  return { lines, width: lines.reduce((most, line) => Math.max(most, lineWidth(line)), 0) };
+}
+
+function onlyText(lines: readonly Line[]): string | undefined {
+  const [text, ...others] = lines.map(lineText);
+  return others.every((other) => other === text) ? text : undefined;
 }

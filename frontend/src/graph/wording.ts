@@ -16,6 +16,8 @@ export type Line = readonly Run[];
 export const WARNING: Run = { text: "  ", tone: "warning" };
 const LONGEST_RUN = 200;
 const LONGEST_VALUE = 130;
+/** A longer list of fractions is a trained weight, whose shape says more than its values. */
+const MOST_FRACTIONS = 3;
 
 const run = (tone: Run["tone"], text: string): Run => ({
   tone,
@@ -73,10 +75,15 @@ export function valueText(node: Node): string | undefined {
   const value = node.constant?.value;
   if (value === undefined || value === null) return undefined;
   if (Array.isArray(value) && (value.length > 8 || Array.isArray(value[0]))) return undefined;
-  const item = (each: unknown) =>
-    String(typeof each === "number" && !Number.isInteger(each) ? +each.toPrecision(4) : each);
+  if (Array.isArray(value) && value.length > MOST_FRACTIONS && value.some(isFraction))
+    return undefined;
+  const item = (each: unknown) => String(isFraction(each) ? +each.toPrecision(4) : each);
   const text = Array.isArray(value) ? `[${value.map(item).join(",")}]` : item(value);
   return textWidth(text, CODE) <= LONGEST_VALUE ? text : undefined;
+}
+
+function isFraction(value: unknown): value is number {
+  return typeof value === "number" && !Number.isInteger(value);
 }
 
 /** How a folded weight is made: `Unsqueeze(ConstantOfShape([64]))`. It is a few ops deep at most. */

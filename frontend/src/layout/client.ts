@@ -5,6 +5,28 @@ import LayoutWorker from "./worker?worker&inline";
 /** So few boxes take less time to lay out than a frame lasts. */
 const SMALL = 300;
 
+/** Started with the page, so that the first layout need not wait for it to load. */
+let spare = startWorker();
+
+function startWorker(): Worker | undefined {
+  try {
+    const worker = new LayoutWorker();
+    worker.onerror = () => {
+      spare = undefined;
+    };
+    return worker;
+  } catch {
+    // Some browsers allow no worker in a page that was opened from a file.
+    return undefined;
+  }
+}
+
+function takeWorker(): Worker | undefined {
+  const worker = spare ?? startWorker();
+  spare = undefined;
+  return worker;
+}
+
 /** Runs one layout at a time, off the main thread. A new request cancels the one before. */
 export class LayoutClient {
   private worker: Worker | undefined;
@@ -12,8 +34,9 @@ export class LayoutClient {
 
   request(input: LayoutInput, done: (layout: Layout) => void): void {
     if (this.busy) this.dispose();
-    const worker = input.width.length > SMALL ? this.startWorker() : undefined;
-    if (!worker) {
+    if (input.width.length > SMALL) this.worker ??= takeWorker();
+    const { worker } = this;
+    if (!worker || input.width.length <= SMALL) {
       done(layOut(input));
       return;
     }
@@ -35,14 +58,5 @@ export class LayoutClient {
     this.worker?.terminate();
     this.worker = undefined;
     this.busy = false;
-  }
-
-  private startWorker(): Worker | undefined {
-    try {
-      this.worker ??= new LayoutWorker();
-    } catch {
-      // Some browsers allow no worker in a page that was opened from a file.
-    }
-    return this.worker;
   }
 }

@@ -91,7 +91,9 @@ function spread(outlines: Outlines, side: number, slots: number[], straight: Uin
   for (const slot of slots) {
     slotOffset[slot] = x;
     if (straight[slot]) centre = x;
-    x += Math.max(SLOT_PITCH, Math.ceil(slotLabel[slot]) + 2 * LABEL_INDENT);
+    const label = slotLabel[slot] > 0 ? LABEL_INDENT + Math.ceil(slotLabel[slot]) : 0;
+    // An input has its number on its left.
+    x += side & 1 ? Math.max(SLOT_PITCH, label + LABEL_INDENT) : label + SLOT_PITCH;
   }
   centre ??= Math.round(slotOffset[slots[slots.length - 1]] / 2);
   for (const slot of slots) {
