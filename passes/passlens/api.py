@@ -3,6 +3,7 @@
 from os import PathLike
 from typing import Unpack
 
+from passlens.analysis.numerics import NumericCheck
 from passlens.engine.course import Turn
 from passlens.engine.pass_specs import build_pass
 from passlens.engine.run import Observer, Run
@@ -28,6 +29,9 @@ def run(graph: Graph | str | PathLike[str], **options: Unpack[RunOptions]) -> Ru
 def start(graph: Graph, settings: Settings) -> Run:
     first, *later = _turns(settings)
     observers: list[Observer] = [Verifier(graph)] if settings.verify_each else []
+    if settings.numerics:
+        observers.append(check := NumericCheck(graph, settings))
+        graph = check.first
     return Run(graph, first.passes, first.target, first.settings, observers, later)
 
 

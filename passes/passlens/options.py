@@ -7,6 +7,8 @@ from typing import Any, TypedDict, Unpack, get_args
 
 from msgspec.structs import replace
 
+from passlens.analysis.numerics import check_inputs
+from passlens.engine.numeric_options import numeric_options
 from passlens.engine.pass_specs import build_pass, split_specs
 from passlens.engine.settings import Fork, Pin, Precision, Settings
 from passlens.errors import ReadError, UsageError, unknown_name
@@ -35,6 +37,7 @@ class RunOptions(TypedDict, total=False):
     """By node name: `FORMAT`, `FORMAT:DTYPE` or `:DTYPE`."""
     supports: Mapping[str, str] | None
     verify_each: bool | None
+    check_numerics: bool | Mapping[str, Any] | None
 
 
 def resolve_settings(graph: Graph, **options: Unpack[RunOptions]) -> Settings:
@@ -69,10 +72,12 @@ def vary(
         supports=changed.supports
         | {k: _format(v, "supports") for k, v in given.get("supports", {}).items()},
         verify_each=given.get("verify_each", changed.verify_each),
+        numerics=numeric_options(given.get("check_numerics", changed.numerics)),
         fork=_fork(settings, fork_step),
     )
     _check_shapes(graph, changed)
     _check_nodes(graph, changed)
+    check_inputs(graph, changed)
     return changed
 
 

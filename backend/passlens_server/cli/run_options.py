@@ -20,6 +20,8 @@ from passlens.plugins import load_plugins
 from passlens.targets import target_names
 from passlens_server.cli.output import progress_bar
 
+_numeric = functools.partial(Option, rich_help_panel="Numeric check")
+
 
 @dataclasses.dataclass(frozen=True)
 class RunOptions:
@@ -60,6 +62,20 @@ class RunOptions:
     verify_each: Annotated[
         bool, Option("--verify-each", help="Stop at the first step that breaks the graph.")
     ] = False
+    check_numerics: Annotated[
+        bool, _numeric("--check-numerics", help="Stop at the first step that changes the numbers.")
+    ] = False
+    input: Annotated[
+        list[str] | None, _numeric(metavar="NAME=FILE.npy", help="An input's values. Repeatable.")
+    ] = None
+    seed: Annotated[int | None, _numeric(help="For random inputs and stand-in weights.")] = None
+    fp32_bound: Annotated[
+        float | None, _numeric(help="The error allowed to a reassociating step. Default: 1e-4.")
+    ] = None
+    fp16_bound: Annotated[float | None, _numeric(help="Likewise in fp16. Default: 1e-2.")] = None
+    warn_above: Annotated[
+        float | None, _numeric(help="For a precision-changing step. Default: 1e-2.")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         """For `resolve_settings`. What was not given is None."""
@@ -75,7 +91,16 @@ class RunOptions:
             "pins": _by_node("--pin", self.pin),
             "supports": _by_node("--supports", self.supports),
             "verify_each": self.verify_each or None,
+            "check_numerics": self._numerics(),
         }
+
+    def _numerics(self) -> dict[str, Any] | None:
+        """Any of its flags switches the check on."""
+        keys = ("seed", "fp32_bound", "fp16_bound", "warn_above")
+        given = {key: value for key in keys if (value := getattr(self, key)) is not None}
+        if self.input:
+            given["inputs"] = dict(map(_parse_input, self.input))
+        return given if given or self.check_numerics else None
 
     def run(self, graph: Graph) -> Run:
         """Run to the end, showing progress. What a pass prints goes to standard error."""
@@ -123,6 +148,13 @@ def _by_node(flag: str, texts: list[str] | None) -> dict[str, str]:
         if not text.rpartition("=")[0]:
             raise UsageError(f"cannot read {flag} '{text}'; write NODE=FORMAT")
     return {name: value for text in texts or () for name, _, value in [text.rpartition("=")]}
+
+
+def _parse_input(text: str) -> tuple[str, Path]:
+    name, _, file = text.partition("=")
+    if not name or not file:
+        raise UsageError(f"cannot read --input '{text}'; write NAME=FILE.npy")
+    return name, Path(file)
 
 
 def _parse_shape(text: str) -> tuple[str, list[int]]:

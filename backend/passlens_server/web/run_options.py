@@ -5,6 +5,18 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 
+class NumericCheckOptions(BaseModel, extra="forbid"):
+    """Each bound is a share of the compared tensor's largest magnitude."""
+
+    seed: int | None = None
+    fp32_bound: float | None = Field(None, description="For a reassociating step.")
+    fp16_bound: float | None = Field(None, description="For a reassociating step.")
+    warn_above: float | None = Field(None, description="For a precision-changing step.")
+    inputs: dict[str, Any] | None = Field(
+        None, description="By input name: nested lists, or a .npy file in base64."
+    )
+
+
 class RunOptions(BaseModel, extra="forbid"):
     pipeline: str | None = Field(None, description="Default: the one for the graph's dialect.")
     passes: list[str] | str | None = Field(
@@ -23,6 +35,9 @@ class RunOptions(BaseModel, extra="forbid"):
         None, description="By node name, a format that its kernel is pretended to support."
     )
     verify_each: bool | None = Field(None, description="Stop at a step that breaks the graph.")
+    check_numerics: bool | NumericCheckOptions | None = Field(
+        None, description="Stop at a step that changes the numbers."
+    )
 
     def keywords(self) -> dict[str, Any]:
         return self.model_dump(include=set(RunOptions.model_fields), exclude_none=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform, get_args, get_type_hints
@@ -59,6 +60,13 @@ _PASSES: dict[str, type[Pass]] = {}
 
 def register(pass_class: P) -> P:
     """Class decorator: make a pass available under its name."""
+    if not re.fullmatch(r"[\w.-]+", str(getattr(pass_class, "name", ""))):
+        raise UsageError(f"{pass_class.__name__} needs a name, of letters, digits and hyphens")
+    if inspect.isabstract(pass_class):
+        raise UsageError(f"{pass_class.__name__} needs a method run(self, rewriter)")
+    for name, kind in option_types(pass_class).items():
+        if kind not in (bool, int, float, str) and origin_of(kind) is not Literal:
+            raise UsageError(f"the option {name} must be a bool, int, float, str or Literal")
     _PASSES[pass_class.name] = pass_class
     return pass_class
 

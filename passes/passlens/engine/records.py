@@ -11,8 +11,9 @@ from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import astuple, replace
 
 from passlens.engine.step import Edit, Exactness, Reason, Step
-from passlens.ir import NO_ATTRS, Attrs, Constant, Dialect, Graph, Input, Node, Port, Ref
+from passlens.ir import NO_ATTRS, Attrs, Constant, Dialect, Graph, Input, Node, Port, Ref, freeze
 from passlens.ir.attrs import decode_attrs
+from passlens.ir.node import replaced_positions
 
 T = TypeVar("T")
 
@@ -161,6 +162,24 @@ def decode(data: bytes, kind: type[T]) -> T:
     return msgspec.json.decode(data, type=kind, dec_hook=decode_attrs)
 
 
+def storable(node: Node) -> Node:
+    """The node as it would read back: lists become tuples, and a wrong type is a `TypeError`."""
+    try:
+        stored = decode(msgspec.json.encode(node, enc_hook=freeze), Node)
+    except msgspec.ValidationError as error:
+        raise TypeError(f"a node cannot hold this: {error}") from None
+    is_same = stored == node and _is_hashable(node)
+    return node if is_same else stored
+
+
+def _is_hashable(node: Node) -> bool:
+    try:
+        hash(node)
+    except TypeError:
+        return False
+    return True
+
+
 def _change(old: Node, new: Node) -> ChangeEdit:
     before: dict[str, Any] = {}
     after: dict[str, Any] = {}
@@ -168,7 +187,7 @@ def _change(old: Node, new: Node) -> ChangeEdit:
         if was is now or was == now:
             continue
         if name in ("inputs", "outputs") and len(was) == len(now):
-            differing = [index for index, port in enumerate(was) if port != now[index]]
+            differing = [at for at in replaced_positions(was, now) if was[at] != now[at]]
             before[name[:-1]] = {index: was[index] for index in differing}
             after[name[:-1]] = {index: now[index] for index in differing}
         else:

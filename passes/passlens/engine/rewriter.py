@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
+from passlens.engine.records import storable
 from passlens.engine.settings import Settings
 from passlens.engine.step import Decline, Edit, Exactness, Reason, Step
 from passlens.errors import PassLensError
 from passlens.ir import NO_ATTRS, Graph, Input, Node, Notice, Port, Ref, freeze
+from passlens.ir.node import replaced_positions
 from passlens.ir.order import execution_order, predecessors
 from passlens.targets import Target
 
@@ -21,7 +23,7 @@ class PassError(PassLensError):
     def __init__(self, node: Node | None, code: str, text: str, /, **facts: Any) -> None:
         super().__init__(text)
         self.node = node
-        self.reason = Reason(code, text, facts)
+        self.reason = Reason(str(code), str(text), dict(freeze(facts)))
 
 
 class Rewriter:
@@ -36,6 +38,8 @@ class Rewriter:
         self.target = target
         self.settings = settings
         self.pass_name = ""
+        self.checks_types = False
+        """On for users' passes, whose slips would otherwise show only when a step is stored."""
         self.visiting: Node | None = None
         """The node to blame if the pass throws."""
         self.warnings: list[Notice] = []
@@ -92,7 +96,7 @@ class Rewriter:
         if fields:
             node = replace(node, **fields)
         self.put(node, (origin.id,))
-        return node
+        return graph[node_id]
 
     def put(self, node: Node, origins: tuple[int, ...] = ()) -> None:
         """Make `node` the current version under its id, whether or not there is one."""
@@ -106,9 +110,8 @@ class Rewriter:
             fields["attrs"] = freeze(fields["attrs"])
         for key in fields.keys() & {"inputs", "outputs", "after"}:
             fields[key] = tuple(fields[key])
-        new = replace(self.graph[node.id], **fields)
-        self._swap(node.id, new)
-        return new
+        self._swap(node.id, replace(self.graph[node.id], **fields))
+        return self.graph[node.id]
 
     def set_attrs(self, node: Node, **attrs: Any) -> Node:
         return self.update(node, attrs=self.graph[node.id].attrs.updated(attrs))
@@ -194,7 +197,9 @@ class Rewriter:
         **facts: Any,
     ) -> Step:
         """Seal the pending edits into a step about `node`. The calling function is its rule."""
-        graph, edits = self.graph, []
+        graph, edits, reason = self.graph, [], self._reason(code, text, facts)
+        if self.checks_types and exactness not in get_args(Exactness):
+            raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
         for node_id, before in self._originals.items():
             after = graph._nodes.get(node_id)
             if before != after:
@@ -209,7 +214,7 @@ class Rewriter:
             self.pass_name,
             rule,
             line,
-            Reason(code, text, facts),
+            reason,
             node.name if node else None,
             tuple(edits),
             graph.transdata_count,
@@ -222,7 +227,7 @@ class Rewriter:
     def decline(self, node: Node, code: str, text: str, /, **facts: Any) -> None:
         """Record that the calling rule looked at `node` and why it did nothing."""
         rule, line = self._calling_rule()
-        reason = Reason(code, text, facts)
+        reason = self._reason(code, text, facts)
         self.declines.append(
             Decline(self.step_count, self.pass_name, rule, line, node.name, reason)
         )
@@ -231,14 +236,14 @@ class Rewriter:
         """Add a warning to the run: on the step being built, or else on the last one."""
         step = self.step_count + bool(self._originals)
         self.warnings.append(
-            Notice(code, message, node.name if node else None, step, self.pass_name)
+            Notice(str(code), str(message), node.name if node else None, step, self.pass_name)
         )
 
     @property
     def has_edits(self) -> bool:
         """Whether the edits since the last commit changed anything."""
-        nodes = self.graph._nodes
-        return any(nodes.get(key) != before for key, before in self._originals.items())
+        nodes, originals = self.graph._nodes, self._originals
+        return bool(originals) and any(nodes.get(key) != was for key, was in originals.items())
 
     def rollback(self) -> None:
         """Take back the edits since the last commit."""
@@ -260,10 +265,17 @@ class Rewriter:
         if self._edits_left < 0:
             text = f"The step made {self._edit_limit:,} edits and never finished."
             raise PassError(old or new, "endless-rewrite", text)
+        if new is not None and self.checks_types:
+            new = storable(new)
         if new is not None and self.graph._ids.get(new.name, node_id) != node_id:
             raise PassError(new, "broken-graph", f"Another node is already named {new.name}.")
         self.graph._swap(old, new)
         self._originals.setdefault(node_id, old)
+
+    def _reason(self, code: str, text: str, facts: dict[str, Any]) -> Reason:
+        if self.checks_types:
+            return Reason(str(code), str(text), dict(freeze(facts)))
+        return Reason(code, text, facts)
 
     def _reading(self, source: Ref | None) -> Input:
         return Input(source, Port() if source is None else self.graph.port(source))
@@ -284,8 +296,8 @@ class Rewriter:
                 text = f"{before.name} was removed, but {readers[0].name} still depends on it."
                 raise PassError(before, "broken-graph", text)
         if after is not None and (before is None or before.inputs is not after.inputs):
-            for edge in after.inputs:
-                if (source := edge.source) is not None:
+            for index in replaced_positions(before.inputs if before else (), after.inputs):
+                if index < len(after.inputs) and (source := after.inputs[index].source):
                     producer = graph._nodes.get(source.node)
                     if producer is None or not 0 <= source.index < len(producer.outputs):
                         text = f"{after.name} reads an output that does not exist."

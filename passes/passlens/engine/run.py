@@ -18,7 +18,10 @@ from passlens.ir import Graph, Notice
 from passlens.targets import Target
 
 Observer = Callable[[Step, Rewriter], None]
-"""Sees each step once it is applied. By raising `PassError` it makes that step the failed one."""
+"""Sees each step once it is applied. By raising `PassError` it makes that step the failed one.
+
+If it has a method `finish`, that is called with the rewriter once the last pass is done.
+"""
 
 
 class Run:
@@ -81,6 +84,9 @@ class Run:
             self._note_rules()
             if summary.error:
                 return
+        for observer in self._observers:
+            if finish := getattr(observer, "finish", None):
+                finish(self._rewriter)
         for name, message in unmet_wishes(summary.settings, graph):
             summary.warnings.append(Notice("no-effect", message, name, summary.steps))
         summary.status = "done"
@@ -88,6 +94,7 @@ class Run:
     def _steps_of(self, each: Pass) -> Iterator[Step]:
         rewriter = self._rewriter
         rewriter.pass_name, rewriter.visiting = each.title, None
+        rewriter.checks_types = not type(each).__module__.startswith("passlens.")
         limit = _step_limit(self.graph)
         try:
             for count, step in enumerate(each.run(rewriter), 1):

@@ -41,7 +41,10 @@ def freeze(value: Any) -> Any:
     if type(value) in _FROZEN_TYPES:
         return value
     if isinstance(value, list | tuple):
-        return tuple([item if type(item) in _FROZEN_TYPES else freeze(item) for item in value])
+        kinds = set(map(type, value))
+        if kinds <= _FROZEN_TYPES or (kinds == {float} and math.isfinite(sum(value))):
+            return tuple(value)
+        return tuple(map(freeze, value))
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(float(value))
     if isinstance(value, Mapping):
@@ -52,7 +55,7 @@ def freeze(value: Any) -> Any:
         return str(value)
     if hasattr(value, "tolist"):
         return freeze(value.tolist())
-    raise TypeError(f"an attribute cannot hold a {type(value).__name__}")
+    raise TypeError(f"attributes and facts hold JSON values, not a {type(value).__name__}")
 
 
 def decode_attrs(kind: type, value: Any) -> Attrs:

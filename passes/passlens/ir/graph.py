@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from passlens.ir.attrs import NO_ATTRS, Attrs
 from passlens.ir.constant import WeightSource
-from passlens.ir.node import Node, Ref
+from passlens.ir.node import Node, Ref, replaced_positions
 from passlens.ir.port import Port
 
 Dialect = Literal["ge", "onnx", "mindspore"]
@@ -91,12 +91,16 @@ class Graph:
 
     def consumers(self, node: Node) -> list[Node]:
         """The distinct readers of a node, by output and then in graph order."""
-        uses = (use for index in range(len(node.outputs)) for use in self.uses(node.out(index)))
-        return [self._nodes[reader] for reader in dict.fromkeys(use.node for use in uses)]
+        readers: dict[int, Node] = {}
+        for index in range(len(node.outputs)):
+            for use in self.uses(Ref(node.id, index)):
+                readers[use.node] = self._nodes[use.node]
+        return list(readers.values())
 
     def followers(self, node: Node) -> list[Node]:
         """Control successors."""
-        return [self._nodes[other] for other in sorted(self._followers.get(node.id, ()))]
+        followers = self._followers.get(node.id)
+        return [self._nodes[other] for other in sorted(followers)] if followers else []
 
     def is_used(self, node: Node) -> bool:
         """Whether any data or control edge leaves the node."""
@@ -157,16 +161,13 @@ class Graph:
 
     def _relink(self, old: Node | None, new: Node | None) -> None:
         before, after = old.inputs if old else (), new.inputs if new else ()
-        if old is not None:
-            for index, edge in enumerate(before):
-                source = edge.source
-                if source is not None and (index >= len(after) or after[index].source != source):
-                    self._uses[source].discard(Ref(old.id, index))
-        if new is not None:
-            for index, edge in enumerate(after):
-                source = edge.source
-                if source is not None and (index >= len(before) or before[index].source != source):
-                    self._uses[source].add(Ref(new.id, index))
+        for index in replaced_positions(before, after):
+            was = before[index].source if index < len(before) else None
+            now = after[index].source if index < len(after) else None
+            if old is not None and was is not None and was != now:
+                self._uses[was].discard(Ref(old.id, index))
+            if new is not None and now is not None and was != now:
+                self._uses[now].add(Ref(new.id, index))
 
 
 def _filing(node: Node) -> tuple[object, ...]:

@@ -1,5 +1,8 @@
 """Nodes. They are immutable: an edit puts a new version under the same id."""
 
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 from msgspec import Struct
@@ -68,3 +71,13 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
         if self.constant is None or not self.outputs:
             return None
         return Operand(self.constant, self.outputs[0].dtype, self.outputs[0].shape)
+
+
+def replaced_positions(old: Sequence[object], new: Sequence[object]) -> Sequence[int]:
+    """At least the places where two versions of a node's ports hold different objects.
+
+    It is quick for a node with thousands of inputs, of which an edit replaces one.
+    """
+    if len(old) != len(new) or len(new) < 4:
+        return range(max(len(old), len(new)))
+    return list(compress(count(), map(is_not, old, new)))

@@ -3,10 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from passlens.analysis.numerics import report_lines
 from passlens.io import load, save
 from passlens.io.reading import collector_paused
 from passlens.io.writing import writer_for
-from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_summary
+from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_summary, say
 from passlens_server.cli.run_options import RunOptions, with_run_options
 
 
@@ -28,4 +29,7 @@ def run(
             save(finished.graph, output)
         summary = finished.trace.summary
         (print_json if as_json else print_summary)(summary)
+        if not as_json and "numerics" in summary.results:
+            for line in report_lines(summary.results["numerics"]):
+                say(line)
         exit_if_failed(summary)

@@ -29,15 +29,12 @@ class Pricing:
     def __init__(self, rewriter: Rewriter, rules: Rules) -> None:
         self._graph = graph = rewriter.graph
         self._wraps_kernels = rules == "mindspore"
-        self.free: list[Node] = []
-        self.kernels: list[list[Ports]] = []
         self.is_dynamic = False
         self._running = run_time_nodes(graph)
-        for node in graph.current(sorted(self._running)):
-            rewriter.visiting = node
-            if len(kernels := legal_kernels(rewriter, node)) > 1:
-                self.free.append(node)
-                self.kernels.append(kernels)
+        running = list(graph.current(sorted(self._running)))
+        options = _worth_trying(running, [legal_kernels(rewriter, n) for n in running], graph)
+        self.free = [node for node, each in zip(running, options, strict=True) if len(each) > 1]
+        self.kernels = [each for each in options if len(each) > 1]
         self._variables = {node.id: variable for variable, node in enumerate(self.free)}
 
     def problem(self) -> Problem:
@@ -81,7 +78,9 @@ class Pricing:
 
     def _forms(self, node_id: int, position: int) -> Forms:
         if (variable := self._variables.get(node_id)) is None:
-            return [(self._graph[node_id].ports[position], None)]
+            node = self._graph[node_id]
+            output = position - len(node.inputs)
+            return [(node.inputs[position].port if output < 0 else node.outputs[output], None)]
         options: defaultdict[Port, list[int]] = defaultdict(list)
         for option, ports in enumerate(self.kernels[variable]):
             options[ports[position]].append(option)
@@ -109,10 +108,33 @@ class Pricing:
 def legal_kernels(rewriter: Rewriter, node: Node) -> list[Ports]:
     """The node's present kernel first, then the others that it may take, if it is free to."""
     graph, target, settings = rewriter.graph, rewriter.target, rewriter.settings
+    rewriter.visiting = node
     if not any(port.device for port in node.ports) or not is_free(graph, target, settings, node):
         return [node.ports]
     others = alternatives(graph, target, settings, node, _layouts_around(graph, node))
     return list(dict.fromkeys([node.ports, *(kernel.ports for kernel in others)]))
+
+
+def _worth_trying(nodes: list[Node], options: list[list[Ports]], graph: Graph) -> list[list[Ports]]:
+    """Leave out a packed format that no op is bound to, as the default one is never dearer.
+
+    A format is called for where an op has it now, has no plain kernel, or mixes it with another.
+    """
+    running, wanted = {node.id for node in nodes}, set[str]()
+    packed_by_node = []
+    for node, kernels in zip(nodes, options, strict=True):
+        live = [at for at, to in data_inputs(node) if real_source(graph, to).node in running]
+        live += range(len(node.inputs), len(node.inputs) + len(node.outputs))
+        packed = [
+            {ports[at].physical.format for at in live if not ports[at].is_default}
+            for ports in kernels
+        ]
+        wanted.update(packed[0], *(each for each in packed if len(each) > 1 or all(packed)))
+        packed_by_node.append(packed)
+    return [
+        [ports for ports, formats in zip(kernels, packed, strict=True) if formats <= wanted]
+        for kernels, packed in zip(options, packed_by_node, strict=True)
+    ]
 
 
 def _is_loose_end(graph: Graph, node: Node) -> bool:
