@@ -1,6 +1,6 @@
 """How fast GE's text dumps are read, next to protobuf's `text_format`, and in how much memory.
 
-Run: python benchmarks/dump_reading.py [SAMPLES_FOLDER]
+Run: python -m benchmarks.dump_reading [SAMPLES_FOLDER]
 
 PassLens is timed from the file to a verified graph, with nothing kept from one file to the next.
 `text_format` is timed only to a message. Each figure is the best CPU time of three turns.
@@ -85,6 +85,7 @@ def main(samples: Path) -> int:
             ("hpa/ge_proto*", ge_model),
             ("hpa/ge_onnx*", onnx.ModelProto),
             ("unet/ge_proto*", ge_model),
+            ("single_conv/ge_proto*", ge_model),
         )
     ]
     return 0 if all(met) and peak <= MEGABYTES_TARGET else 1

@@ -18,14 +18,14 @@ from pathlib import Path
 
 import atheris
 
+# Instrumenting these would only slow the start.
+_NOT_PARSERS = ["passlens.transforms", "passlens.ops", "passlens.timeline"]
+
 
 def main():
-    with atheris.instrument_imports(include=["passlens"], exclude=_not_parsers()):
-        import passlens.analysis
-        import passlens.io
-        import passlens.targets.vendor_tables  # noqa: F401
-    from passlens.errors import ReadError
-    from tests.fuzz.parsers import PARSERS, mutated
+    with atheris.instrument_imports(include=["passlens"], exclude=_NOT_PARSERS):
+        from passlens.errors import ReadError
+        from tests.fuzz.parsers import PARSERS, mutated
 
     options = argparse.ArgumentParser(prog="python -m tests.fuzz")
     options.add_argument("parser", choices=PARSERS)
@@ -60,11 +60,6 @@ def main():
     flags += ["-timeout=60", "-max_len=16384", "-print_final_stats=1"]
     atheris.Setup([sys.argv[0], str(corpus), *flags], execute, custom_mutator=mutate)
     atheris.Fuzz()
-
-
-def _not_parsers():
-    """Instrumenting these would only slow the start."""
-    return ["passlens.transforms", "passlens.ops", "passlens.timeline"]
 
 
 def _signature(error):

@@ -1,5 +1,7 @@
 """Each parser with small files to start from. It may accept a file or raise `ReadError`."""
 
+import gzip
+import io
 import json
 import re
 from collections.abc import Callable
@@ -7,12 +9,15 @@ from typing import NamedTuple
 
 from onnx import parser as onnx_parser
 
+import passlens
+from passlens.analysis.conversions.profile import read_profile
 from passlens.io import load
 from passlens.io.archives import unpack
 from passlens.io.graph_json import to_json
 from passlens.io.source import decode_text
 from passlens.io.text_reader import from_text
 from passlens.io.text_writer import to_text
+from passlens.io.trace_file import Recording, write_trace
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge
 from tests.io.mindspore import dumps as mindspore
@@ -42,6 +47,17 @@ net (float[N, 2] x, bool c) => (float[N, 2] y) <float[2] w = {1.0, 2.0}> {
 }
 <domain: "own", opset_import: ["": 17]>
 Twice <to> (v) => (r) { s = Add(v, v)  r = Cast <to: int = @to> (s) }
+"""
+TRACED = """\
+x = Data() -> <f32[1,3,4,4] NCHW>
+pool = MaxPool(x) {ksize=[1,1,2,2], strides=[1,1,2,2], padding=VALID} -> <f32[1,3,2,2] NCHW>
+out = NetOutput(pool)
+"""
+PROFILE = """\
+Step Id,Op Name,OP Type,Task Start Time(us),Task Duration(us),Input Shapes
+1,trans_TransData_0,TransData,"1700000000000000.125\t",12.5,\"\"\"1,3,4,4;16\"\"\"
+1,pool,MaxPool,N/A,"1,204.25",N/A
+2,trans_TransData_0,TransData,1700000000000900,1e1,
 """
 ODD_WORDS = [
     *(b"-7", b"-1", b"0", b"9" * 30, b"99999", b"1e999", b"nan", b"null", b"true", b'""'),
@@ -76,6 +92,19 @@ def archive(path):
     list(unpack(path, path.parent))
 
 
+def trace_content(path):
+    """The file is packed here, since hardly any change to packed bytes gets past their checksum."""
+    path.write_bytes(b"PASSLENS-TRACE 1\n" + gzip.compress(path.read_bytes(), 1))
+    trace = passlens.load_trace(path)
+    to_json(trace.graph_at(len(trace.steps)))
+
+
+def small_trace():
+    trace = passlens.run(from_text(TRACED), passes="select-kernels,insert-conversions").finish()
+    write_trace(Recording.of(trace, "traced"), file := io.BytesIO())
+    return [gzip.decompress(file.getvalue().partition(b"\n")[2])]
+
+
 def binary_models():
     weight = ge.const("w", ge.PACKED)
     compiled = [(1, bytes(512)), (0, ge.binary(ge.model(ge.graph("g", weight))))]
@@ -95,6 +124,8 @@ PARSERS = {
     "mindir": Parser(graph_file, lambda: [old_model(), new_model()]),
     "onnx": Parser(graph_file, lambda: [onnx_parser.parse_model(ONNX_TEXT).SerializeToString()]),
     "kernel-table": Parser(kernel_table, lambda: [AIC, CONFIG]),
+    "profile": Parser(read_profile, lambda: [PROFILE, "Name;Duration(us)\npool;1,5\n"]),
+    "trace": Parser(trace_content, small_trace),
     "archive": Parser(archive, lambda: [pack(FILES) for pack in PACKERS.values()]),
 }
 

@@ -1,6 +1,7 @@
 """Graph JSON and the text form."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ import passlens
 from passlens.errors import ReadError
 from passlens.io.graph_json import from_data, to_json
 from tests.random_graphs import random_graph
+from tests.shared_files import ROOT
 
 TINY = {
     "passlens": 1,
@@ -46,6 +48,15 @@ def test_what_is_left_out_is_filled_in(tmp_path):
     assert conv["inputs"][0]["device"]["shape"] == [1, 1, 8, 8, 16]
     assert conv["inputs"][1]["shape"] == [1, 1]
     assert len(conv["outputs"]) == 1
+
+
+def test_the_manuals_examples_are_true():
+    blocks = re.findall(
+        r"```(?:json|pir)\n(.*?)```", (ROOT / "docs/graph-formats.md").read_text(), re.S
+    )
+    as_json, as_text, second = blocks
+    assert list(from_data(json.loads(as_json))) == list(passlens.from_text(as_text))
+    assert passlens.from_text(second)["call"].subgraphs == ("body",)
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -108,6 +119,7 @@ def test_attributes_that_name_a_format_or_dtype_may_be_in_any_case():
         ("<html><body>Not found</body></html>", "not a graph file"),
         (json.dumps(TINY, indent=1)[:90], r"line \d+: the JSON ends too early"),
         ('{"nodes": [\n{"name": "a",, }]}', "line 2: invalid JSON"),
+        ('// mine\n{"nodes": []}', "line 1: invalid JSON"),
         ('{"a": 1}', '"nodes"'),
         ('{"passlens": 2, "nodes": []}', "format version 2, from a newer PassLens"),
         (
@@ -140,6 +152,13 @@ def test_attributes_that_name_a_format_or_dtype_may_be_in_any_case():
 def test_bad_input_names_its_cause(tmp_path, content, message):
     with pytest.raises(ReadError, match=message):
         load(tmp_path, content)
+
+
+def test_a_dim_may_be_written_as_a_float_and_a_misspelt_format_is_reported():
+    port = {"shape": [2.0, "3"], "format": "NCWH"}
+    graph = from_data({"nodes": [{"name": "x", "op": "Data", "outputs": [port]}]})
+    assert (graph["x"].outputs[0].shape, graph["x"].outputs[0].format) == ((2, 3), "NCWH")
+    assert [(warning.code, warning.node) for warning in graph.warnings] == [("unknown-format", "x")]
 
 
 def test_a_clash_is_renamed_and_a_misspelt_key_is_reported():

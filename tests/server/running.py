@@ -16,6 +16,7 @@ from tests.server.graphs import PASSES, conv_chain
 
 PATIENCE_SECONDS = 120
 PROGRAM = (sys.executable, "-m", "passlens_server")
+_WAITING = Path(__file__).with_name("waiting.py")
 
 
 def wait_until(condition):
@@ -40,7 +41,7 @@ class Server:
         self.data_dir = Path(data_dir)
         self.log_path = self.data_dir.with_name(f"{self.data_dir.name}-{time.monotonic_ns()}.log")
         command = [*prefix, *program, "serve", "--no-browser"]
-        command += ["--port", port, "--data-dir", data_dir, *arguments]
+        command += ["--port", port, "--data-dir", data_dir, "--plugin", _WAITING, *arguments]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
                 list(map(str, command)),
@@ -108,9 +109,9 @@ class Server:
         return self.ended(self.start(self.upload(graph), **options))
 
     def start_endless(self):
-        """A run that has made steps, and has minutes of work left, so that no test races it."""
-        run_id = self.start(self.upload(conv_chain(1000)), passes=[*PASSES, *["cse"] * 30_000])
-        wait_until(lambda: self.get(f"/runs/{run_id}")["steps"])
+        """A run that has made steps and will never end, so that no test races it."""
+        run_id = self.start(self.upload(conv_chain(3)), passes=[*PASSES, "wait"])
+        wait_until(lambda: len(self.get(f"/runs/{run_id}")["passes"]) > len(PASSES))
         return run_id
 
     def stored_ids(self):

@@ -53,7 +53,8 @@ def test_every_example_shows_its_pass_at_work(server):
     for example in server.get("/examples"):
         run = server.ended(expect(server.api.post(f"/examples/{example['name']}"), 202)["id"])
         working = [entry["name"].split("+") for entry in run["passes"] if entry["steps"]]
-        assert run["status"] == "done", example["name"]
+        expected = "failed" if example["name"].endswith("failure") else "done"
+        assert run["status"] == expected, example["name"]
         assert any(example["focus"] in names for names in working), example["name"]
     assert "resnet50" in refused(server.api.post("/examples/resnet5"), 404)["detail"]
 
@@ -107,7 +108,7 @@ def test_a_run_is_readable_while_it_goes_on_and_cancel_ends_it_at_once(service):
         lines = (line for line in stream.iter_lines() if line.startswith("data: "))
         events = (json.loads(line.removeprefix("data: ")) for line in lines)
         live = next(events)
-        assert (live["status"], live["progress"]["total"]) == ("running", 30_005)
+        assert (live["status"], live["progress"]["total"]) == ("running", len(PASSES) + 1)
         assert service.get(f"{path}/steps/{live['steps']}")["index"] == live["steps"]
         assert service.get(f"{path}/graph", step=live["steps"])["nodes"]
         cancelled = expect(service.api.post(f"{path}/cancel"), 200)

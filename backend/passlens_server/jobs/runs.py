@@ -91,7 +91,7 @@ class _Reporter:
         """False if the run is a step ahead of the writer."""
         summary = self._summary
         with self.lock:
-            if not summary.passes:
+            if not summary.passes or summary.steps > len(self._writer):
                 return False
             news = encode(RunUpdate(summary, self._progress(summary)))
             # The run has gone on meanwhile, but only forwards: what holds now held for `news`.

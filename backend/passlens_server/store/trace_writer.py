@@ -5,6 +5,7 @@ from passlens.engine.step import Step
 from passlens.engine.trace import Trace
 from passlens_server.store.files import sync, write_compressed, write_whole
 from passlens_server.store.series import SeriesWriter
+from passlens_server.store.step_index import IndexWriter
 from passlens_server.store.trace_folder import TraceFolder
 
 _MIN_CHECKPOINT_GAP = 2000
@@ -24,6 +25,7 @@ class TraceWriter:
         self._declines = SeriesWriter(folder.declines)
         self._transdata = SeriesWriter(folder.transdata)
         self._casts = SeriesWriter(folder.casts)
+        self._index = IndexWriter(folder, trace.summary)
         self._count(trace.first.transdata_count, trace.first.cast_count)
         self._next_pass = 0
         self._rules_written = 0
@@ -38,6 +40,7 @@ class TraceWriter:
         if self._begins_pass(step) or step.index - self._checkpoint > gap:
             self._save_checkpoint()
         self._steps.append(encode(StepRecord.of(step)))
+        self._index.add(step)
         self._count(step.transdata, step.casts)
         for edit in step.edits:
             if edit.after is None:

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from passlens.api import resolve_settings
 from passlens.errors import PassLensError
-from passlens.ir import Graph
+from passlens.options import read_target
 from passlens.plugins import load_plugins
 from passlens_server import limits
 from passlens_server.problems import OutOfTime
@@ -41,7 +40,7 @@ def require_extensions() -> None:
     """For a job that must not go on without them: raise whatever keeps one from loading."""
     for extensions in _missing:
         for path in extensions.targets:
-            resolve_settings(Graph(), target=path)
+            read_target(path)
         with deadline(limits.PLUGIN_SECONDS):
             load_plugins(extensions.plugins)
     _missing.clear()

@@ -16,12 +16,12 @@ export function TensorLayout({ port, theme }: { port: Port; theme: Theme }) {
   if (!isTensor(port) || isBlank(port)) return null;
   const { format, shape } = physical(port);
   const [plane, usage] = [planeOf(port), usageOf(port)];
-  const packed = isPacked(format);
+  const isAsGiven = format === logicalFormat(port) && shapeText(shape) === shapeText(port.shape);
   const share = usage && usage.paddingBytes / usage.bytes;
   return (
     <figure className="tensor-layout" style={paletteVariables(theme)}>
       <p>
-        {logicalFormat(port)} {shapeText(port.shape)} is stored as{" "}
+        {isAsGiven ? "Stored as " : `${logicalFormat(port)} ${shapeText(port.shape)} is stored as `}
         <strong style={{ color: formatColor(format, theme) }}>{format}</strong> {shapeText(shape)}.
       </p>
       {plane && <Blocks plane={plane} color={formatColor(format, theme)} theme={theme} />}
@@ -35,18 +35,12 @@ export function TensorLayout({ port, theme }: { port: Port; theme: Theme }) {
         )}
         {plane && (
           <p>
-            Filled cells hold elements and pale ones padding
-            {plane.repeats && `; so for ${plane.repeats}`}.
+            Coloured cells are elements, pale ones padding.
+            {plane.repeats && ` This repeats for ${plane.repeats}.`}
           </p>
         )}
         {plane && <p>{plane.rule}</p>}
-        {!plane && (
-          <p>
-            {packed
-              ? "Its blocks cannot be drawn for this format and shape."
-              : "This format has no blocks."}
-          </p>
-        )}
+        {!plane && isPacked(format) && <p>Its blocks cannot be drawn for this format and shape.</p>}
       </figcaption>
     </figure>
   );

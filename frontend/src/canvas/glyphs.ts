@@ -19,9 +19,11 @@ export function paintLine(painter: Painter, palette: Palette, line: Line, x: num
   }
 }
 
-function paintWarning(painter: Painter, palette: Palette, x: number, y: number): void {
-  painter.polygon([x, y - 5, x + 5, y + 4, x - 5, y + 4], palette.warning);
-  painter.lines(exclamation(x, y + 0.7, 0.6), { color: palette.background, width: 1.2 });
+export function paintWarning(painter: Painter, palette: Palette, x: number, y: number, size = 1) {
+  const [half, foot] = [5 * size, y + 4 * size];
+  painter.polygon([x, y - half, x + half, foot, x - half, foot], palette.warning);
+  const ink = { color: palette.background, width: 1.2 * size };
+  painter.lines(exclamation(x, y + 0.7 * size, 0.6 * size), ink);
 }
 
 function exclamation(x: number, y: number, size: number) {

@@ -18,7 +18,7 @@ import { paintBadge, paintLine } from "./glyphs";
 import type { Painter } from "./painter";
 import { paintRows } from "./paintRows";
 import { familyHue, heatColor, type Mark, mix } from "./palette";
-import type { Pane, Target } from "./pane";
+import { LEAST_TEXT_PIXELS, type Pane, type Target } from "./pane";
 import { summarize } from "./scopeSummary";
 
 interface Look {
@@ -30,7 +30,6 @@ interface Look {
 
 const CARD_RADIUS = 6;
 const BADGE_RADIUS = 7;
-const LEAST_TITLE_PIXELS = 4.5;
 /** How far the sheet behind a collapsed scope shows. */
 const SHEET = 4;
 
@@ -85,11 +84,12 @@ function badgeRadius(pane: Pane): number {
   return Math.max(BADGE_RADIUS, 4 * pane.pixel);
 }
 
-/** Paints a box without its words, and returns its header. */
+/** Paints a box without its words, and returns its header: from afar, all of it. */
 function paintShell(painter: Painter, pane: Pane, box: Box, look: Look): Rect {
   const { drawing, palette, heat } = pane.picture;
   const [rect, { form }] = [drawing.rectOf(box), drawing.plan.bodies[box.index]];
-  const header = { ...rect, height: form === "card" ? HEADER_HEIGHT : LINE_HEIGHT };
+  const titleHeight = form === "card" ? HEADER_HEIGHT : LINE_HEIGHT;
+  const header = pane.detail === "full" ? { ...rect, height: titleHeight } : rect;
   const radius = form === "pill" ? LINE_HEIGHT / 2 : form === "tag" ? 4 : CARD_RADIUS;
   const hue = heat ? palette.faint : look.hue;
   const hot = heat && look.heat !== undefined && heatColor(palette, look.heat / heat.largest);
@@ -192,7 +192,7 @@ function paintOneLine(
 function paintLargeTitle(painter: Painter, pane: Pane, header: Rect, title: string): void {
   const room = Math.min(header.width - PADDING, 580);
   const fitting = (TITLE.size * room) / textWidth(title, TITLE);
-  const least = LEAST_TITLE_PIXELS * pane.pixel;
+  const least = LEAST_TEXT_PIXELS * pane.pixel;
   const size = Math.floor(
     Math.min(10 * pane.pixel, 0.8 * header.height, Math.max(fitting, least + 1)),
   );

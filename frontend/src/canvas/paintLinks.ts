@@ -1,37 +1,21 @@
-/** Edges: their lines, arrowheads and labels. */
+/** Edges: their lines and arrowheads. */
 
-import type { Port } from "../graph/model";
-import { BLANK, isBlank, isTensor, physical, portText, saysMore } from "../graph/ports";
+import { isBlank, isTensor, physical, saysMore } from "../graph/ports";
 import type { Link, Slot } from "../graph/scene";
 import { CODE } from "../graph/text";
 import { CONTROL } from "../graph/union";
-import type { EdgeSelection, Lookup } from "../graph/view";
-import { kindLine, lineWidth, shapeLine, WARNING } from "../graph/wording";
 import { LABEL_HEIGHT } from "../layout/types";
 import type { Drawing } from "./drawing";
-import { cornersWithin, grown, overlaps, type Points } from "./geometry";
-import { paintLine } from "./glyphs";
+import { ARROW_LENGTH, type Edge, edgeOf, linksInto, targetOf, visibleEdges } from "./edges";
+import type { Points } from "./geometry";
 import type { Painter, Stroke } from "./painter";
+import { paintLabel } from "./paintLabels";
 import { formatColor, formatLineWidth, mix } from "./palette";
-import type { Pane, Side, Target } from "./pane";
-
-/** A link as one side of the frame has it. A control edge has no ports. */
-interface Edge {
-  readonly link: Link;
-  readonly side: Side;
-  readonly points: Points;
-  readonly given: Port | undefined;
-  readonly expected: Port | undefined;
-}
+import type { Pane } from "./pane";
 
 const INPUT_NUMBER = { ...CODE, size: 8 };
-const ARROW_LENGTH = 6;
 /** An edge that is longer than this repeats its label where it arrives. */
 const FAR = 300;
-/** Lines are cut off this far outside the view, where their labels cannot reach into it. */
-const OVERSCAN = 40;
-/** From far away, one of the branches of a tensor that end within this many pixels is drawn. */
-const BRANCH_GRAIN = 4;
 
 export function paintLinks(painter: Painter, pane: Pane, grain: number): void {
   const bundles = pane.picture.drawing.bundlesIn(pane.view, grain);
@@ -50,73 +34,9 @@ export function paintLinks(painter: Painter, pane: Pane, grain: number): void {
     const { link, points } = edge;
     if (edge.expected) pane.hits.push({ target: targetOf(edge), box: link.to.box, shape: points });
     if (!labelled.has(link.to)) paintArrival(painter, pane, edge);
-    if (!labelled.has(link.from) && edge.given) paintLabel(painter, pane, edge, link.from, "given");
+    if (!labelled.has(link.from)) paintLabel(painter, pane, edge, link.from, "given");
     labelled.add(link.from).add(link.to);
   }
-}
-
-/** The links that end at an input of a node. */
-export function linksInto(drawing: Drawing, { id, input }: EdgeSelection): Link[] {
-  const slots = drawing.plan.boxOf.get(id)?.inputs ?? [];
-  return slots
-    .flatMap((slot) => slot.links)
-    .filter(({ wires }) => wires.at(-1)?.to.id === id && wires.at(-1)?.input === input);
-}
-
-function edgeOf(pane: Pane, link: Link): Edge | undefined {
-  const side = pane.sideOf(link.wires);
-  if (!side) return undefined;
-  const { drawing, frame } = pane.picture;
-  const points = drawing.pointsOf(link);
-  points[points.length - 1] -= ARROW_LENGTH - 1;
-  return {
-    link,
-    side,
-    points: cornersWithin(points, grown(pane.view, OVERSCAN * Math.max(1, pane.pixel))),
-    given: portOf(frame[side], link, "given"),
-    expected: portOf(frame[side], link, "expected"),
-  };
-}
-
-function portOf(lookup: Lookup, { wires }: Link, end: "given" | "expected") {
-  const { from, output, to, input } = wires[end === "given" ? 0 : wires.length - 1];
-  if (input === CONTROL) return undefined;
-  if (end === "expected") return lookup(to.id)?.inputs?.[input]?.port;
-  const producer = lookup(from.id);
-  return producer && (producer.outputs?.[output] ?? BLANK);
-}
-
-/** Of the links that only pass through the view on a shared line, one stands for all. */
-function visibleEdges(pane: Pane, links: Link[]): Edge[] {
-  if (links.length === 1) return [edgeOf(pane, links[0]) ?? []].flat();
-  const { drawing } = pane.picture;
-  const { x, y, width, height } = grown(pane.view, 8 * OVERSCAN);
-  const edges: Edge[] = [];
-  const drawn = new Set<string>();
-  const step = (pane.detail === "shapes" ? BRANCH_GRAIN : 1) * pane.pixel;
-  let first = 0;
-  for (let last = links.length - 1; first < last; ) {
-    const middle = (first + last) >> 1;
-    if (drawing.arrival(links[middle]) < y) first = middle + 1;
-    else last = middle;
-  }
-  for (let at = first; at < links.length; at++) {
-    const link = links[at];
-    const [endX, endY] = [drawing.layout.slotX[link.to.index], drawing.arrival(link)];
-    const across = endX < x ? "left" : endX > x + width ? "right" : Math.round(endX / step);
-    const place = `${across} ${Math.round(endY / step)}`;
-    const edge = drawn.has(place) ? undefined : edgeOf(pane, link);
-    if (!edge) continue;
-    drawn.add(place);
-    edges.push(edge);
-    if (drawing.lastTurn(link) > y + height) break;
-  }
-  return edges;
-}
-
-function targetOf({ link, side }: Edge): Target {
-  const { to, input } = link.wires[link.wires.length - 1];
-  return { kind: "edge", id: to.id, input, side };
 }
 
 function strokeOf(pane: Pane, edge: Edge, port = edge.given): Stroke {
@@ -207,32 +127,4 @@ function showsNumber({ plan }: Drawing, link: Link): boolean {
   const ownInput = box.kind === "node" && box.entry === to && input !== CONTROL && input < 1000;
   const several = box.inputs.length > 1 && (to.node.inputs?.length ?? 0) > 1;
   return ownInput && several && plan.bodies[box.index].form !== "pill";
-}
-
-function paintLabel(
-  painter: Painter,
-  pane: Pane,
-  edge: Edge,
-  slot: Slot,
-  end: "given" | "expected",
-) {
-  const { drawing, palette, frame } = pane.picture;
-  const [port, room] = [edge[end], drawing.labelRect(slot)];
-  if (!port || pane.detail !== "full" || !overlaps(room, pane.view)) return;
-  const warns = end === "expected" && !isBlank(edge.given ?? BLANK);
-  const kind = warns ? [WARNING, ...kindLine(port)] : kindLine(port);
-  const shape = shapeLine(port);
-  const width = Math.max(lineWidth(kind), lineWidth(shape));
-  if (width === 0 || width > room.width) return;
-
-  const top = room.y + (slot === edge.link.from ? 4 : 1);
-  const label = { x: room.x, y: top, width, height: 24 };
-  const other = portOf(frame[edge.side === "after" ? "before" : "after"], edge.link, end);
-  if (other && other !== port && portText(other) !== portText(port)) {
-    const highlight = { ...label, x: label.x - 2, width: width + 5 };
-    painter.box(highlight, 3, mix(palette.background, palette.changed, 0.17));
-  }
-  paintLine(painter, palette, kind, room.x, top + 6.5);
-  paintLine(painter, palette, shape, room.x, top + 18);
-  pane.hits.push({ target: targetOf(edge), box: edge.link.to.box, shape: label });
 }

@@ -37,6 +37,8 @@ export interface Hit {
 const DETAIL_ZOOM = 0.45;
 const TITLE_ZOOM = 0.17;
 const LINE_REACH = 5;
+/** Text that would be smaller than this on the screen is left out. */
+export const LEAST_TEXT_PIXELS = 4.5;
 
 export class Pane {
   /** In painting order: the last is on top. */

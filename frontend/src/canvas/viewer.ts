@@ -27,11 +27,11 @@ import {
 import { CanvasPainter } from "./canvasPainter";
 import { type ListedNode, listNodes } from "./describe";
 import { Drawing } from "./drawing";
+import { linksInto } from "./edges";
 import { centreOf, clamp, overlaps, type Rect } from "./geometry";
 import { Gestures } from "./gestures";
 import { Minimap } from "./minimap";
 import { paintPane } from "./paint";
-import { linksInto } from "./paintLinks";
 import { PALETTES, type Theme } from "./palette";
 import { type Hit, type Pane, type Picture, sameTarget, type Target } from "./pane";
 import { type Sheet, sheetOf, sidesOf, wholeGraph } from "./sheet";
@@ -222,9 +222,13 @@ export class Viewer {
     this.camera = centredOn(rect, zoom, drawing.bounds, this.size);
   }
 
-  /** Across a new layout the selected node keeps its spot, or else the node nearest the middle. */
+  /** What keeps its spot across layouts: the scope pointed at, the selection, or the middle node. */
   private carryOver(newFrame: boolean): (drawing: Drawing) => void {
-    const spots = spotsOf(this.panes.at(-1), this.shown?.selection?.id);
+    const pane = this.panes.at(-1);
+    const opened = pane?.hits.find(
+      ({ box, target }) => box.scope && sameTarget(target, this.hovered),
+    );
+    const spots = spotsOf(pane, opened?.box.entry.id ?? this.shown?.selection?.id);
     return (drawing) => {
       const { boxOf, boxes } = drawing.plan;
       const selected = boxOf.get(this.shown?.selection?.id ?? -1);

@@ -90,8 +90,8 @@ def _as_npy(name: str, value: Any) -> bytes:
         array = np.asarray(value)
     except ValueError:
         raise UsageError(f"{what} has rows of different lengths", field=FIELD) from None
-    if array.dtype.kind == "V" and not array.dtype.names:
-        array = array.astype(np.float32)  # .npy has no name for bfloat16
+    if array.dtype.type.__module__.startswith("ml_dtypes"):
+        array = array.astype(np.float32)  # .npy has no name for bfloat16 and its kin
     file = io.BytesIO()
     np.save(file, _numbers(array, what), allow_pickle=False)
     return file.getvalue()

@@ -16,7 +16,7 @@ from passlens.io.undescribed import UndescribedOutputs
 from passlens.ir import Constant, Device, Graph, Input, Node, Notice, Port, Ref, Shape, freeze
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.dtypes import parse_dtype
-from passlens.ir.formats import DEFAULT, parse_format, plain_format
+from passlens.ir.formats import DEFAULT, KNOWN, parse_format, plain_format
 from passlens.ir.names import UniqueNames
 from passlens.ir.shapes import has_rank
 from passlens.ops import lookup
@@ -65,9 +65,24 @@ def from_document(doc: GraphDoc) -> Graph:
             node = node.replace(name=name, original_names=node.original_names or (node.name,))
         nodes.append(node)
     graph = Graph(nodes, name=doc.name, dialect=doc.dialect, attrs=freeze(doc.attrs))
-    graph.warnings = warnings
+    graph.warnings = [*warnings, *_unknown_formats(nodes)]
     _wire_getitems(graph)
     return graph
+
+
+def _unknown_formats(nodes: list[Node]) -> Iterator[Notice]:
+    """A format that we do not know is kept, but in a typed file it is more often a slip."""
+    users: dict[str, str] = {}
+    for node in nodes:
+        for port in node.ports:
+            if port.format and port.format not in KNOWN:
+                users.setdefault(port.format, node.name)
+            if port.device and port.device.format not in KNOWN:
+                users.setdefault(port.device.format, node.name)
+    for format, name in users.items():
+        yield Notice(
+            "unknown-format", f"The format '{format}' is unknown, and kept as it is.", name
+        )
 
 
 def _real_count(docs: list[NodeDoc]) -> int:

@@ -31,7 +31,9 @@ _NO_CONSTANT = Constant()
 
 
 def recognizes(source: Source) -> bool:
-    return source.head_text.lstrip().startswith(("{", "["))
+    head = source.head_text.lstrip()
+    # JSON under a comment or in a code fence is taken too, so that the error names that line.
+    return head.startswith(("{", "[")) or (head.startswith(("//", "```")) and '"nodes"' in head)
 
 
 def read(source: Source) -> Graph:
@@ -69,9 +71,10 @@ def from_data(data: Any) -> Graph:
     if isinstance(data.get("dialect"), str):
         data["dialect"] = data["dialect"].lower()
     try:
-        doc = msgspec.convert(data, GraphDoc)
+        doc = msgspec.convert(data, GraphDoc, strict=False)
     except msgspec.ValidationError as error:
         raise ReadError(str(error), node=_node_at(data, str(error))) from None
+    check_version(doc.passlens)
     graph = from_document(doc)
     for key, node in dict(_unknown_keys(data["nodes"])).items():
         graph.warnings.append(Notice("unknown-key", f"The key '{key}' was ignored.", node))

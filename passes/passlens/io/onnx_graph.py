@@ -195,7 +195,8 @@ class _Builder:
             scope=scope_of(name),
             source_lines=source_lines(proto),
         )
-        while reads and not reads[-1]:
+        # A subgraph's inputs refer to those of its node by position, even to one that is left out.
+        while reads and not reads[-1] and not subgraphs:
             reads.pop()
         claim = _Claim.NAMED_NODE if proto.name else _Claim.UNNAMED_NODE
         self._add(_Draft(node, claim, scope, reads), made)

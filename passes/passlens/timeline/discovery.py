@@ -12,7 +12,7 @@ from passlens.io.reading import Reader, read_source, reader_for
 from passlens.ir.names import UniqueNames
 from passlens.timeline.dumps import Dumps, Lineage, Progress, Skipped, Stage, no_progress
 from passlens.timeline.files import DumpFile, Group, gather
-from passlens.timeline.ge_lineages import ge_groups, is_ge_dump
+from passlens.timeline.ge_lineages import TWIN_OF, ge_groups, is_ge_dump
 from passlens.timeline.mindspore_lineages import mindspore_groups
 
 _NOT_A_GRAPH = "not a graph file that PassLens reads"
@@ -34,6 +34,8 @@ def open_dumps(
         raise ReadError(f"found no graph among {len(files):,} files{why}", file=file)
     lineages = tuple(_lineages(groups))
     default = max(lineages, key=lambda each: (each.kind == "back-end" and each.nodes, each.nodes))
+    # Twins are many and harmless, so they must not hide the rest in a list that is cut short.
+    skipped.sort(key=lambda each: each.reason.startswith(TWIN_OF))
     return Dumps(lineages, default.name, tuple(skipped))
 
 

@@ -100,10 +100,7 @@ class InferShapes(InferBase):
     def commit(self, before: Node, driver: Driver) -> Step:
         rewriter, after = driver.rewriter, driver.graph[before.id]
         code, text = shape_steps.reason(before, after, driver)
-        step = rewriter.commit(after, code, text, **shape_steps.tensors(before, after))
-        if code == "turned-dynamic":
-            rewriter.results.setdefault("first_dynamic", {"step": step.index, "node": after.name})
-        return step
+        return rewriter.commit(after, code, text, **shape_steps.tensors(before, after))
 
 
 def _is_described(port: Port) -> bool:
@@ -179,12 +176,14 @@ def _constant_port(node: Node, port: Port) -> Port:
 
 def _mark_turn(before: Node, driver: Driver) -> None:
     """Mark the node if a dynamic shape starts at it. `before` has the inputs as they arrived."""
-    node = driver.graph[before.id]
+    rewriter, node = driver.rewriter, driver.graph[before.id]
     if not any(map(is_dynamic, node.outputs)):
         if TURNS_DYNAMIC in node.attrs:
-            driver.rewriter.update(node, attrs=node.attrs.without(TURNS_DYNAMIC))
-    elif TURNS_DYNAMIC not in node.attrs and _has_static_inputs(before):
-        driver.rewriter.set_attrs(node, **{TURNS_DYNAMIC: True})
+            rewriter.update(node, attrs=node.attrs.without(TURNS_DYNAMIC))
+    elif _has_static_inputs(before):
+        rewriter.set_attrs(node, **{TURNS_DYNAMIC: True})
+        step = rewriter.step_count + rewriter.has_edits
+        rewriter.results.setdefault("first_dynamic", {"step": step, "node": node.name})
 
 
 def _has_static_inputs(node: Node) -> bool:

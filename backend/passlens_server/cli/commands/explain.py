@@ -70,6 +70,8 @@ def explain(
         graph, comparison = dump.graph if dump else load(file), None
         if _asks_for_run(options, graph):
             options = _replanning(options, graph)
+            if options.reset and options.precision:
+                complain("note", "a compiled graph keeps its dtypes; change one with --pin")
             run = _finished(options.run(graph))
             explanation = explain_trace(run.trace, run.graph, profile=times)
             comparison = _against_baseline(options, graph, explanation)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from passlens.analysis.conversions.dtype_causes import dtype_verdict, model_cast_verdict
+from passlens.analysis.conversions.dtype_causes import dtype_verdict, dtypes_of, model_cast_verdict
 from passlens.analysis.conversions.layout_causes import layout_verdict
 from passlens.analysis.conversions.verdicts import Inquiry, Verdict, named
 from passlens.ir import Device, Node, Ref
@@ -67,20 +67,24 @@ def _on_weights(inquiry: Inquiry, node: Node) -> Verdict:
         return Verdict(node, "weight", cause, "Convert the constant once, at load.")
     weight, stored = graph[source.node], graph.port(source)
     reader, wanted = graph[edges[0].reader.node], edges[0].want
-    if node.id in flow.sources and stored.physical == wanted.physical:
+    if node.id not in flow.sources:
+        had, made = dtypes_of(node)
+        cause = f"The model casts {weight.name} from {had} to {made} for {named(reader)}."
+        return Verdict(reader, "weight", cause, f"Store {weight.name} as {made}.")
+    if stored.physical == wanted.physical:
         cause = (
             f"{weight.name} is held as {named(reader)} reads it, but is converted there and back."
         )
         remedy = "Let the pair cancel: that is the work of the pass eliminate-redundant."
         return Verdict(reader, "cancelling-pair", cause, remedy)
     cause = (
-        f"{named(reader)} reads {wanted.physical}, but {weight.name} is held as {stored.physical}."
+        f"{named(reader)} reads {wanted.physical}, but {weight.name} gives {stored.physical}."
     )
     if not stored.is_default and wanted.is_default:
         return Verdict(
             reader, "packed-weight", cause, f"Leave {weight.name} in {wanted.logical_format}."
         )
-    remedy = f"Convert {weight.name} once, at load, and store it as {wanted.physical}."
+    remedy = f"Convert this weight once, at load, and store it as {wanted.physical}."
     return Verdict(reader, "weight", cause, remedy)
 
 

@@ -23,6 +23,7 @@ from passlens.targets.operands import Request, request_for
 from passlens.targets.table import ANY, Evidence
 from passlens.transforms.conversion_plans import needs_transdata
 from passlens.transforms.conversions import is_kernel
+from passlens.transforms.selection.alternatives import handles_tuples
 
 Ports = tuple[Port, ...]
 
@@ -96,6 +97,8 @@ class FormatDemand:
             return Objection("pinned", f"it is pinned to {pinned}")
         if any(map(needs_transdata, node.ports)):
             return Objection("mixed-kernel", "its kernel keeps this operand in the default format")
+        if handles_tuples(kernels.graph, node):
+            return Objection("no-kernel", "it works on a tuple, whose elements stay unpacked")
         if self._own_kernel(node) or (self._is_pretended(node) and self.met_by(node)):
             return None
         request = kernels.request(node)
@@ -123,6 +126,8 @@ class FormatDemand:
     def met_by(self, node: Node) -> Ports | None:
         kernels = self.kernels
         if not is_kernel(node) or kernels.pin(node).format or any(map(needs_transdata, node.ports)):
+            return None
+        if handles_tuples(kernels.graph, node):
             return None
         if ports := self._own_kernel(node):
             return ports

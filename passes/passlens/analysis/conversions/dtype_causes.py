@@ -7,6 +7,7 @@ from passlens.analysis.conversions.verdicts import Inquiry, Verdict, border_text
 from passlens.ir import Node
 from passlens.ir.dtypes import bit_width, is_float
 from passlens.ops import definition_of
+from passlens.transforms.conversions import is_kernel
 
 
 def dtypes_of(cast: Node) -> tuple[str, str]:
@@ -100,7 +101,7 @@ class _Case:
         returns = found.beyond is not None and found.beyond.state == self.narrow
         if found.objection:
             return self._obstacle(self.graph[found.node], found.objection, returns)
-        is_unforced = self.anchor is None and found.node != self.outer.id
+        is_unforced = self.anchor is None and found.node != self.outer.id and is_kernel(self.outer)
         if (found.kind == "region" and found.distance) or is_unforced:
             return self._left_wide()
         return self._border(self.graph[found.node])

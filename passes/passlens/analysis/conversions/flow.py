@@ -1,6 +1,7 @@
 """A graph as its model's ops see it: inserted conversions and plumbing are looked through."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from passlens.ir import Graph, Node, Port, Ref
@@ -78,9 +79,24 @@ class Flow:
                 self.edges["down"][source.node].append(edge)
                 if feed.node in self.sources:
                     self._lay(feed.node, [edge])
+            for edge in self._tuple_edges(node):
+                self.edges["up"][node.id].append(edge)
+                self.edges["down"][edge.source.node].append(edge)
         for node in reversed(self.conversions):
             if node.id in self.sources and (earlier := self.feed(node)):
                 self._lay(earlier.node, self.through[node.id])
+
+    def _tuple_edges(self, node: Node) -> Iterator[Edge]:
+        """An op that reads a MakeTuple is taken to read its first element."""
+        if definition_of(node).family == "plumbing" and definition_of(node).name != "MakeTuple":
+            return
+        for index, edge in enumerate(node.inputs):
+            if edge.source and not edge.port.is_tensor:
+                source = real_source(self.graph, edge.source)
+                maker = self.graph[source.node]
+                if definition_of(maker).name == "MakeTuple" and maker.inputs:
+                    element = maker.inputs[0].port
+                    yield Edge(source, Ref(node.id, index), element, element)
 
     def _lay(self, conversion: int, edges: list[Edge]) -> None:
         if conversion in self.sources:

@@ -201,4 +201,6 @@ def _failure(step: Step, finding: Finding, bound: float, is_tamed: bool) -> Pass
     if is_tamed:
         text += " This shows once small numbers stand in for the inf and NaN that reach it."
     facts = {"error": difference.error, "bound": bound, "exactness": step.exactness}
-    return PassError(finding.node, "numbers-changed", text, **facts)
+    # With no node of its own, the failure names the one that the step is about.
+    blamed = None if step.node else finding.node
+    return PassError(blamed, "numbers-changed", text, compared=finding.node.name, **facts)

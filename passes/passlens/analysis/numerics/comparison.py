@@ -44,7 +44,7 @@ class Comparison:
         self.unaffected: set[int] = set()
         heirs = {edit.node.id: edit.related for edit in step.edits if edit.after is None}
         for key in sorted(part):
-            old, new = (each[key] if key in each else None for each in (before.graph, graph))
+            old, new = (next(each.current([key]), None) for each in (before.graph, graph))
             if old and new:
                 self._compare_kept(old, new)
             elif old:
@@ -130,7 +130,7 @@ class Comparison:
             if reader.id not in self.part and key not in seen:
                 seen.add(key)
                 values = self._before.input(reader, use.index), self.after.input(reader, use.index)
-                self.findings += _findings(node, f"what {node.name} gives {reader.name}", *values)
+                self.findings += _findings(node, f"the output of {node.name}", *values)
 
     def _compare_unread(self, old: Node, new: Node) -> None:
         """A graph need not have a NetOutput."""

@@ -72,12 +72,11 @@ def write(array: Array, port: Port, order: str | None = None) -> Tensor:
         array = array.reshape(port.shape or ())
     actual = _actual(storage(port), array.shape, name, order)
     data = pack(array.astype(dtype, copy=False), actual)
-    stated = port.physical.shape
-    is_comparable = port.format in formats.PACKED or (port.shape == array.shape and data.ndim > 1)
-    if is_comparable and is_static(stated) and _squeezed(stated) != _squeezed(data.shape):
-        if not actual.is_default:
-            sizes = f"{shape_text(data.shape)} in {actual.physical.format}"
-            raise Misfit(f"{shape_text(array.shape)} is {sizes}, not {shape_text(stated)}")
+    is_current = port.format in formats.PACKED or (port.shape == array.shape and data.ndim > 1)
+    stated = port.physical.shape if is_current and not actual.is_default else None
+    if is_static(stated) and _squeezed(stated) != _squeezed(data.shape):
+        sizes = f"{shape_text(data.shape)} in {actual.physical.format}"
+        raise Misfit(f"{shape_text(array.shape)} is {sizes}, not {shape_text(stated)}")
     return Tensor(data, actual)
 
 

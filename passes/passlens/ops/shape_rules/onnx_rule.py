@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
+from msgspec.structs import replace
 from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper, numpy_helper
 from onnx.defs import OpSchema
 
@@ -16,11 +17,12 @@ from passlens.ir.dtypes import numpy_dtype
 from passlens.ir.shapes import is_static
 from passlens.ops.definition import lookup
 from passlens.ops.onnx_types import CODES, OMITTED, port_from, port_of, type_proto
+from passlens.ops.shape_rules.convolution import resize_all_axes
+from passlens.ops.shape_rules.onnx_gaps import first_opset_attrs, inferable_schema, strict_inputs
 from passlens.ops.site import ShapeError, Site, Undecidable
 
 # onnx can use an argument only if all of it is known, and lets a Reshape lose elements.
-_OWN_RULE_FIRST = frozenset({"Reshape", "Expand", "ConstantOfShape", "Slice", "Tile"})
-_OWN_RULE_FAMILIES = ("activation", "elementwise", "normalization")
+_OWN_RULE_FIRST = frozenset({"Reshape", "Expand", "ConstantOfShape", "Slice", "Tile", "Range"})
 _ERRORS = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError)
 _JARGON = re.compile(r"\[\w+Error\]|\(op_type:[^)]*\):?|Inference error\(s\):")
 _Kind = OpSchema.AttrType
@@ -35,11 +37,13 @@ class OnnxRule(NamedTuple):
 
     def __call__(self, site: Site) -> Sequence[Port]:
         own_rule = None if self.domain else lookup(self.op).shape_rule
-        if own_rule and self.op in _OWN_RULE_FIRST and self.version >= 5:
+        if own_rule and self.op in _OWN_RULE_FIRST and (self.op, self.version) != ("Tile", 1):
             with suppress(Undecidable):
                 return own_rule(site)
-        ports = _infer(onnx.defs.get_schema(self.op, self.version, self.domain), site)
-        if own_rule and not is_static(ports[0].shape):
+        if own_rule and self.version == 1:
+            site = replace(site, attrs=site.attrs.updated(first_opset_attrs(site)))
+        ports = _infer(inferable_schema(self.op, self.domain, self.version), site)
+        if self.op == "Resize" and not is_static(ports[0].shape):
             ports[0] = _completed(ports[0], site)
         if self.op == "Dropout" and len(ports) > 1:
             ports[1] = Port("bool" if self.version >= 10 else ports[0].dtype, ports[0].shape)
@@ -63,23 +67,21 @@ def onnx_rule(op: str, domain: str, opset: int | None, attrs: frozenset[str]) ->
 
 
 def _completed(port: Port, site: Site) -> Port:
-    """Old opsets have no inference, and Resize makes nothing of sizes that are partly known."""
-    definition = lookup(site.op)
-    is_plain = definition.family in _OWN_RULE_FAMILIES or site.op in ("Reshape", "Tile")
-    if definition.shape_rule and (site.op == "Resize" or (is_plain and port.shape is None)):
-        with suppress(Undecidable, ShapeError):
-            if "keep_aspect_ratio_policy" not in site.attrs:
-                return definition.shape_rule(site)[0]
+    """onnx makes nothing of a Resize whose sizes are only partly known."""
+    with suppress(Undecidable, ShapeError):
+        if "keep_aspect_ratio_policy" not in site.attrs:
+            return resize_all_axes(site)[0]
     return port
 
 
 def _infer(schema: OpSchema, site: Site) -> list[Port]:
-    inputs = _typed_inputs(schema, site)
-    inputs |= _strict_forms(site, inputs)
+    ports = _typed_inputs(schema, site)
+    names = _input_names(site)
+    inputs = {names[index]: port for index, port in (ports | strict_inputs(site, ports)).items()}
     types = {name: type_proto(port) for name, port in inputs.items()}
     data = {
         name: tensor
-        for name, values in zip(_input_names(site), site.values, strict=True)
+        for name, values in zip(names, site.values, strict=True)
         if values is not None and (tensor := _known_tensor(inputs[name], values)) is not None
     }
     node = _node(schema, site)
@@ -93,21 +95,6 @@ def _infer(schema: OpSchema, site: Site) -> list[Port]:
     except (*_ERRORS, ValueError, RuntimeError, IndexError) as error:
         raise ShapeError(" ".join(_JARGON.sub("", str(error)).split()).rstrip(".")) from None
     return [_checked(found[name]) if name in found else Port() for name in node.output]
-
-
-def _strict_forms(site: Site, inputs: dict[str, Port]) -> dict[str, Port]:
-    """The inputs that exporters write and runtimes take, but onnx's inference wants otherwise."""
-    shapes = {name: port.shape for name, port in inputs.items()}
-    if site.op == "Pad" and "input3" in inputs:
-        return {"input3": inputs["input3"].replace(dtype="int64")}
-    if site.op == "Range":
-        return {name: inputs[name].replace(shape=()) for name in inputs if shapes[name] == (1,)}
-    if site.op == "STFT" and len(signal := shapes.get("input0") or ()) == 2:
-        return {"input0": inputs["input0"].replace(shape=(*signal, 1))}
-    if site.op == "Resize" and "input3" in inputs and not is_static(shapes["input3"]):
-        axes = site.attr("axes") or site.shape()
-        return {"input3": inputs["input3"].replace(shape=(len(axes),))}
-    return {}
 
 
 def _infer_from_body(
@@ -135,14 +122,13 @@ def _input_names(site: Site) -> list[str]:
     return ["" if port is None else f"input{index}" for index, port in enumerate(site.inputs)]
 
 
-def _typed_inputs(schema: OpSchema, site: Site) -> dict[str, Port]:
-    """By name. An input with no dtype takes that of another which must have the same."""
+def _typed_inputs(schema: OpSchema, site: Site) -> dict[int, Port]:
+    """By index. An input with no dtype takes that of another which must have the same."""
     kinds = [formal.type_str for formal in schema.inputs]
     kinds += (kinds[-1:] or [""]) * (len(site.inputs) - len(kinds))
-    named = zip(_input_names(site), kinds, site.inputs, strict=False)
-    given = [(name, kind, port) for name, kind, port in named if port is not None]
+    given = [(index, kinds[index], port) for index, port in enumerate(site.inputs) if port]
     dtypes = {kind: port.dtype for _, kind, port in given if port.dtype}
-    ports = {name: port.replace(dtype=port.dtype or dtypes.get(kind)) for name, kind, port in given}
+    ports = {at: port.replace(dtype=port.dtype or dtypes.get(kind)) for at, kind, port in given}
     if any(type_proto(port).WhichOneof("value") is None for port in ports.values()):
         raise Undecidable
     return ports

@@ -1,0 +1,106 @@
+"""How quickly the service answers while a 50,000-node run is going, and what it adds to the work.
+
+Run: python -m benchmarks.read_latency [TOOLS_FOLDER]
+
+TOOLS_FOLDER holds make_graph.py, which makes the models. One client asks for one thing at a time,
+over loopback, on SQLite. The library is timed in this process, on the same file.
+"""
+
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+import passlens
+from passlens.io.reading import collector_paused
+from tests.server.running import Server
+
+UPLOADED_NODES, RUN_NODES = 10_000, 50_000
+PAGE_STEPS = 500
+IDLE_SAMPLES = 100
+
+Samples = dict[str, list[float]]
+
+
+def seconds(work: Callable[..., object], *arguments: Any) -> float:
+    start = time.perf_counter()
+    with collector_paused():
+        work(*arguments)
+    return time.perf_counter() - start
+
+
+def open_in_service(api: httpx2.Client, model: Path) -> str:
+    graph_id: str = api.post("/graphs", files={"file": model.read_bytes()}).json()["id"]
+    api.get(f"/graphs/{graph_id}/snapshot")
+    return graph_id
+
+
+def read_once(api: httpx2.Client, run_id: str, samples: Samples, rng: random.Random) -> bool:
+    """Time one request of each kind, and say whether the run is still going."""
+    run = api.get(f"/runs/{run_id}").json()
+    if run["steps"] > PAGE_STEPS:
+        step = rng.randrange(1, run["steps"] - PAGE_STEPS + 1)
+        for kind, path in (
+            ("The run's summary", ""),
+            ("One step", f"/steps/{step}"),
+            (f"{PAGE_STEPS} steps", f"/steps?offset={step}&limit={PAGE_STEPS}"),
+        ):
+            samples.setdefault(kind, []).append(seconds(api.get, f"/runs/{run_id}{path}"))
+    return run["status"] in ("queued", "running")
+
+
+def measure_run(api: httpx2.Client, graph_id: str) -> tuple[float, Samples, Samples]:
+    """The run's seconds, and the latencies during it and after it."""
+    busy: Samples = {}
+    idle: Samples = {}
+    rng, start = random.Random(1), time.perf_counter()
+    run_id = api.post("/runs", json={"graph_id": graph_id, "pipeline": "mindspore"}).json()["id"]
+    while read_once(api, run_id, busy, rng):
+        time.sleep(0.1)
+    elapsed = time.perf_counter() - start
+    if error := api.get(f"/runs/{run_id}").json()["error"]:
+        sys.exit(f"the run failed: {error['message']}")
+    for _ in range(IDLE_SAMPLES):
+        read_once(api, run_id, idle, rng)
+    return elapsed, busy, idle
+
+
+def spread(samples: list[float]) -> str:
+    median, high = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
+    return f"{1000 * median:.1f} | {1000 * high:.1f}"
+
+
+def main(tools: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
+        api = server.api
+        api.event_hooks["response"] = [httpx2.Response.raise_for_status]
+        small, large = Path(folder, "small.onnx"), Path(folder, "large.onnx")
+        for nodes, model in ((UPLOADED_NODES, small), (RUN_NODES, large)):
+            command = [sys.executable, str(tools / "make_graph.py"), str(nodes), str(model)]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        opening = min(seconds(open_in_service, api, small) for _ in range(3))
+        loading = min(seconds(passlens.load, small) for _ in range(3))
+        running, busy, idle = measure_run(api, open_in_service(api, large))
+        bare = seconds(passlens.run(passlens.load(large), pipeline="mindspore").finish)
+
+    print("| Request, in ms | During the run: median | 95% | After it: median | 95% |")
+    print("|---|---:|---:|---:|---:|")
+    for kind, samples in busy.items():
+        print(f"| {kind} | {spread(samples)} | {spread(idle[kind])} |")
+    print("\n| Work, in seconds | Service | Library alone | Ratio |\n|---|---:|---:|---:|")
+    for work, served, alone in (
+        (f"Upload {UPLOADED_NODES:,} nodes and fetch the snapshot", opening, loading),
+        (f"Run `mindspore` on {RUN_NODES:,} nodes", running, bare),
+    ):
+        print(f"| {work} | {served:.2f} | {alone:.2f} | {served / alone:.2f} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared/tools")

@@ -1,0 +1,36 @@
+import type { Node } from "../graph/model";
+import { Section } from "../ui/Section";
+import type { NodeSection } from "../viewer/parts";
+import { Verdict } from "./Details";
+import { hasServer, useConversions, useExplanation } from "./state";
+import "./conversions.css";
+
+const CONVERSIONS = /^(TransData|TransDataRNN|Cast)$/;
+
+function Why({ node }: { node: Node }) {
+  const { value } = useExplanation();
+  const row = value?.explanation.conversions.find((each) => each.node === node.name);
+  if (!value || !row) return null;
+  return (
+    <Section title="Why it is here">
+      <Verdict row={row} explanation={value.explanation} step={value.subject.step} />
+    </Section>
+  );
+}
+
+function ConversionSection({ node }: { node: Node }) {
+  if (!hasServer()) return null;
+  if (CONVERSIONS.test(node.op)) return <Why node={node} />;
+  return (
+    <button
+      type="button"
+      className="link"
+      title="Pin its format or dtype, or pretend that its kernel supports a format"
+      onClick={() => useConversions.setState({ dialog: { node: node.name } })}
+    >
+      What if its kernel were another?
+    </button>
+  );
+}
+
+export default { order: -10, Content: ConversionSection } satisfies NodeSection;

@@ -1,0 +1,127 @@
+import { goToPlace } from "../state/viewer";
+import { attempt, ErrorNote } from "../ui/Alerts";
+import { Menu } from "../ui/Menu";
+import { Segments } from "../ui/Segments";
+import { bytes, counted, number } from "../ui/text";
+import type { Panel } from "../viewer/parts";
+import { useOpened } from "../work/opened";
+import { Details, TryButton } from "./Details";
+import { List } from "./List";
+import { OptimumNote } from "./OptimumNote";
+import { ProfileNote, ProfilePicker } from "./ProfileParts";
+import type { Explanation, Subject } from "./requests";
+import { saveConversions } from "./saving";
+import { hasServer, useConversions, useExplanation } from "./state";
+import "./conversions.css";
+
+function ConversionsPanel() {
+  const { run } = useOpened();
+  const { scope, chosen } = useConversions();
+  const { value, error } = useExplanation();
+  const rows = value?.explanation.conversions ?? [];
+  const row = rows.find(({ node }) => node === chosen) ?? rows[0];
+  return (
+    <div className="conversions">
+      <div className="conversions-top">
+        {run && run.steps > 0 && (
+          <Segments
+            label="Conversions of"
+            choices={{ result: "The last step", step: "The step in view" }}
+            value={scope}
+            onChange={(scope) => useConversions.setState({ scope })}
+          />
+        )}
+        {error ? <ErrorNote error={error} /> : null}
+        {value === undefined && !error && <p className="muted">Finding the culprits…</p>}
+        {value === null && <p className="muted">Waiting for the run…</p>}
+        {value && <Summary {...value} />}
+      </div>
+      {value && row && (
+        <>
+          <List explanation={value.explanation} step={value.subject.step} />
+          <Details row={row} explanation={value.explanation} step={value.subject.step} />
+        </>
+      )}
+    </div>
+  );
+}
+
+function Summary({ explanation, subject }: { explanation: Explanation; subject: Subject }) {
+  const { run } = useOpened();
+  const tried = useConversions((state) => state.optimum);
+  const { conversions, runtime_bytes, dynamic, profile } = explanation;
+  const count = conversions.filter((row) => row.runtime).length;
+  const optimum = explanation.optimum ?? tried;
+  const { setState } = useConversions;
+  return (
+    <>
+      {conversions.length === 0 ? (
+        <p className="muted">
+          No conversions here.{!run && " Run a pipeline to see what a compiler would insert."}
+        </p>
+      ) : (
+        <p className="total">
+          <strong>{count > 0 && count === dynamic ? "Dynamic" : bytes(runtime_bytes)}</strong> in{" "}
+          {counted(count, "conversion")}{" "}
+          <span
+            className="tag"
+            title="The bytes read and written at every inference, from the shapes."
+          >
+            estimated
+          </span>
+        </p>
+      )}
+      {dynamic > 0 && (
+        <p className="warn">
+          Not counted: {number(dynamic)} with a dynamic shape. Give input shapes under What if.
+        </p>
+      )}
+      <div className="conversions-actions">
+        <button type="button" onClick={() => setState({ dialog: { node: null } })}>
+          What if…
+        </button>
+        <ProfilePicker subject={subject} />
+        <Menu label="Save" title="Save the conversions">
+          {(["json", "csv"] as const).map((format) => (
+            <button
+              key={format}
+              type="button"
+              className="menu-item"
+              onClick={() => attempt(() => saveConversions(subject, format))}
+            >
+              As {format.toUpperCase()}
+            </button>
+          ))}
+        </Menu>
+      </div>
+      {profile && <ProfileNote joined={profile} />}
+      {optimum && (
+        <OptimumNote optimum={optimum} onShow={(node) => goToPlace(subject.step, node)} />
+      )}
+      {!optimum && count > 0 && (
+        <TryButton
+          className="link"
+          label="Could other formats move less?"
+          options={{ optimize: true }}
+        />
+      )}
+      {run?.parent && (
+        <button
+          type="button"
+          className="link"
+          onClick={() => setState({ dialog: { title: run.name, runId: run.id } })}
+        >
+          Compare with the run it came from
+        </button>
+      )}
+    </>
+  );
+}
+
+export default {
+  id: "conversions",
+  title: "Conversions",
+  order: 30,
+  isOffered: hasServer,
+  Content: ConversionsPanel,
+} satisfies Panel;

@@ -1,0 +1,115 @@
+import { useState } from "react";
+import { goToPlace } from "../state/viewer";
+import { attempt } from "../ui/Alerts";
+import { Fields } from "../ui/Section";
+import { bytes, counted, number, shortPassName } from "../ui/text";
+import type { Conversion, Explanation, WhatIf } from "./requests";
+import { tryWhatIf } from "./state";
+import { size, time } from "./wording";
+
+const EVIDENCE = {
+  recorded: "From the kernels and settings that this run used.",
+  inferred: "From another compiler's result, read against our kernel table.",
+};
+const KERNELS = {
+  declared: "The vendor declares this op's kernels.",
+  assumed: "No public table lists this op's formats; they are our assumption.",
+};
+
+interface Props {
+  row: Conversion;
+  explanation: Explanation;
+  step: number;
+}
+
+/** Who forces a conversion, why, and how to lose it. */
+export function Verdict({ row, explanation, step }: Props) {
+  const culprit = explanation.culprits.find((each) => each.node === row.culprit);
+  return (
+    <div className="conversion-verdict">
+      <p>
+        <span className="muted">Culprit </span>
+        <button type="button" className="link" onClick={() => goToPlace(step, row.culprit)}>
+          {row.culprit}
+        </button>{" "}
+        <span className="tag" title={EVIDENCE[row.evidence]}>
+          {row.evidence}
+        </span>{" "}
+        {culprit?.kernels && (
+          <span className="tag" title={KERNELS[culprit.kernels]}>
+            {culprit.kernels} kernels
+          </span>
+        )}
+      </p>
+      <p>{row.cause}</p>
+      <p className={row.needed ? "remedy" : "remedy open"}>{row.remedy}</p>
+      {row.trial && (
+        <p className="trial">
+          <TryButton options={row.trial} label="Try it" />
+          <span className="muted">
+            {row.saving ? `A rerun saved ${bytes(row.saving)}.` : "A rerun will tell the saving."}
+          </span>
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function Details({ row, explanation, step }: Props) {
+  const origin = row.pass === null ? "the model" : shortPassName(row.pass);
+  const moved = `${size(row.bytes_read)} read, ${size(row.bytes_written)} written`;
+  const culprit = explanation.culprits.find((each) => each.node === row.culprit);
+  return (
+    <section className="conversion-details" aria-label="Chosen conversion">
+      <h3>
+        <button type="button" className="link" onClick={() => goToPlace(step, row.node)}>
+          {row.node}
+        </button>{" "}
+        <span className="mono muted">{row.tensor}</span>
+      </h3>
+      <Verdict {...{ row, explanation, step }} />
+      <Fields
+        rows={{
+          Moves: row.bytes === null ? "a dynamic shape; give one under What if" : moved,
+          Measured: row.time_us !== null && time(row.time_us),
+          Runs: row.runtime ? "at every inference" : "only once, on weights",
+          From: row.step ? (
+            <button
+              type="button"
+              className="link"
+              onClick={() => goToPlace(row.step ?? 0, row.node)}
+            >
+              {origin}, step {number(row.step)}
+            </button>
+          ) : (
+            origin
+          ),
+          Group:
+            culprit &&
+            culprit.conversions > 1 &&
+            `${counted(culprit.conversions, "conversion")}, ${bytes(culprit.bytes)}`,
+        }}
+      />
+    </section>
+  );
+}
+
+interface TryProps {
+  label: string;
+  options: WhatIf;
+  className?: string;
+}
+
+export function TryButton({ label, options, className = "primary" }: TryProps) {
+  const [isStarting, setStarting] = useState(false);
+  const start = async () => {
+    setStarting(true);
+    await attempt(() => tryWhatIf(options));
+    setStarting(false);
+  };
+  return (
+    <button type="button" className={className} disabled={isStarting} onClick={start}>
+      {label}
+    </button>
+  );
+}

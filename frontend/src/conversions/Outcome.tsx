@@ -1,0 +1,143 @@
+import { useCallback } from "react";
+import type { RunInfo } from "../api/client";
+import { ErrorNote } from "../ui/Alerts";
+import { useLoaded } from "../ui/async";
+import { Link } from "../ui/Link";
+import { Some } from "../ui/Section";
+import { bytes, counted, number } from "../ui/text";
+import { OptimumNote } from "./OptimumNote";
+import { type Comparison, type Conversion, ended, fetchComparison, type Optimum } from "./requests";
+import { useConversions } from "./state";
+import { changeOf, size } from "./wording";
+
+async function outcomeOf(runId: string) {
+  const run = await ended(runId);
+  if (run.status !== "done") return { run };
+  if (!run.parent) throw new Error("The run to compare with has been deleted.");
+  const parent = await ended(run.parent);
+  const optimum = parent.results.optimum ? undefined : (run.results.optimum as Optimum | undefined);
+  const { dialog } = useConversions.getState();
+  const changesNothingElse = (["pins", "supports", "shapes", "target", "precision"] as const).every(
+    (key) => JSON.stringify(run.settings[key]) === JSON.stringify(parent.settings[key]),
+  );
+  if (optimum && changesNothingElse && dialog && "runId" in dialog && dialog.runId === runId) {
+    useConversions.setState({ optimum });
+  }
+  return { run, parent, optimum, comparison: await fetchComparison(run.id, parent.id) };
+}
+
+/** A what-if run beside the run that it came from. */
+export function Outcome({ title, runId }: { title: string; runId: string }) {
+  const { value, error } = useLoaded(useCallback(() => outcomeOf(runId), [runId]));
+  if (error) return <ErrorNote error={error} />;
+  if (!value) return <p role="status">Running…</p>;
+  const { run, parent, optimum, comparison } = value;
+  if (!comparison) {
+    return (
+      <>
+        <ErrorNote error={run.error?.message ?? `The run was ${run.status}.`} />
+        <Link href={placeIn(run, run.error?.node)}>Open the run where it stopped</Link>
+      </>
+    );
+  }
+  const unmet = run.warnings.filter(
+    ({ message }) => !parent.warnings.some((w) => w.message === message),
+  );
+  const { before, after, gone, resized } = comparison;
+  return (
+    <div className="outcome">
+      <p className="muted">{title}</p>
+      <Saving comparison={comparison} />
+      {optimum && <OptimumNote optimum={optimum} />}
+      <Some of={unmet} first={3}>
+        {({ message }) => <p className="notice">{message}</p>}
+      </Some>
+      <div className="sides">
+        <Side
+          label="Before"
+          run={parent}
+          totals={before}
+          kind="Gone"
+          rows={gone}
+          resized={resized.map((each) => each.before)}
+        />
+        <Side
+          label="After"
+          run={run}
+          totals={after}
+          kind="New"
+          rows={comparison.new}
+          resized={resized.map((each) => each.after)}
+        />
+      </div>
+    </div>
+  );
+}
+
+function Saving({ comparison: { saved_bytes: saved, before, after } }: { comparison: Comparison }) {
+  if (before.dynamic !== after.dynamic) {
+    const counts = `${number(before.dynamic)} before, ${number(after.dynamic)} after`;
+    return <p className="saving">Conversions of dynamic shape are not counted: {counts}</p>;
+  }
+  if (saved === 0) return <p className="saving">No change in the bytes moved</p>;
+  const share = before.runtime_bytes && Math.round((100 * Math.abs(saved)) / before.runtime_bytes);
+  return (
+    <p className={saved > 0 ? "saving good" : "saving bad"}>
+      {saved > 0 ? `Saves ${bytes(saved)}` : `Costs ${bytes(-saved)} more`} per inference
+      {share > 0 && ` (${number(share)}%)`}
+    </p>
+  );
+}
+
+interface SideProps {
+  label: string;
+  run: RunInfo;
+  totals: Comparison["before"];
+  kind: "Gone" | "New";
+  rows: Conversion[];
+  resized: Conversion[];
+}
+
+function Side({ label, run, totals, kind, rows, resized }: SideProps) {
+  const isReplan = run.settings.passes[0] === "reset";
+  return (
+    <section aria-label={label}>
+      <h3>
+        {label}
+        {isReplan && <span className="muted">, replanned</span>}
+        <Link href={placeIn(run)}>Open this run</Link>
+      </h3>
+      <p className="total">
+        <strong>{bytes(totals.runtime_bytes)}</strong> in{" "}
+        {counted(totals.conversions, "conversion")}
+      </p>
+      <Rows title={kind} tone={kind === "Gone" ? "removed" : "added"} run={run} rows={rows} />
+      {resized.length > 0 && <Rows title="Resized" tone="changed" run={run} rows={resized} />}
+    </section>
+  );
+}
+
+function Rows(props: { title: string; tone: string; run: RunInfo; rows: Conversion[] }) {
+  const { title, tone, run, rows } = props;
+  return (
+    <>
+      <h4 className={rows.length > 0 ? tone : "muted"}>
+        {title}: {rows.length > 0 ? number(rows.length) : "none"}
+      </h4>
+      <Some of={rows} first={10}>
+        {(row) => (
+          <Link className="compared" href={placeIn(run, row.node)} title={row.cause}>
+            <span>{changeOf(row)}</span>
+            <span className="muted clip">after {row.source.replace(/:0$/, "")}</span>
+            <span className="cost">{row.runtime ? size(row.bytes) : "once"}</span>
+          </Link>
+        )}
+      </Some>
+    </>
+  );
+}
+
+function placeIn({ id, steps }: RunInfo, node?: string | null): string {
+  const query = new URLSearchParams({ step: String(steps), ...(node ? { node } : {}) });
+  return `/runs/${id}?${query}`;
+}

@@ -1,0 +1,57 @@
+/** Asking the server about conversions, and for what-if runs. */
+
+import { api, dataOf, Problem, type RunInfo, type Schemas } from "../api/client";
+import { patientFetch } from "../api/connection";
+import { watchRun } from "../api/work";
+
+export type Explanation = Schemas["Explanation"];
+export type Conversion = Schemas["Conversion"];
+export type Culprit = Schemas["Culprit"];
+export type Comparison = Schemas["Comparison"];
+export type Optimum = Schemas["Optimum"];
+export type WhatIf = Schemas["RunWhatIf"];
+
+/** A stored graph, or a step of a run. */
+export interface Subject {
+  readonly kind: "graphs" | "runs";
+  readonly id: string;
+  readonly step: number;
+}
+
+export interface Profile {
+  readonly name: string;
+  readonly content: Blob;
+}
+
+export async function fetchConversions(
+  { kind, id, step }: Subject,
+  profile: Profile | null,
+  format: "json" | "csv",
+): Promise<Response> {
+  const query = new URLSearchParams(kind === "runs" ? { format, step: String(step) } : { format });
+  const address = new URL(`/api/v1/${kind}/${id}/conversions?${query}`, location.href);
+  const body = new FormData();
+  if (profile) body.append("file", profile.content, profile.name);
+  const response = await patientFetch(
+    new Request(address, profile ? { method: "POST", body } : {}),
+  );
+  if (!response.ok) throw new Problem(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+export function startWhatIf({ kind, id }: Subject, body: WhatIf): Promise<RunInfo> {
+  const request = { params: { path: { id } }, body };
+  if (kind === "runs") return dataOf(api.POST("/api/v1/runs/{id}/what-if", request));
+  return dataOf(api.POST("/api/v1/graphs/{id}/what-if", request));
+}
+
+export async function ended(id: string): Promise<RunInfo> {
+  let last: RunInfo | undefined;
+  for await (const run of watchRun(id)) last = run;
+  return last as RunInfo;
+}
+
+export function fetchComparison(id: string, against: string): Promise<Comparison> {
+  const params = { path: { id }, query: { against } };
+  return dataOf(api.GET("/api/v1/runs/{id}/comparison", { params }));
+}

@@ -1,0 +1,181 @@
+import { useMemo } from "react";
+import { heats, marks } from "../state/overlays";
+import type { Scene } from "../state/scene";
+import { goToPlace, useViewer } from "../state/viewer";
+import { Fields, Section, Some } from "../ui/Section";
+import { counted, number } from "../ui/text";
+import type { Panel } from "../viewer/parts";
+import { ErrorPlot } from "./ErrorPlot";
+import { KeepInFp32 } from "./KeepInFp32";
+import {
+  errorText,
+  measureOf,
+  measureText,
+  type Outcome,
+  type Report,
+  reportOf,
+  toneOf,
+  worstFirst,
+} from "./report";
+import "./numerics.css";
+
+const OUTCOMES: readonly [Outcome, label: string, tone: string][] = [
+  ["failed", "failed", "bad"],
+  ["identical", "bit-exact", "good"],
+  ["within_bound", "within bound", "good"],
+  ["precision_changing", "precision-changing", ""],
+  ["unchecked", "unchecked", "warn"],
+];
+
+/** Colour the graph by error, and mark the alarming steps. An overflow counts as an error of 1. */
+function useOverlays(report: Report, nodes: Scene["nodes"]): void {
+  const heat = useMemo(() => {
+    const values = new Map<number, number>();
+    for (const { id, name } of nodes) {
+      const measure = measureOf(report, name);
+      if (measure) values.set(id, measure.overflow ? 1 : measure.error);
+    }
+    const hasOverflow = Object.values(report.nodes).some(({ overflow }) => overflow);
+    const format = (value: number) => (hasOverflow && value === 1 ? "overflow" : errorText(value));
+    return values.size > 0 ? { title: "Error", values, format } : null;
+  }, [report, nodes]);
+  const ticks = useMemo(() => {
+    const alarming = report.errors.filter((point) => toneOf(point, report));
+    const steps = new Map(alarming.map((each) => [each.step, `${each.node}: ${measureText(each)}`]));
+    return { color: "var(--removed)", steps };
+  }, [report]);
+  heats.useShown(heat);
+  marks.useShown(ticks);
+}
+
+function LargestErrors({ report }: { report: Report }) {
+  const selected = useViewer((state) => state.view.node);
+  const ranked = useMemo(
+    () => Object.entries(report.nodes).sort(([, a], [, b]) => worstFirst(a, b)),
+    [report],
+  );
+  if (ranked.length === 0) return null;
+  return (
+    <Section title="Largest errors">
+      <Some of={ranked} first={6}>
+        {([name, measure]) => (
+          <>
+            <button
+              type="button"
+              className="jump error-row"
+              aria-current={name === selected}
+              title={`${name}, step ${number(measure.step)}`}
+              onClick={() => goToPlace(measure.step, name)}
+            >
+              <span className="clip">{name}</span>
+              <span className={`mono ${toneOf(measure, report)}`}>{measureText(measure)}</span>
+            </button>
+            {name === selected && measure.outcome === "precision_changing" && (
+              <KeepInFp32 name={name} />
+            )}
+          </>
+        )}
+      </Some>
+    </Section>
+  );
+}
+
+function Outputs({ report }: { report: Report }) {
+  if (report.outputs.length === 0) return null;
+  return (
+    <Section title="Last graph against first">
+      <Some of={report.outputs} first={4}>
+        {({ name, error, overflow }) => {
+          const measure = { outcome: "precision_changing", error: error ?? 0, overflow } as const;
+          const isUnchecked = error === null && !overflow;
+          return (
+            <div className="error-row" title={name}>
+              <span className="clip">{name}</span>
+              <span className={`mono ${isUnchecked ? "muted" : toneOf(measure, report)}`}>
+                {isUnchecked ? "unchecked" : measureText(measure)}
+              </span>
+            </div>
+          );
+        }}
+      </Some>
+    </Section>
+  );
+}
+
+function Unchecked({ report }: { report: Report }) {
+  if (report.unchecked.length === 0) return null;
+  return (
+    <Section title="Unchecked">
+      <Some of={report.unchecked} first={5}>
+        {({ reason, node, step, steps }) => (
+          <button type="button" className="jump" onClick={() => goToPlace(step ?? 0, node)}>
+            {reason}
+            <span className="muted clip">
+              {steps > 0 ? `${counted(steps, "step")}, first at ${node}` : node}
+            </span>
+          </button>
+        )}
+      </Some>
+    </Section>
+  );
+}
+
+function Origins({ report: { inputs, weights, seed, bounds } }: { report: Report }) {
+  const named = (source: string) =>
+    inputs.flatMap((input) => (input.source === source ? [input.name] : [])).join(", ");
+  const kinds = [
+    weights.model > 0 && `${number(weights.model)} from the model`,
+    weights.stand_ins > 0 && counted(weights.stand_ins, "seeded stand-in"),
+  ];
+  return (
+    <Section title="Values and bounds">
+      <Fields
+        rows={{
+          "given inputs": named("given"),
+          "random inputs": named("random"),
+          weights: kinds.filter(Boolean).join(", "),
+          seed,
+          reassociating: `${errorText(bounds.fp32)} in fp32, ${errorText(bounds.fp16)} in fp16`,
+          "warning above": errorText(bounds.warn_above),
+        }}
+      />
+    </Section>
+  );
+}
+
+function Findings({ report, scene }: { report: Report; scene: Scene }) {
+  useOverlays(report, scene.nodes);
+  const stride = report.stride > 1 ? ` The worst of every ${number(report.stride)} is shown.` : "";
+  return (
+    <>
+      <Section title="Error by step">
+        <div className="outcomes">
+          {OUTCOMES.filter(([outcome]) => report.steps[outcome] > 0).map(([outcome, label, tone]) => (
+            <span key={outcome} className={`tag ${tone}`}>
+              {number(report.steps[outcome])} {label}
+            </span>
+          ))}
+        </div>
+        <ErrorPlot report={report} />
+        <p className="muted">As a share of the tensor's largest magnitude.{stride}</p>
+      </Section>
+      <Outputs report={report} />
+      <LargestErrors report={report} />
+      <Unchecked report={report} />
+      <Origins report={report} />
+    </>
+  );
+}
+
+function NumericsPanel({ scene }: { scene: Scene }) {
+  const report = useViewer((state) => reportOf(state.summary));
+  return report ? <Findings report={report} scene={scene} /> : null;
+}
+
+export default {
+  id: "numerics",
+  title: "Numerics",
+  order: 40,
+  isOffered: ({ summary }) => reportOf(summary) !== undefined,
+  Content: NumericsPanel,
+} satisfies Panel;
