@@ -143,7 +143,9 @@ def test_a_dropped_cast_is_caught():
 
 
 def test_an_edge_that_never_had_its_conversion_converts_implicitly():
-    text = PACKED.replace("TransData(x) -> <f16[1,20,3,3] @ NC1HWC0>", "Identity(x) -> <f16[1,20,3,3]>")
+    text = PACKED.replace(
+        "TransData(x) -> <f16[1,20,3,3] @ NC1HWC0>", "Identity(x) -> <f16[1,20,3,3]>"
+    )
     assert outcome(one_step(text, bypass("pack"))) == "identical"
 
 
@@ -158,10 +160,15 @@ def test_a_device_shape_with_rows_and_columns_swapped_is_caught():
     assert "[2,1,16,16] in FRACTAL_NZ, not [1,2,16,16]" in one_step(text, swap_blocks).error.message
 
 
-@pytest.mark.parametrize(("perm", "expected"), [((2, 3, 1, 0), "identical"), ((3, 2, 1, 0), "failed")])
+@pytest.mark.parametrize(
+    ("perm", "expected"), [((2, 3, 1, 0), "identical"), ((3, 2, 1, 0), "failed")]
+)
 def test_a_transpose_between_device_formats_really_moves_the_bytes(perm, expected):
     text = "x = Data() -> <f16[2,3,4,4]>\nt = TransData(x) -> <f16[2,3,4,4] @ HWCN>"
-    summary = one_step(text, lambda rewriter, graph: rewriter.update(graph["t"], op="Transpose", attrs={"perm": perm}))
+    summary = one_step(
+        text,
+        lambda rewriter, graph: rewriter.update(graph["t"], op="Transpose", attrs={"perm": perm}),
+    )
     assert outcome(summary) == expected
 
 
@@ -174,7 +181,9 @@ def test_an_op_with_no_kernel_is_unchecked_and_what_follows_is_checked():
     summary = one_step(SUB.replace("Sub", "Mystery"), swap)
     assert (outcome(summary), codes(summary)) == ("unchecked", ["unchecked"])
     found = summary.results["numerics"]
-    assert found["unchecked"] == [{"reason": "Mystery has no kernel", "node": "z", "step": 1, "steps": 1}]
+    assert found["unchecked"] == [
+        {"reason": "Mystery has no kernel", "node": "z", "step": 1, "steps": 1}
+    ]
     assert found["outputs"] == [{"name": "z", "error": None, "overflow": False}]
     assert outcome(one_step(SUB.replace("y = Data()", "y = Mystery(x)"), swap)) == "failed"
 

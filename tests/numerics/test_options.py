@@ -22,7 +22,12 @@ def npy(array):
 
 @pytest.mark.parametrize(
     "value",
-    [[1, 300], np.array([1, 300], ">f8"), npy(np.array([1, 300])), base64.b64encode(npy([1, 300])).decode()],
+    [
+        [1, 300],
+        np.array([1, 300], ">f8"),
+        npy(np.array([1, 300])),
+        base64.b64encode(npy([1, 300])).decode(),
+    ],
     ids=["lists", "big-endian", "bytes", "base64"],
 )
 def test_a_given_input_is_used(value):

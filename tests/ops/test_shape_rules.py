@@ -103,7 +103,10 @@ MINDSPORE = {
 
 @pytest.mark.parametrize(
     ("dialect", "call", "shapes"),
-    [*[("ge", *case) for case in GE.items()], *[("mindspore", *case) for case in MINDSPORE.items()]],
+    [
+        *[("ge", *case) for case in GE.items()],
+        *[("mindspore", *case) for case in MINDSPORE.items()],
+    ],
 )
 def test_a_rule(dialect, call, shapes):
     assert shapes_of(call, len(shapes), dialect) == shapes
@@ -143,7 +146,10 @@ def numpy_cases(generator):
     axes, keeps = order[: pick(1, rank)], pick(0, 1)
     pads, times = [pick(0, 2) for _ in range(2 * rank)], [pick(1, 3) for _ in range(rank)]
     yield f"Transpose({x}, {tensor(order)})", array.transpose(order)
-    yield f"ReduceMax({x}, {tensor(axes)}) {{keep_dims={keeps}}}", array.max(tuple(axes), None, keeps)
+    yield (
+        f"ReduceMax({x}, {tensor(axes)}) {{keep_dims={keeps}}}",
+        array.max(tuple(axes), None, keeps),
+    )
     yield f"Pad({x}, {tensor(pads)})", np.pad(array, np.reshape(pads, (rank, 2)))
     yield f"Tile({x}, {tensor(times)})", np.tile(array, times)
     yield f"Pack({x}, {x}) {{axis={axis}}}", np.stack([array] * 2, axis)
@@ -176,7 +182,12 @@ def test_a_senseless_node_fails_with_a_reason_and_no_traceback():
     generator, failures = random.Random(0), 0
     for dialect, cases in (("ge", GE), ("mindspore", MINDSPORE)):
         for call in cases:
-            parts = [*re.finditer(r"(?<==)(\[[^]]*\]|\w+)(?=, \w+=|})|\w+\[[^]]*\](=\[[^]]*\]|=[-\w]+| [A-Z]+)?", call)]
+            parts = [
+                *re.finditer(
+                    r"(?<==)(\[[^]]*\]|\w+)(?=, \w+=|})|\w+\[[^]]*\](=\[[^]]*\]|=[-\w]+| [A-Z]+)?",
+                    call,
+                )
+            ]
             for part in generator.choices(parts, k=ROUNDS):
                 other = generator.choice(NONSENSE if part[1] else OPERANDS).replace('"nan"', "nan")
                 broken = call[: part.start()] + other + call[part.end() :]
@@ -193,6 +204,8 @@ INFERENCE = "infer-shapes+fold-constants+infer-value-ranges"
 def test_every_op_of_the_vendors_tables_has_a_rule():
     notes = shared("reference/kernels.md").read_text()
     rows = re.findall(r"^\| ([A-Z]\w+) \|", notes, re.MULTILINE)
-    listed = re.findall(r"\w+", notes.partition("RUNTIME operators: ")[2].splitlines()[0].replace("(V2)", ""))
+    listed = re.findall(
+        r"\w+", notes.partition("RUNTIME operators: ")[2].splitlines()[0].replace("(V2)", "")
+    )
     assert len(rows) > 70 and len(listed) == 40
     assert [op for op in rows + listed if lookup(op).shape_rule is None] == []

@@ -172,6 +172,8 @@ def test_a_missing_branch_is_a_warning():
 def test_a_wide_node_takes_all_its_inputs_in_one_step():
     names = [f"r{index}" for index in range(WIDE + 1)]
     lines = ["x = Data() -> <f32[2]>", *[f"{name} = Relu(x)" for name in names]]
-    run = run_text("\n".join([*lines, f"all = Concat({', '.join(names)}) {{axis=0}}"]), "infer-shapes")
+    run = run_text(
+        "\n".join([*lines, f"all = Concat({', '.join(names)}) {{axis=0}}"]), "infer-shapes"
+    )
     assert run.graph["all"].outputs[0].shape == (2 * len(names),)
     assert sum("all" in step.changed for step in run.trace.steps) == 1

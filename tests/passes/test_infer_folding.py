@@ -20,7 +20,9 @@ FLATTEN = """
 
 
 @pytest.mark.parametrize("passes", BOTH)
-@pytest.mark.parametrize(("batch", "index", "value", "shape"), [(2, 0, 2, [2, 24]), (-1, 1, 6, [6, -1])])
+@pytest.mark.parametrize(
+    ("batch", "index", "value", "shape"), [(2, 0, 2, [2, 24]), (-1, 1, 6, [6, -1])]
+)
 def test_shape_arithmetic_on_known_dims_becomes_one_constant(passes, batch, index, value, shape):
     after = f"x = Data()\nflat = Const() value=[{value},-1]\ny = Reshape(x, flat) -> <f32{shape}>"
     assert_rewrites(FLATTEN.format(batch=batch, index=index), passes, after)

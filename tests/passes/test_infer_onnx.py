@@ -41,14 +41,18 @@ def real_outputs(model, feed):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return dict(zip([each.name for each in session.get_outputs()], session.run(None, feed), strict=True))
+    return dict(
+        zip([each.name for each in session.get_outputs()], session.run(None, feed), strict=True)
+    )
 
 
 def allows(shape, real):
     """Whether every dim that inference claims is the real one."""
     if not has_rank(shape):
         return True
-    return len(shape) == len(real) and all(dim in (-1, size) for dim, size in zip(shape, real, strict=True))
+    return len(shape) == len(real) and all(
+        dim in (-1, size) for dim, size in zip(shape, real, strict=True)
+    )
 
 
 MODELS = {
@@ -160,8 +164,14 @@ def with_small_inputs_known(case):
     for output in model.graph.output:
         output.ClearField("type")
     for info, value in zip(model.graph.input, case.data_sets[0][0], strict=True):
-        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iufb" and value.size <= 64:
-            model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), info.name))
+        if (
+            isinstance(value, np.ndarray | np.generic)
+            and value.dtype.kind in "iufb"
+            and value.size <= 64
+        ):
+            model.graph.initializer.append(
+                onnx.numpy_helper.from_array(np.asarray(value), info.name)
+            )
     return model
 
 
@@ -170,17 +180,23 @@ def test_every_case_of_onnx_has_its_expected_types_and_folded_values(load, node_
     for case in node_cases:
         graph = finished(load(with_small_inputs_known(case)), passes=INFERENCE)
         is_vague = any(node.op_type in DATA_DEPENDENT for node in case.model.graph.node)
-        outputs = zip(graph["NetOutput"].inputs, case.model.graph.output, case.data_sets[0][1], strict=True)
+        outputs = zip(
+            graph["NetOutput"].inputs, case.model.graph.output, case.data_sets[0][1], strict=True
+        )
         for edge, info, real in outputs:
             if not (dtype := DTYPES.get(info.type.tensor_type.elem_type)):
                 continue
             real = onnx.numpy_helper.to_array(real) if isinstance(real, onnx.TensorProto) else real
             assert edge.port.dtype == dtype, case.name
-            assert edge.port.shape == real.shape or (is_vague and allows(edge.port.shape, real.shape)), case.name
+            assert edge.port.shape == real.shape or (
+                is_vague and allows(edge.port.shape, real.shape)
+            ), case.name
             exact += edge.port.shape == real.shape
             operand = graph[edge.source.node].operand
             if operand and (array := operand.inline_array()) is not None:
-                np.testing.assert_allclose(array.astype(float), real.astype(float), 1e-3, err_msg=case.name)
+                np.testing.assert_allclose(
+                    array.astype(float), real.astype(float), 1e-3, err_msg=case.name
+                )
                 folded += 1
     assert exact > 1500 and folded > 100
 
@@ -214,17 +230,25 @@ def test_every_tensor_of_minilm_is_what_onnxruntime_makes(minilm):
     model = onnx.load(minilm)
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=node.output[0]) for node in model.graph.node)
-    real = real_outputs(model, {name: np.ones(shape, np.int64) for name, shape in MINILM_SHAPES.items()})
+    real = real_outputs(
+        model, {name: np.ones(shape, np.int64) for name, shape in MINILM_SHAPES.items()}
+    )
     fixed = finished(minilm, passes="infer-shapes", shapes=MINILM_SHAPES)
     dynamic = finished(minilm, passes="infer-shapes")
     assert len(real) == 637
     for node in model.graph.node:
-        array, [port], [open_port] = real[node.output[0]], fixed[node.name].outputs, dynamic[node.name].outputs
+        array, [port], [open_port] = (
+            real[node.output[0]],
+            fixed[node.name].outputs,
+            dynamic[node.name].outputs,
+        )
         assert (port.dtype, port.shape) == (array.dtype.name, array.shape), node.name
         assert has_rank(open_port.shape) and allows(open_port.shape, array.shape), node.name
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
-@pytest.mark.parametrize(("shapes", "result"), [(None, (-1, -1, 384)), (MINILM_SHAPES, (2, 7, 384))])
+@pytest.mark.parametrize(
+    ("shapes", "result"), [(None, (-1, -1, 384)), (MINILM_SHAPES, (2, 7, 384))]
+)
 def test_minilm_compiles(minilm, pipeline, shapes, result):
     assert results_of(finished(minilm, pipeline=pipeline, shapes=shapes))[0].shape == result

@@ -68,7 +68,10 @@ def test_96_a_changed_description_is_copied_but_never_the_format():
 
 
 def test_97_an_equal_description_makes_no_step():
-    assert assert_rewrites("x = Data() -> <f16[1,2,3,4]>\nout = NetOutput(x)", "infer-shapes").steps == []
+    assert (
+        assert_rewrites("x = Data() -> <f16[1,2,3,4]>\nout = NetOutput(x)", "infer-shapes").steps
+        == []
+    )
 
 
 BATCHES = "{_batch_num=2}"
@@ -134,7 +137,9 @@ def while_loop(update):
     ],
 )
 def test_a_while_holds_for_every_iteration(update, inside, outside):
-    shapes = [shape for _, shape in types(inferred(while_loop(update)), "seen", "item", "loop", "y")]
+    shapes = [
+        shape for _, shape in types(inferred(while_loop(update)), "seen", "item", "loop", "y")
+    ]
     assert shapes == [inside, inside, outside, outside]
 
 
@@ -189,7 +194,11 @@ def test_a_new_input_shape_overrules_the_files_shapes():
 def test_a_step_shows_the_tensors_before_and_after():
     [step] = inferred("x = Data() -> <f32[2,3]>\ny = Transpose(x) -> <f32[9,9]>").trace.steps
     assert step.reason.text == "y (Transpose) makes f32[3,2] from f32[2,3]."
-    assert step.reason.facts == {"inputs": ["f32[2,3]"], "before": ["f32[9,9]"], "after": ["f32[3,2]"]}
+    assert step.reason.facts == {
+        "inputs": ["f32[2,3]"],
+        "before": ["f32[9,9]"],
+        "after": ["f32[3,2]"],
+    }
 
 
 def test_a_failure_marks_the_first_failing_node_with_its_inputs():

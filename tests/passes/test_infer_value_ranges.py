@@ -25,8 +25,14 @@ def range_of(text, name="y"):
 def binary(op, tensor, first, second):
     """`second` is a constant's value, or the ranges of another input."""
     is_ranged = isinstance(second, list) and isinstance(second[0], list)
-    other = f"Data() -> <{tensor} value_range={second}>" if is_ranged else f"Const() -> <{tensor}> value={second}"
-    return f"a = Data() -> <{tensor} value_range={first}>\nb = {other}\ny = {op}(a, b) -> <{tensor}>"
+    other = (
+        f"Data() -> <{tensor} value_range={second}>"
+        if is_ranged
+        else f"Const() -> <{tensor}> value={second}"
+    )
+    return (
+        f"a = Data() -> <{tensor} value_range={first}>\nb = {other}\ny = {op}(a, b) -> <{tensor}>"
+    )
 
 
 def test_104_an_op_with_no_rule_is_left_alone():
@@ -40,7 +46,11 @@ def test_105_a_static_shape_needs_no_range():
 def test_106_a_shape_range_becomes_a_value_range_at_both_ends():
     text = f"x = Data() -> <f16[-1,-1,4,192]>\ny = Shape(x<shape_range={R}>) -> <i32[4]>\nout = NetOutput(y)"
     graph = run_text(text, "infer-value-ranges").graph
-    assert as_lists(graph["y"].outputs[0].value_range) == as_lists(graph["out"].inputs[0].port.value_range) == R
+    assert (
+        as_lists(graph["y"].outputs[0].value_range)
+        == as_lists(graph["out"].inputs[0].port.value_range)
+        == R
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,7 +70,12 @@ def test_the_kernel_runs_on_the_bounds(tensor, first, second, result):
 
 @pytest.mark.parametrize(
     ("op", "function"),
-    [("Sub", operator.sub), ("Mul", operator.mul), ("FloorDiv", operator.floordiv), ("Maximum", max)],
+    [
+        ("Sub", operator.sub),
+        ("Mul", operator.mul),
+        ("FloorDiv", operator.floordiv),
+        ("Maximum", max),
+    ],
 )
 def test_the_range_is_that_of_all_possible_results(op, function):
     generator = random.Random(op)

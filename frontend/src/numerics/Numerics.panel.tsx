@@ -41,7 +41,9 @@ function useOverlays(report: Report, nodes: Scene["nodes"]): void {
   }, [report, nodes]);
   const ticks = useMemo(() => {
     const alarming = report.errors.filter((point) => toneOf(point, report));
-    const steps = new Map(alarming.map((each) => [each.step, `${each.node}: ${measureText(each)}`]));
+    const steps = new Map(
+      alarming.map((each) => [each.step, `${each.node}: ${measureText(each)}`]),
+    );
     return { color: "var(--removed)", steps };
   }, [report]);
   heats.useShown(heat);
@@ -150,11 +152,13 @@ function Findings({ report, scene }: { report: Report; scene: Scene }) {
     <>
       <Section title="Error by step">
         <div className="outcomes">
-          {OUTCOMES.filter(([outcome]) => report.steps[outcome] > 0).map(([outcome, label, tone]) => (
-            <span key={outcome} className={`tag ${tone}`}>
-              {number(report.steps[outcome])} {label}
-            </span>
-          ))}
+          {OUTCOMES.filter(([outcome]) => report.steps[outcome] > 0).map(
+            ([outcome, label, tone]) => (
+              <span key={outcome} className={`tag ${tone}`}>
+                {number(report.steps[outcome])} {label}
+              </span>
+            ),
+          )}
         </div>
         <ErrorPlot report={report} />
         <p className="muted">As a share of the tensor's largest magnitude.{stride}</p>

@@ -77,9 +77,7 @@ def _on_weights(inquiry: Inquiry, node: Node) -> Verdict:
         )
         remedy = "Let the pair cancel: that is the work of the pass eliminate-redundant."
         return Verdict(reader, "cancelling-pair", cause, remedy)
-    cause = (
-        f"{named(reader)} reads {wanted.physical}, but {weight.name} gives {stored.physical}."
-    )
+    cause = f"{named(reader)} reads {wanted.physical}, but {weight.name} gives {stored.physical}."
     if not stored.is_default and wanted.is_default:
         return Verdict(
             reader, "packed-weight", cause, f"Leave {weight.name} in {wanted.logical_format}."
