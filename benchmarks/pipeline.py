@@ -121,7 +121,7 @@ def main(tools: Path) -> bool:
             command = [sys.executable, str(tools / "make_graph.py"), str(size), str(path)]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         print("| Measure | Figures | Ratio | Target |\n|---|--:|--:|---|")
-        return all([met for pipeline in ("ge", "mindspore") for met in measure(pipeline, models)])
+        return all(met for pipeline in ("ge", "mindspore") for met in measure(pipeline, models))
 
 
 if __name__ == "__main__":

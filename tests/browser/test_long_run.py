@@ -15,15 +15,29 @@ def node_at(index, step):
     """A chain, in which each pass counts one more visit on every node in turn."""
     inputs = [{"source": [index - 1, 0], "port": PORT}] if index else []
     attrs = {"visits": step // NODES + (index < step % NODES)}
-    return dict(id=index, name=f"n{index}", op="Relu", inputs=inputs, outputs=[PORT], attrs=attrs)
+    return {
+        "id": index,
+        "name": f"n{index}",
+        "op": "Relu",
+        "inputs": inputs,
+        "outputs": [PORT],
+        "attrs": attrs,
+    }
 
 
 def step_record(step):
     visits, index = divmod(step - 1, NODES)
     before, after = ({"attrs": {"visits": count}} for count in (visits, visits + 1))
     return {
-        **dict(index=step, rule="visit", line=1, node=f"n{index}", transdata=0, casts=0),
-        **dict(added=[], removed=[], changed=[f"n{index}"]),
+        "index": step,
+        "rule": "visit",
+        "line": 1,
+        "node": f"n{index}",
+        "transdata": 0,
+        "casts": 0,
+        "added": [],
+        "removed": [],
+        "changed": [f"n{index}"],
         "pass": f"pass{visits}",
         "reason": {"code": "visited", "text": f"n{index} is visited."},
         "edits": [{"kind": "change", "id": index, "before": before, "after": after}],
@@ -32,7 +46,7 @@ def step_record(step):
 
 def test_a_key_press_fetches_nothing_and_a_jump_only_what_is_near(app, server):
     run = server.run(conv_chain(1), passes=["cse"])
-    counts = dict(steps=NODES, nodes=NODES, transdata=0, casts=0)
+    counts = {"steps": NODES, "nodes": NODES, "transdata": 0, "casts": 0}
     passes = [dict(name=f"pass{n}", first_step=n * NODES + 1, **counts) for n in range(PASS_COUNT)]
     fetched = []
 

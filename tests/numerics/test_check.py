@@ -150,14 +150,14 @@ def test_an_edge_that_never_had_its_conversion_converts_implicitly():
 
 
 def test_a_device_shape_with_rows_and_columns_swapped_is_caught():
-    text = "x = Data() -> <f16[16,31]>\nt = TransData(x) -> <f16[16,31] @ FRACTAL_NZ>"
+    text = "x = Data() -> <f16[32,47]>\nt = TransData(x) -> <f16[32,47] @ FRACTAL_NZ>"
 
     def swap_blocks(rewriter, graph):
         port = graph["t"].outputs[0]
-        device = Port("float16", (31, 16)).laid_out("FRACTAL_NZ").device
+        device = Port("float16", (47, 32)).laid_out("FRACTAL_NZ").device
         rewriter.set_output(graph["t"], 0, port.with_device(device))
 
-    assert "[2,1,16,16] in FRACTAL_NZ, not [1,2,16,16]" in one_step(text, swap_blocks).error.message
+    assert "[3,2,16,16] in FRACTAL_NZ, not [2,3,16,16]" in one_step(text, swap_blocks).error.message
 
 
 @pytest.mark.parametrize(

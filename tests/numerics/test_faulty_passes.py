@@ -12,7 +12,7 @@ from tests.shared_files import ROOT
 FOLDER = ROOT / "examples/faulty_passes"
 CULPRITS = {
     "wrong_permutation": "flip",
-    "swapped_nz": "ReFormat_11",
+    "swapped_nz": "ReFormat_12",
     "dropped_transdata": "pack_image",
     "transpose_through_broadcast": "shifted",
     "lossy_round_trip": "widen_again",

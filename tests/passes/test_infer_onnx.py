@@ -97,7 +97,7 @@ MODELS = {
     ),
     "a capture two levels up": (
         """n = Constant <value_int=2> ()  t = Transpose(x)
-        y = Loop(n, ) <body = b (int64 i, bool go) => (on, row) {
+        y = Loop(n, "") <body = b (int64 i, bool go) => (on, row) {
             on = Identity(go)
             row = If(go) <then_branch = c () => (r) { r = Abs(t) },
                           else_branch = d () => (r) { r = Neg(t) }> }>""",
@@ -166,7 +166,7 @@ def with_small_inputs_known(case):
     for info, value in zip(model.graph.input, case.data_sets[0][0], strict=True):
         if (
             isinstance(value, np.ndarray | np.generic)
-            and value.dtype.kind in "iufb"
+            and (value.dtype.kind in "iufb" or value.dtype.name == "bfloat16")
             and value.size <= 64
         ):
             model.graph.initializer.append(

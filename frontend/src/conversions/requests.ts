@@ -39,7 +39,7 @@ export async function fetchConversions(
   return response;
 }
 
-export function startWhatIf({ kind, id }: Subject, body: WhatIf): Promise<RunInfo> {
+export function startWhatIf({ kind, id }: Omit<Subject, "step">, body: WhatIf): Promise<RunInfo> {
   const request = { params: { path: { id } }, body };
   if (kind === "runs") return dataOf(api.POST("/api/v1/runs/{id}/what-if", request));
   return dataOf(api.POST("/api/v1/graphs/{id}/what-if", request));

@@ -29,7 +29,8 @@ def to_dot(graph: Graph) -> bytes:
 
 
 def _node_lines(graph: Graph) -> Iterator[str]:
-    pending: list[Node | str] = list(graph.members(None))[::-1]
+    pending: list[Node | str] = [*graph.members(None)]
+    pending.reverse()
     while pending:
         node = pending.pop()
         if isinstance(node, str):

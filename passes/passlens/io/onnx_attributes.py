@@ -45,7 +45,7 @@ _KIND_BY_FIELD = {
     "ints": AttributeProto.INTS,
     "strings": AttributeProto.STRINGS,
 }
-_CONSTANT_TYPES = {
+_CONSTANT_TYPES: dict[int, str] = {
     **dict.fromkeys([AttributeProto.INT, AttributeProto.INTS], "int64"),
     **dict.fromkeys([AttributeProto.FLOAT, AttributeProto.FLOATS], "float32"),
 }
@@ -74,7 +74,7 @@ def attribute_value(attribute: AttributeProto, weights: OnnxWeights, node: str) 
         return described(attribute.t)
     if kind == AttributeProto.SPARSE_TENSOR:
         return described(attribute.sparse_tensor)
-    return [described(tensor) for tensor in (*attribute.tensors, *attribute.sparse_tensors)]
+    return [*map(described, attribute.tensors), *map(described, attribute.sparse_tensors)]
 
 
 def constant_content(

@@ -87,8 +87,8 @@ class _Builder:
         self.weights = OnnxWeights(folder)
         self.warnings: list[Notice] = []
         self.opsets = {STANDARD_DOMAIN: 1} if not model.opset_import else {}
-        for holder in (*model.functions, model):
-            for opset in holder.opset_import:
+        for imports in (*[each.opset_import for each in model.functions], model.opset_import):
+            for opset in imports:
                 self.opsets[text(opset.domain) or STANDARD_DOMAIN] = opset.version
         self._functions = {(f.domain, f.name, f.overload): f for f in model.functions}
         self._drafts: list[_Draft] = []

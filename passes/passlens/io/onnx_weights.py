@@ -13,7 +13,11 @@ from passlens.ir.names import UniqueNames
 from passlens.ops.onnx_types import dtype_named, tensor_port
 
 Tensor = TensorProto | SparseTensorProto
-_RAW_DTYPES = {TensorProto.FLOAT: "<f4", TensorProto.FLOAT16: "<f2", TensorProto.INT64: "<i8"}
+_RAW_DTYPES: dict[int, str] = {
+    TensorProto.FLOAT: "<f4",
+    TensorProto.FLOAT16: "<f2",
+    TensorProto.INT64: "<i8",
+}
 """Nearly all weights have one of these, and need none of onnx's slower unpacking."""
 _DECODING_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError)
 

@@ -1,12 +1,13 @@
 """Inferring one node's outputs: which rule applies, and what is carried on a port besides types."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 from passlens.ir import Graph, Node, Port
 from passlens.ops.definition import definition_of
 from passlens.ops.shape_rules.onnx_rule import onnx_rule
-from passlens.ops.site import ShapeRule, Site, Undecidable, Values
+from passlens.ops.site import ShapeError, ShapeRule, Site, Undecidable, Values
 from passlens.ops.values import evaluate_all
 
 KNOWN_VALUE = "known_value"
@@ -38,4 +39,9 @@ def infer(rule: ShapeRule, definition_name: str, site: Site) -> Inferred:
         ports = tuple(rule(site))
     except Undecidable:
         return Inferred()
+    except (ValueError, OverflowError):
+        given = (value for values in site.values for value in values or ())
+        if all(math.isfinite(value) for value in given if isinstance(value, float)):
+            raise
+        raise ShapeError("one of its arguments is infinite or NaN") from None
     return Inferred(ports, evaluate_all(definition_name, site, ports))

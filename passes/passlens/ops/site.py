@@ -55,11 +55,14 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
     def argument(self, names: str, at: int | None = None) -> Values | None:
         """A list given as an attribute or as input `at`; None if it is given as neither."""
         if (value := self.attr(names)) is not None and (value != () or not self.has(at)):
-            return value if isinstance(value, tuple) else (value,)
+            values = value if isinstance(value, tuple) else (value,)
+            if not _are_numbers(values, in_pairs="paddings" in names):
+                raise ShapeError(f"its {names.split()[0]} must be numbers, not {list(values)}")
+            return values
         if at is None or not self.has(at):
             return None
-        if (values := self.values[at]) is not None:
-            return values
+        if (known := self.values[at]) is not None:
+            return known
         length = element_count(self.input(at).shape)
         if length is None or length > _MAX_ARGUMENT_LENGTH:
             raise Undecidable
@@ -87,6 +90,12 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
 
     def flag(self, names: str, at: int | None = None) -> bool:
         return bool(self.number(names, at, 0))
+
+
+def _are_numbers(values: Values, in_pairs: bool) -> bool:
+    if in_pairs and all(isinstance(pair, tuple) for pair in values):
+        values = tuple([number for pair in values for number in pair])
+    return all(isinstance(value, int | float | None) for value in values)
 
 
 ShapeRule = Callable[[Site], Sequence[Port]]

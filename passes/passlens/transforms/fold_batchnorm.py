@@ -56,8 +56,15 @@ def fold(rewriter: Rewriter, conv: Node, norm: Node) -> Step:
     new_bias = derived("sub", offset, shift)
 
     def weight_input(name: str, content: Operand, port: Port) -> Input:
-        fields = {"constant": content.constant, "synthetic": weights[0].synthetic}
-        node = rewriter.add("Const", (), [port], origin=conv, name=f"{conv.name}/{name}", **fields)
+        node = rewriter.add(
+            "Const",
+            (),
+            [port],
+            origin=conv,
+            name=f"{conv.name}/{name}",
+            constant=content.constant,
+            synthetic=weights[0].synthetic,
+        )
         return Input(node.out(), port)
 
     inputs = [

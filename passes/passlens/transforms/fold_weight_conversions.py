@@ -44,9 +44,15 @@ def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
     if graph.use_count(weight.out()) == 1:
         folded = rewriter.update(weight, outputs=[port], constant=constant)
     else:
-        name, marks = f"{weight.name}_{port.physical.format}", {"synthetic": weight.synthetic}
+        name = f"{weight.name}_{port.physical.format}"
         folded = rewriter.add(
-            "Const", (), [port], origin=weight, name=name, constant=constant, **marks
+            "Const",
+            (),
+            [port],
+            origin=weight,
+            name=name,
+            constant=constant,
+            synthetic=weight.synthetic,
         )
     for node in chain:
         dtype_input = graph.producer(node, 1)

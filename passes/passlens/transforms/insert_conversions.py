@@ -54,7 +54,5 @@ def mend_edge(
         text += f"; it shares {shared.name} with an earlier reader"
     elif sum(hop.op.startswith("TransData") for hop in hops) > 1:
         text += "; no kernel goes from one packed format to another, so it takes two steps"
-    facts = {"input": index, "producer": producer.name}
-    return rewriter.commit(
-        node, "shared-conversion" if shared else "ends-disagree", f"{text}.", **facts
-    )
+    code = "shared-conversion" if shared else "ends-disagree"
+    return rewriter.commit(node, code, f"{text}.", input=index, producer=producer.name)

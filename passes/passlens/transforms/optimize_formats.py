@@ -1,7 +1,7 @@
 """optimize-formats: the choice of formats that no greedy rule is sure to find."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Node
@@ -22,7 +22,7 @@ class Switch(NamedTuple):
     saving: int
 
     @property
-    def formats(self) -> dict[str, str]:
+    def formats(self) -> dict[str, Any]:
         """Of the last port that differs, which is an output wherever one does."""
         pairs = zip(self.node.ports, self.ports, strict=True)
         old, new = [(old, new) for old, new in pairs if old != new][-1]

@@ -52,8 +52,14 @@ def take_format(
             set_kernel(rewriter, node, kernel.ports)
             through = "" if neighbour.id == heavy.id else f", through {neighbour.name}"
             text = f"{node.name} can work in {format}, and takes it from {heavy.name}{through}."
-            facts = {"format": format, "heavy": heavy.name, "evidence": kernel.evidence}
-            return rewriter.commit(node, "format-spread", text, **facts)
+            return rewriter.commit(
+                node,
+                "format-spread",
+                text,
+                format=format,
+                heavy=heavy.name,
+                evidence=kernel.evidence,
+            )
     why = format_objection(target, request_for(graph, node), format)
     why = why or "no kernel with its dtypes lays this tensor out the same way"
     text = f"{node.name} cannot take {format} from {neighbour.name}: {why}."

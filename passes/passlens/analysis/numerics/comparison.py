@@ -93,6 +93,8 @@ class Comparison:
                 self.findings += [each for each in inputs if each.difference.misfit]
                 return
         self._note_gaps(old, new)
+        if (gap := self.after.result(new.id).gap) and gap.is_error:
+            return
         self._compare_readers(new)
         if not hands_on(new):
             self._compare_unread(old, new)
@@ -149,9 +151,9 @@ class Comparison:
     def _note_gap(self, node: Node, gap: Gap) -> None:
         self.findings.append(Finding(node, node.name, Difference(gap=gap)))
 
-    @staticmethod
-    def _draws_alike(old: Node, new: Node) -> bool:
-        types = ([(port.dtype, port.shape) for port in node.outputs] for node in (old, new))
+    def _draws_alike(self, old: Node, new: Node) -> bool:
+        given = self._before.sources.shapes.get(new.name)
+        types = ([(port.dtype, given or port.shape) for port in n.outputs] for n in (old, new))
         return next(types) == next(types)
 
 

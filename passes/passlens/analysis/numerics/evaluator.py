@@ -59,12 +59,19 @@ class Evaluator:
         return self._arrived(node, index)
 
     def outputs(self) -> Iterator[tuple[str, Value]]:
-        """What the graph hands back, each with the name of the node that makes it."""
-        for node in self.graph.members(None):
-            if definition_of(node).name == "NetOutput":
-                for index in range(len(node.inputs)):
-                    if carries_data(node, index) and (maker := self.graph.producer(node, index)):
-                        yield maker.name, self.input(node, index)
+        """What the graph hands back, each with the name of the node that makes it.
+
+        A model that was never compiled has no NetOutput: it hands back what nothing reads.
+        """
+        nodes = self.graph.members(None)
+        ends = [node for node in nodes if definition_of(node).name == "NetOutput"]
+        for node in ends:
+            for index in range(len(node.inputs)):
+                if carries_data(node, index) and (maker := self.graph.producer(node, index)):
+                    yield maker.name, self.input(node, index)
+        for node in () if ends else nodes:
+            if node.inputs and node.outputs and not any(data_readers(self.graph, node)):
+                yield node.name, self.result(node.id).outputs[0]
 
     def _arrived(self, node: Node, index: int) -> Value:
         edge = node.inputs[index]

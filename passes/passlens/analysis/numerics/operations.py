@@ -123,8 +123,8 @@ def _outputs(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources
     if name == "Transpose" and isinstance(first := operands[0], Tensor) and _reorders_device(node):
         return [_transposed_on_device(node, site, first)]
     arrays = [_frozen(each.logical()) if isinstance(each, Tensor) else None for each in operands]
-    results = kernel(site, *arrays)
-    results = results if isinstance(results, list | tuple) else [results]
+    made = kernel(site, *arrays)
+    results = made if isinstance(made, Sequence) else [made]
     pairs = zip(results, node.outputs, strict=False)
     return [_written(node, site, np.asarray(array), port, sources) for array, port in pairs]
 

@@ -52,7 +52,8 @@ def with_nodes_between(part: set[int], graph: Graph, reach: int | None) -> set[i
 
     A step may change a weight and remove the op that undoes it, and leave the reader alone.
     """
-    below, pending = set(), sorted(part)
+    below: set[int] = set()
+    pending = sorted(part)
     for node in graph.current(pending):
         fresh = {use.node for use in data_readers(graph, node)} - below - part
         below |= fresh

@@ -50,6 +50,7 @@ class _Assembly:
 
     def _node(self, value: Value, inputs: tuple[Input, ...]) -> Node:
         holder, name = self._holders.get(value.function), self.names[value]
+        owner = Ref(self._ids[holder], self._held[holder].index(value.function)) if holder else None
         attrs = value.attrs
         is_inserted = attrs.get("is_backend_cast") or attrs.get("is_backed_cast")
         return Node(
@@ -60,7 +61,7 @@ class _Assembly:
             inputs,
             self._outputs[value],
             subgraphs=tuple([function.name for function in self._held.get(value, ())]),
-            owner=holder and Ref(self._ids[holder], self._held[holder].index(value.function)),
+            owner=owner,
             constant=value.constant,
             scope=value.scope,
             source_lines=value.source_lines,

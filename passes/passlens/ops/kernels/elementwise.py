@@ -52,6 +52,8 @@ _BINARY_FORMULAS: dict[str, Callable[[Array, Array], Any]] = {
 
 def real_argument(site: Site, names: str, default: float, at: int | None = None) -> float:
     """A float that is given as an attribute or as input `at`."""
+    if isinstance(text := site.attr(names), str):  # Infinity and NaN are held as text.
+        return float(text)
     return float((site.argument(names, at) or (default,))[0])
 
 

@@ -14,13 +14,18 @@ from passlens.ops.site import Site
 
 
 @lru_cache(maxsize=4096)
+def is_function(schema: OpSchema) -> bool:
+    """Whether onnx defines the op by other ops. Its type stubs lack this property."""
+    return bool(schema.has_function)  # type: ignore[attr-defined]
+
+
 def inferable_schema(op: str, domain: str, version: int) -> OpSchema:
     """The nearest version with inference: the first ones and the deprecated ones have none."""
     later = range(version, onnx.defs.onnx_opset_version() + 1)
     for ceiling in chain(later, range(version - 1, 0, -1)):
         if onnx.defs.has(op, ceiling, domain):
             schema = onnx.defs.get_schema(op, ceiling, domain)
-            can_infer = schema.has_type_and_shape_inference_function or schema.has_function
+            can_infer = schema.has_type_and_shape_inference_function or is_function(schema)
             if can_infer and not schema.deprecated:
                 return schema
     return onnx.defs.get_schema(op, version, domain)

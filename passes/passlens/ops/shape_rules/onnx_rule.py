@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
@@ -18,7 +19,12 @@ from passlens.ir.shapes import is_static
 from passlens.ops.definition import lookup
 from passlens.ops.onnx_types import CODES, OMITTED, port_from, port_of, type_proto
 from passlens.ops.shape_rules.convolution import resize_all_axes
-from passlens.ops.shape_rules.onnx_gaps import first_opset_attrs, inferable_schema, strict_inputs
+from passlens.ops.shape_rules.onnx_gaps import (
+    first_opset_attrs,
+    inferable_schema,
+    is_function,
+    strict_inputs,
+)
 from passlens.ops.site import ShapeError, Site, Undecidable
 
 # onnx can use an argument only if all of it is known, and lets a Reshape lose elements.
@@ -28,7 +34,8 @@ _JARGON = re.compile(r"\[\w+Error\]|\(op_type:[^)]*\):?|Inference error\(s\):")
 _Kind = OpSchema.AttrType
 
 
-class OnnxRule(NamedTuple):
+@dataclass(frozen=True)
+class OnnxRule:
     """The rule of one version of one operator."""
 
     op: str
@@ -86,7 +93,7 @@ def _infer(schema: OpSchema, site: Site) -> list[Port]:
     }
     node = _node(schema, site)
     try:
-        if schema.has_type_and_shape_inference_function or not schema.has_function:
+        if schema.has_type_and_shape_inference_function or not is_function(schema):
             opsets = [helper.make_opsetid(schema.domain, schema.since_version)]
             infer = onnx.shape_inference.infer_node_outputs
             found = infer(schema, node, types, data, opset_imports=opsets)
@@ -143,7 +150,7 @@ def _node(schema: OpSchema, site: Site) -> NodeProto:
             try:
                 node.attribute.append(onnx_attribute(name, formal.type, value))
             except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
-                kind = formal.type.name.lower()
+                kind = _kind_name(formal.type).lower()
                 raise ShapeError(f"its attribute {name} must be of the kind {kind}") from None
     return node
 
@@ -160,7 +167,7 @@ def onnx_attribute(name: str, kind: OpSchema.AttrType, value: Any) -> AttributeP
     elif kind == _Kind.TENSOR:
         value = _tensor_attribute(value)
     return helper.make_attribute(
-        name, value, attr_type=AttributeProto.AttributeType.Value(kind.name)
+        name, value, attr_type=AttributeProto.AttributeType.Value(_kind_name(kind))
     )
 
 
@@ -174,3 +181,7 @@ def _known_tensor(port: Port, values: tuple[Any, ...]) -> TensorProto | None:
     if dtype is None or None in values or not is_static(shape):
         return None
     return numpy_helper.from_array(np.array(values, dtype).reshape(shape))
+
+
+def _kind_name(kind: OpSchema.AttrType) -> str:
+    return str(kind).removeprefix("AttrType.")

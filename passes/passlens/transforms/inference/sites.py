@@ -114,5 +114,5 @@ def _padding_attrs(graph: Graph, reshape: Node) -> Attrs:
         if neighbour and neighbour.op == "TransData":
             packed = [port.physical for port in neighbour.ports if not port.is_default]
             if packed and (dims := repadded(shape, len(result), packed[0])):
-                return freeze({"padded": dims})
-    return freeze({"padded": result})
+                return Attrs(padded=dims)
+    return Attrs(padded=result)

@@ -4,6 +4,8 @@ from itertools import accumulate
 from math import gcd
 from typing import NamedTuple
 
+import numpy as np
+
 from passlens.transforms.optimum.problem import Assignment, Need, Problem
 
 
@@ -80,8 +82,8 @@ class _Program:
 
         model = highspy.HighsLp()
         model.num_col_, model.num_row_ = len(self.costs), len(self.rows)
-        model.col_cost_ = self.costs
-        model.col_lower_, model.col_upper_ = [0] * len(self.costs), [1] * len(self.costs)
+        model.col_cost_ = np.array(self.costs, np.float64)
+        model.col_lower_, model.col_upper_ = [0.0] * len(self.costs), [1.0] * len(self.costs)
         model.row_lower_ = [low for _, low, _ in self.rows]
         model.row_upper_ = [high for _, _, high in self.rows]
         matrix = model.a_matrix_
@@ -89,7 +91,7 @@ class _Program:
         matrix.start_ = [0, *accumulate(len(row) for row, _, _ in self.rows)]
         matrix.index_ = [column for row, _, _ in self.rows for column in row]
         matrix.value_ = [value for row, _, _ in self.rows for value in row.values()]
-        solver = highspy.Highs()
+        solver = highspy.Highs()  # type: ignore[no-untyped-call]
         # Limits count work and not seconds, so that every machine gives the same trace.
         iterations = min(work_limit * len(self.rows), 2**31 - 1)
         limits = {"mip_max_nodes": work_limit, "simplex_iteration_limit": iterations}
@@ -99,8 +101,8 @@ class _Program:
         solver.run()
         values = solver.getSolution().col_value[: self.option_count]
         if any(1e-6 < value < 1 - 1e-6 for value in values):
-            whole = [highspy.HighsVarType.kInteger] * self.option_count
-            solver.changeColsIntegrality(self.option_count, range(self.option_count), whole)
+            whole = np.full(self.option_count, int(highspy.HighsVarType.kInteger), np.uint8)
+            solver.changeColsIntegrality(self.option_count, list(range(self.option_count)), whole)
             solver.run()
         if not solver.getSolution().value_valid:
             return Solution(self.problem.greedy, False)
