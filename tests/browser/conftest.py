@@ -10,9 +10,12 @@ from tests.server.running import PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE_SECONDS * 250)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
-    """PASSLENS_CHROMIUM, else a Chromium on the PATH, else the one that Playwright installed."""
+    """PASSLENS_CHROMIUM, else a Chromium on the PATH, else the one that Playwright installed.
+
+    It lasts for one module, since Playwright holds the event loop that other tests need.
+    """
     found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
     path = os.environ.get("PASSLENS_CHROMIUM") or next(filter(None, found), None)
     with sync_playwright() as playwright:

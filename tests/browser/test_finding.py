@@ -57,7 +57,8 @@ def test_a_node_that_a_later_pass_adds_is_found_from_step_0(app, server):
     app.open_run(run["id"])
     app.find("op:transdata")
     app.drawn(run["steps"])
-    expect(app.page.get_by_role("list", name="Matches").get_by_role("button")).to_have_count(3)
+    matches = app.page.get_by_role("list", name="Matches").get_by_role("button")
+    expect(matches).to_have_count(run["passes"][-1]["transdata"])
 
     app.press("Escape")
     app.press("f")

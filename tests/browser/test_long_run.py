@@ -69,6 +69,7 @@ def test_a_key_press_fetches_nothing_and_a_jump_only_what_is_near(app, server):
             return route.fulfill(json={"items": list(map(step_record, indices))})
         return route.continue_()
 
+    app.tolerate("status of 422")  # The server knows nothing of the made-up nodes and steps.
     app.page.route(f"**/api/v1/runs/{run['id']}**", answer)
     middle = 3 * NODES + 25_000
     app.open_run(run["id"], middle)

@@ -16,6 +16,8 @@ COMPONENTS: dict[str, Any] = {}
 
 _ALSO_INPUTS = (GraphDoc, SubgraphDoc)
 
+EVENT_STREAM = "text/event-stream"
+
 
 def returns(kind: Any, status: int = 200) -> Responses:
     """The `responses` of a route that gives JSON."""
@@ -24,6 +26,17 @@ def returns(kind: Any, status: int = 200) -> Responses:
 
 def returns_text(media_type: str) -> Responses:
     return {200: {"content": {media_type: {"schema": {"type": "string"}}}}}
+
+
+def returns_events(kind: Any) -> Responses:
+    """The schema is that of one server-sent event, whose data is a `kind` in JSON."""
+    data = {
+        "type": "string",
+        "contentMediaType": "application/json",
+        "contentSchema": schema_of(kind),
+    }
+    event = {"type": "object", "properties": {"data": data}}
+    return {200: {"content": {EVENT_STREAM: {"schema": event}}}}
 
 
 def problems() -> Responses:

@@ -51,6 +51,16 @@ const highlighting = ViewPlugin.fromClass(
   { decorations: (plugin) => plugin.marks },
 );
 
+/** Left to replace a selection itself, Chromium makes inline styles, which our policy refuses. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty)
+      return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 function lineOf({ state: { doc } }: EditorView, line: number) {
   return doc.line(Math.min(Math.max(line, 1), doc.lines));
 }
@@ -78,6 +88,7 @@ export function CodeEditor({ ref, initialText, error, onChange, onRun }: Props) 
         lintGutter(),
         history(),
         highlighting,
+        typingOverSelection,
         highlightActiveLine(),
         EditorView.lineWrapping,
         keymap.of([runKey, ...defaultKeymap, ...historyKeymap]),

@@ -19,11 +19,10 @@ from passlens_server.service import Service
 from passlens_server.web.parameters import Id, Limit, Name, Offset, Renaming, TheRun, TheService
 from passlens_server.web.replies import page_reply, reply
 from passlens_server.web.run_options import RunOptions
-from passlens_server.web.schemas import returns, returns_text
+from passlens_server.web.schemas import EVENT_STREAM, returns, returns_events
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
-_EVENT_STREAM = "text/event-stream"
 _POLL_SECONDS = 0.1
 _POLLS_PER_HEARTBEAT = 100
 
@@ -98,11 +97,11 @@ async def repeat_run(service: TheService, run: TheRun) -> Response:
     return reply(await service.queue_run(graph.id, run.settings, run.name, run.id), 202)
 
 
-@router.get("/{id}/events", responses=returns_text(_EVENT_STREAM))
+@router.get("/{id}/events", responses=returns_events(RunInfo))
 async def watch_run(service: TheService, run: TheRun) -> Response:
     """Server-sent events. The data of each is the run; the stream ends when the run has."""
     headers = {"x-accel-buffering": "no"}
-    return StreamingResponse(_events(service, run), headers=headers, media_type=_EVENT_STREAM)
+    return StreamingResponse(_events(service, run), headers=headers, media_type=EVENT_STREAM)
 
 
 async def _events(service: Service, run: RunInfo) -> AsyncIterator[bytes]:
