@@ -55,3 +55,10 @@ format: install
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format --quiet .
 	npm run --prefix frontend format
+
+# Each runs even if an earlier one has missed its target.
+BENCHMARKS ?= viewer pipeline dump_reading debugging read_latency fidelity optimum numerics
+bench: install browser
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	@status=0; for name in $(BENCHMARKS); do echo; echo "== $$name"; \
+	$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status

@@ -3,7 +3,7 @@
 Each compiled model is reset and planned anew. An edge is a producer, a consumer and its input,
 looking through conversions and Reshapes; it counts if a run-time TransData lies on it.
 
-Usage: python -m benchmarks.fidelity SAMPLES_FOLDER
+Run: python -m benchmarks.fidelity [SAMPLES_FOLDER]
 """
 
 import sys
@@ -83,4 +83,4 @@ def main(samples: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1] if sys.argv[1:] else "../shared/samples"))

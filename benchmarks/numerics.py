@@ -1,6 +1,6 @@
 """The numeric check against onnxruntime: whether the evaluator agrees, and what the check costs.
 
-Usage: python -m benchmarks.numerics [MODEL.onnx ...]
+Run: python -m benchmarks.numerics [MODEL.onnx ...]
 """
 
 import sys

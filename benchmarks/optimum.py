@@ -2,7 +2,7 @@
 
 Both figures are read off the last graph of a real run. Compiled models are reset and replanned.
 
-Usage: python -m benchmarks.optimum SAMPLES_FOLDER
+Run: python -m benchmarks.optimum [SAMPLES_FOLDER]
 """
 
 import sys
@@ -53,4 +53,4 @@ def main(samples: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1] if sys.argv[1:] else "../shared/samples"))

@@ -10,6 +10,7 @@ from passlens.engine import Pass, PassError, Rewriter, Step, option, register
 from passlens.engine.run import Run
 from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
+from passlens.explaining import explain
 from passlens.io import load, save
 from passlens.io.networkx_graph import to_networkx
 from passlens.io.text_reader import from_text
@@ -37,6 +38,7 @@ __all__ = [
     "Step",
     "Trace",
     "assert_rewrites",
+    "explain",
     "from_text",
     "history",
     "load",

@@ -21,7 +21,7 @@ export function useShortcut(key: string, label: string, action: () => void): voi
   }, [key, label]);
 }
 
-const TYPING = `textarea, select, [contenteditable], dialog,
+const TYPING = `textarea, select, [contenteditable],
   input:not([type=checkbox], [type=radio], [type=range])`;
 
 /** Space presses a button that Tab reached, but not one that has the focus from a click. */
@@ -39,7 +39,8 @@ function belongsToControl({ target, key }: KeyboardEvent): boolean {
 
 addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (belongsToControl(event)) return;
+  // The focus may have left an open dialog, if the element that had it is gone.
+  if (belongsToControl(event) || document.querySelector("dialog[open]")) return;
   if (event.key === "Escape" && document.querySelector(":popover-open")) return;
   const key = event.shiftKey && event.key.length > 1 ? `Shift+${event.key}` : event.key;
   const shortcut = useShortcuts.getState().findLast((each) => each.key === key);

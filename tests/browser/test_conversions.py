@@ -1,0 +1,60 @@
+"""From the dearest conversion to a run without it."""
+
+from playwright.sync_api import expect
+
+from tests.shared_files import ROOT
+
+CONCAT = ROOT / "examples/concat.pir"
+
+
+def test_the_dearest_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app):
+    app.visit()
+    app.page.get_by_text("A TransData that you can lose").click()
+    app.drawn()
+    panel = app.panel("Conversions")
+    expect(panel).to_contain_text("3.0 MiB in 7 conversions")
+    dearest = panel.locator("[data-node]").first
+    dearest.click()
+    expect(app.nodes(name=dearest.get_attribute("data-node"))).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    chosen = panel.get_by_role("region", name="Chosen conversion")
+    expect(chosen).to_contain_text("its pieces have 24, 40 channels")
+    chosen.get_by_role("button", name="joined", exact=True).click()
+    expect(app.nodes(name="joined")).to_have_attribute("aria-pressed", "true")
+
+    chosen.get_by_role("button", name="Try it").click()
+    outcome = app.page.get_by_role("dialog")
+    expect(outcome).to_contain_text("Saves 2.1 MiB per inference")
+    expect(outcome.get_by_role("region", name="Before")).to_contain_text("Gone: 3")
+    outcome.get_by_role("region", name="After").get_by_text("Open this run").click()
+    expect(app.panel("Conversions")).to_contain_text("864.0 KiB in 4 conversions")
+
+
+def test_a_profile_ranks_the_list_and_the_list_is_saved(app, server, tmp_path):
+    run = server.run(CONCAT)
+    cheapest = server.get(f"/runs/{run['id']}/conversions")["conversions"][-1]["node"]
+    (tmp_path / "times.csv").write_text(f"Name,Duration(us)\n{cheapest},12.5\nstray,1\n")
+    app.open_run(run["id"], run["steps"])
+    panel = app.panel("Conversions")
+    panel.get_by_label("Choose a profile").set_input_files(tmp_path / "times.csv")
+    expect(panel.locator("[data-node]").first).to_have_attribute("data-node", cheapest)
+    expect(panel).to_contain_text("1 of 2 ops matched no node")
+    panel.get_by_title("Save the conversions").click()
+    with app.page.expect_download() as download:
+        app.button("As CSV").click()
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1].startswith(cheapest)
+
+
+def test_a_pass_is_switched_off_and_the_optimum_is_asked_for(app, server):
+    run = server.run(ROOT / "examples/insert-transdata.pir")
+    app.open_run(run["id"])
+    panel = app.panel("Conversions")
+    panel.get_by_role("button", name="What if…").click()
+    dialog = app.page.get_by_role("dialog")
+    dialog.get_by_label("Switch a pass off").select_option("eliminate-redundant")
+    dialog.locator("[type=submit]").click()
+    expect(dialog).to_contain_text("more per inference")
+    app.press("Escape")
+    panel.get_by_role("button", name="Could other formats move less?").click()
+    expect(dialog).to_contain_text("the least possible")
