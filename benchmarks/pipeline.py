@@ -73,8 +73,7 @@ def store(model: str, pipeline: str, folder: str) -> None:
         writer = TraceWriter(TraceFolder(Path(folder)), run.trace)
         for step in run:
             writer.add(step)
-        writer.checkpoint()
-        writer.flush()
+        writer.finish()
 
 
 def stored_bytes(model: Path, pipeline: str) -> int:
@@ -121,7 +120,7 @@ def main(tools: Path) -> bool:
             command = [sys.executable, str(tools / "make_graph.py"), str(size), str(path)]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         print("| Measure | Figures | Ratio | Target |\n|---|--:|--:|---|")
-        return all(met for pipeline in ("ge", "mindspore") for met in measure(pipeline, models))
+        return all(measure("ge", models) + measure("mindspore", models))
 
 
 if __name__ == "__main__":
