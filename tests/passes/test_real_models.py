@@ -85,6 +85,14 @@ def test_other_targets(pipeline, target):
     )
 
 
+def test_infer_shapes_on_stage_7_gives_the_shapes_of_stage_8():
+    def shapes(graph):
+        return {node.name: [port.shape for port in node.ports] for node in graph}
+
+    assert shapes(hpa(7)) != shapes(hpa(8))
+    assert shapes(finished(hpa(7), passes="infer-shapes").graph) == shapes(hpa(8))
+
+
 def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
     real, ours = hpa(23), finished(hpa(22), passes="insert-conversions").graph
     assert (

@@ -138,8 +138,9 @@ class _Case:
         if border.id == self.outer.id and all(
             edge.near(self.outward)[1].physical.dtype == self.narrow for edge in edges
         ):
-            ports = tuple([port.with_device_dtype(self.narrow) for port in border.ports])
-            offer = self.inquiry.trials.handing_over(self.demand, border, ports, self.edges)
+            offer = self.inquiry.trials.handing_over(
+                self.demand, border, lambda port: port.with_device_dtype(self.narrow), self.edges
+            )
         return Verdict(culprit, code, cause, remedy, needed=True, offer=offer)
 
     def _obstacle(self, obstacle: Node, objection: Objection, returns: bool) -> Verdict:

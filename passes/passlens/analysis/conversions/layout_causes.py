@@ -98,10 +98,9 @@ class _Case:
         side, offer = self.packed.physical, None
         if border.id == self.outer.id and side.groups == 1 and len(border.outputs) == 1:
             port = border.outputs[0]
-            ports = (port.laid_out(side.format, port.physical.dtype, c0=side.c0),) * len(
-                border.ports
-            )
-            offer = self.inquiry.trials.handing_over(self.demand, border, ports, self.edges)
+            packed = port.laid_out(side.format, port.physical.dtype, c0=side.c0)
+            trials = self.inquiry.trials
+            offer = trials.handing_over(self.demand, border, lambda _: packed, self.edges)
         remedy = (
             f"If {border.name} is a weight, make it a constant or hold it in {self.format}, so that"
             " it is converted once at load."

@@ -1,6 +1,6 @@
 """Turning a remedy into the options of a what-if, where that promises a saving."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from passlens.analysis.conversions.pricing import Changes, Pricing
 from passlens.analysis.conversions.rehearsals import Rehearsals, Reruns
 from passlens.analysis.conversions.report import Trial
 from passlens.engine.settings import Pin
-from passlens.ir import Node
+from passlens.ir import Node, Port
 from passlens.targets.candidates import table_entry
 from passlens.transforms import pass_lists
 
@@ -41,6 +41,7 @@ class Trials:
         is_mindspore = flow.graph.dialect == "mindspore"
         self._wraps_kernels = pass_lists.has(passes, "insert-transdata") if passes else is_mindspore
         self._options: dict[tuple[int, Demand], list[_Priced]] = {}
+        self._handed_over: dict[tuple[int, Demand], _Priced] = {}
 
     def meeting(
         self, demand: Demand, node: Node, edges: list[Edge], least: int = 1
@@ -53,14 +54,17 @@ class Trials:
         return self._first_good(self._options[node.id, demand], demand, edges, least)
 
     def handing_over(
-        self, demand: Demand, border: Node, ports: Ports, edges: list[Edge]
+        self, demand: Demand, border: Node, as_used: Callable[[Port], Port], edges: list[Edge]
     ) -> Offer | None:
         """Give an input to the graph, or take its outputs, as its ops have them."""
         if not self._rehearsals or self._wraps_kernels or border.owner is not None:
             return None
-        trial, changes = Trial(pins=self._pins(demand, [border])), {border.id: ports}
-        priced = _Priced(trial, changes, self._pricing.saving(changes))
-        return self._first_good([priced], demand, edges)
+        if (border.id, demand) not in self._handed_over:
+            trial = Trial(pins=self._pins(demand, [border]))
+            changes = {border.id: tuple(map(as_used, border.ports))}
+            priced = _Priced(trial, changes, self._pricing.saving(changes))
+            self._handed_over[border.id, demand] = priced
+        return self._first_good([self._handed_over[border.id, demand]], demand, edges)
 
     def forcing_fp16(self, edges: list[Edge]) -> Offer | None:
         # A replanned graph keeps the dtypes that its compiler chose, whatever the mode.
