@@ -15,7 +15,8 @@ after side by side. A key press is timed from the event until the step is painte
 zoom from its start until it is painted. Each ends by reading a pixel back from every canvas, which
 makes the browser finish drawing. The wait for the display's next refresh is left out: it is the
 same for any graph, and would hide the difference. The figure is the median of 120, taken in turns
-between the two models. The step into the next pass is timed too, once: it needs a new layout.
+between the two models. The step into the next pass is timed too, once, after a pause in
+which the page lays that pass out ahead. Without the pause it takes about as long as opening.
 """
 
 import argparse

@@ -36,6 +36,8 @@ export interface GraphViewHandle {
   reveal(id: number): void;
   /** Go to one end of an edge, and select it. */
   follow(edge: EdgeSelection, end: "producer" | "consumer"): void;
+  /** Lay out a source that is likely to be shown next. */
+  prepare(source: SceneSource): void;
   fit(): void;
   zoomBy(factor: number): void;
   exportSvg(extent: "view" | "graph"): Blob;
@@ -104,6 +106,7 @@ export function GraphView(props: GraphViewProps) {
     return {
       follow,
       reveal: (id) => current().reveal(id),
+      prepare: (next) => current().prepare(next),
       fit: () => current().fit(),
       zoomBy: (factor) => current().zoomBy(factor),
       exportSvg: (extent) =>

@@ -23,6 +23,8 @@ export const ARROW_LENGTH = 6;
 const OVERSCAN = 40;
 /** From far away, one of the branches of a tensor that end within this many pixels is drawn. */
 const BRANCH_GRAIN = 4;
+/** More than any view is wide, so that a row and a column make one number. */
+const PLACES_ACROSS = 2 ** 20;
 
 /** The links that end at an input of a node. */
 export function linksInto(drawing: Drawing, { id, input }: EdgeSelection): Link[] {
@@ -61,7 +63,7 @@ export function visibleEdges(pane: Pane, links: Link[]): Edge[] {
   const { drawing } = pane.picture;
   const { x, y, width, height } = grown(pane.view, 8 * OVERSCAN);
   const edges: Edge[] = [];
-  const drawn = new Set<string>();
+  const drawn = new Set<number>();
   const step = (pane.detail === "shapes" ? BRANCH_GRAIN : 1) * pane.pixel;
   let first = 0;
   for (let last = links.length - 1; first < last; ) {
@@ -72,8 +74,8 @@ export function visibleEdges(pane: Pane, links: Link[]): Edge[] {
   for (let at = first; at < links.length; at++) {
     const link = links[at];
     const [endX, endY] = [drawing.layout.slotX[link.to.index], drawing.arrival(link)];
-    const across = endX < x ? "left" : endX > x + width ? "right" : Math.round(endX / step);
-    const place = `${across} ${Math.round(endY / step)}`;
+    const across = endX < x ? -1 : endX > x + width ? -2 : Math.round(endX / step);
+    const place = Math.round(endY / step) * PLACES_ACROSS + across;
     const edge = drawn.has(place) ? undefined : edgeOf(pane, link);
     if (!edge) continue;
     drawn.add(place);

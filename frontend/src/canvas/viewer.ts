@@ -1,6 +1,5 @@
 /** The canvases behind `GraphView`: it lays out, steers the camera and paints. React stays outside. */
 
-import { planScene } from "../graph/plan";
 import type {
   EdgeSelection,
   Frame,
@@ -10,7 +9,6 @@ import type {
   Selection,
   ViewOptions,
 } from "../graph/view";
-import { LayoutClient } from "../layout/client";
 import {
   type Camera,
   centredOn,
@@ -26,7 +24,8 @@ import {
 } from "./camera";
 import { CanvasPainter } from "./canvasPainter";
 import { type ListedNode, listNodes } from "./describe";
-import { Drawing } from "./drawing";
+import type { Drawing } from "./drawing";
+import { Drawings, isSameSubject, type Subject } from "./drawings";
 import { linksInto } from "./edges";
 import { centreOf, clamp, overlaps, type Rect } from "./geometry";
 import { Gestures } from "./gestures";
@@ -57,8 +56,12 @@ export interface Report {
 /** While the camera moves, the list of nodes waits for this many ms of rest. */
 const REST = 120;
 
+function subjectOf({ source, options, mode }: Shown): Subject {
+  return { source, options, overlay: mode === "overlay" };
+}
+
 export class Viewer {
-  private readonly client = new LayoutClient();
+  private readonly drawings = new Drawings();
   private readonly gestures: Gestures;
   private readonly minimap: Minimap;
   private readonly resizes = new ResizeObserver(() => this.measure() && this.refresh());
@@ -87,7 +90,7 @@ export class Viewer {
   }
 
   dispose(): void {
-    this.client.dispose();
+    this.drawings.dispose();
     this.gestures.dispose();
     this.resizes.disconnect();
     cancelAnimationFrame(this.animation);
@@ -98,12 +101,7 @@ export class Viewer {
     const last = this.shown;
     this.shown = next;
     if (last?.mode !== next.mode) this.measure();
-    const overlay = next.mode === "overlay";
-    const sameLayout =
-      last?.source === next.source &&
-      last.options === next.options &&
-      (last.mode === "overlay") === overlay;
-    if (sameLayout) {
+    if (last && isSameSubject(subjectOf(last), subjectOf(next))) {
       if (last.frame !== next.frame && !this.pending)
         this.steering.push((d) => this.followChange(d));
       this.refresh();
@@ -111,12 +109,15 @@ export class Viewer {
     }
     if (!this.pending) this.steering.unshift(this.carryOver(last?.frame !== next.frame));
     this.pending = true;
-    const plan = planScene(next.source, next.options, overlay);
-    this.client.request(plan.input, (layout) => {
-      this.drawing = new Drawing(plan, layout);
+    this.drawings.request(subjectOf(next), (drawing) => {
+      this.drawing = drawing;
       this.pending = false;
       this.refresh();
     });
+  }
+
+  prepare(source: SceneSource): void {
+    if (this.shown) this.drawings.prepare({ ...subjectOf(this.shown), source });
   }
 
   reveal(id: number): void {

@@ -55,11 +55,7 @@ export function hasServer(): boolean {
 }
 
 /** Null while a run's result is not there yet. */
-export function subjectOf(
-  { run, graph }: Opened,
-  scope: State["scope"],
-  step: number,
-): Subject | null {
+function subjectOf({ run, graph }: Opened, scope: State["scope"], step: number): Subject | null {
   if (!run) return graph && { kind: "graphs", id: graph.id, step: 0 };
   if (scope === "step") return { kind: "runs", id: run.id, step: Math.min(step, run.steps) };
   return isUnderWay(run.status) ? null : { kind: "runs", id: run.id, step: run.steps };

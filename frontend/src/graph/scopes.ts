@@ -18,7 +18,7 @@ export function scopeChain(scope: string): string[] {
 }
 
 /** The scopes one level below `parent` that hold several nodes. */
-export function childScopes(nodes: readonly Node[], parent: string): string[] {
+function childScopes(nodes: readonly Node[], parent: string): string[] {
   const prefix = parent && `${parent}/`;
   const sizes = new Map<string, number>();
   for (const node of nodes) {

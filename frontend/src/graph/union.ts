@@ -21,7 +21,7 @@ export interface Entry extends Lifetime {
 
 /** Stands for both the output and the input of a control edge. */
 export const CONTROL = -1;
-export const FOREVER = 2 ** 30;
+const FOREVER = 2 ** 30;
 
 export interface Wire extends Lifetime {
   readonly from: Entry;

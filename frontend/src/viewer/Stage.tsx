@@ -9,6 +9,7 @@ import { culpritOf } from "../trace/records";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
 import { drawing } from "./drawing";
+import { useLookAhead } from "./lookAhead";
 import { TextDiff } from "./TextDiff";
 import { Tools } from "./Tools";
 import { Waiting } from "./Waiting";
@@ -47,6 +48,7 @@ function Drawing({ scene }: { scene: Scene }) {
   useEffect(() => {
     if (reveal && revealed !== undefined) drawing.current?.reveal(revealed);
   }, [reveal, revealed]);
+  useLookAhead(scene);
   const announce = (frame: Frame) => {
     if (frame === scene.frame) document.body.dataset.drawn = String(step);
   };

@@ -62,11 +62,6 @@ def real_source(graph: Graph, source: Ref) -> Ref:
     return trace_back(graph, source)[0] if hands_on(graph[source.node]) else source
 
 
-def real_producer(graph: Graph, node: Node, index: int = 0) -> Node | None:
-    source = node.inputs[index].source if index < len(node.inputs) else None
-    return None if source is None else graph[real_source(graph, source).node]
-
-
 def real_uses(graph: Graph, output: Ref) -> Iterator[Ref]:
     """The inputs that read an output, looking through what hands it on. A MakeTuple is a reader."""
     pending, seen = [output], {output}
