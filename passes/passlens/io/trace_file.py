@@ -198,8 +198,8 @@ def _check_version(line: bytes) -> None:
         raise ReadError("the trace file is damaged in its first line; was it copied as text?")
     if int(match[1]) > VERSION:
         raise ReadError(
-            f"this trace file has version {int(match[1])}, and this PassLens reads up to "
-            f"version {VERSION}; upgrade PassLens to open it"
+            f"this trace file has version {int(match[1])}, from a newer PassLens; "
+            f"this one reads up to version {VERSION}"
         )
 
 
