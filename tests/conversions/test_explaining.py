@@ -69,6 +69,24 @@ def test_a_dynamic_shape_has_no_price_until_it_is_given():
     assert given.runtime_bytes == 3 * passlens.explain(passlens.run(CONCAT)).runtime_bytes
 
 
+def test_a_pair_that_only_a_dynamic_shape_keeps_says_so():
+    graph = passlens.from_text("""
+        graph sound dialect=onnx
+        x = Data() -> <f16[1,16,-1]>
+        w = Const() -> <f16[16,16,1]> fill=1
+        a = Conv(x, w) -> <f16[1,16,-1]>
+        b = Conv(a, w) -> <f16[1,16,-1]>
+        out = NetOutput(b)
+    """)
+    dynamic, static = (
+        rows_of(passlens.explain(run), code="cancelling-pair")
+        for shapes in ({}, {"x": [1, 16, 8]})
+        for run in [passlens.run(graph, pipeline="mindspore", shapes=shapes)]
+    )
+    assert dynamic and all("static input shapes" in row.remedy for row in dynamic)
+    assert not static
+
+
 def test_the_casts_around_fp32_batchnorms_are_laid_to_the_precision_mode():
     explanation = passlens.explain(passlens.run(light_model("resnet50"), pipeline="mindspore"))
     casts = rows_of(explanation, code="precision-mode")

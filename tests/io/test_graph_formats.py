@@ -121,6 +121,7 @@ def test_attributes_that_name_a_format_or_dtype_may_be_in_any_case():
         ('{"nodes": [\n{"name": "a",, }]}', "line 2: invalid JSON"),
         ('// mine\n{"nodes": []}', "line 1: invalid JSON"),
         ('{"a": 1}', '"nodes"'),
+        ('w = Const() -> <f32[4]> fill="0.1"', "node 'w': its fill must be a number"),
         ('{"passlens": 2, "nodes": []}', "format version 2, from a newer PassLens"),
         (
             '{"nodes": [{"name": "a", "op": "Relu", "inputs": ["gone"]}]}',

@@ -88,8 +88,9 @@ def test_op_info_config(text):
         (CONFIG.replace('"Sub"', "7"), r"line 3: .*op_name"),
         (CONFIG.replace("TBE", "CPU"), "no TBE lines"),
         ('{"a":' * 100_000, "nested too deeply"),
+        (CONFIG.replace('"Sub"', '"Sub", "\\ud800": 1'), "line 3: .*surrogate"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_errors(text, message):
     with pytest.raises(ReadError, match=f"^mine: .*{message}"):

@@ -221,6 +221,9 @@ def _constant(draft: _Draft) -> Constant | None:
         draft.outputs.append(_implied_port(kind, doc.value))
     if kind == "dtype" and isinstance(doc.value, str):
         doc.value = respelled({"dtype": doc.value})["dtype"]
+    is_number = isinstance(doc.fill, int | float | None) or doc.fill in ("inf", "-inf", "nan")
+    if not is_number and draft.outputs[0].dtype != "string":
+        raise ReadError(f"its fill must be a number, not {doc.fill!r}", node=doc.name)
     return Constant(kind, doc.value, doc.fill, doc.stored, doc.derive, doc.operands)
 
 

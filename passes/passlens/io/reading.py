@@ -125,6 +125,9 @@ def _errors_naming(source: Source) -> Iterator[None]:
     except ReadError as error:
         error.file = error.file or source.name
         raise
+    except IsADirectoryError:
+        hint = "name one graph file in it, or read it as a timeline"
+        raise ReadError(f"this is a folder; {hint}", file=source.name) from None
     except OSError as error:
         raise ReadError(f"cannot read it: {error.strerror}", file=source.name) from None
     except RecursionError:

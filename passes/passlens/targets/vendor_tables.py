@@ -183,7 +183,11 @@ def _aic_entry(op: str, sections: dict[str, Any]) -> _Entry:
 
 def _json(text: str, first_line: int) -> Any:
     try:
-        return json.loads(text)
+        data = json.loads(text)
+        json.dumps(data, ensure_ascii=False).encode()
+        return data
+    except UnicodeEncodeError:
+        raise ReadError("a string holds half of a surrogate pair", line=first_line) from None
     except json.JSONDecodeError as error:
         raise ReadError(f"invalid JSON: {error.msg}", line=first_line + error.lineno - 1) from None
     except (RecursionError, ValueError):

@@ -15,7 +15,7 @@ def convert(
         Path, Option("--output", "-o", metavar="OUT", help="Its extension chooses the format.")
     ],
 ) -> None:
-    """Read any graph file as it is, and write it as .json, .pir, .svg or .dot."""
+    """Read any graph file as it is, and write it as .json, .pir, .svg, .png or .dot."""
     writer_for(output)
     with collector_paused():
         graph = load(file)

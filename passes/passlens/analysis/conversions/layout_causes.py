@@ -6,7 +6,7 @@ from passlens.analysis.conversions.flow import Direction, Edge, opposite
 from passlens.analysis.conversions.verdicts import Inquiry, Verdict, border_text, named, undone
 from passlens.ir import Node, Port
 from passlens.ir.device_shapes import CUBE
-from passlens.ir.shapes import shape_text
+from passlens.ir.shapes import is_static, shape_text
 from passlens.ops import definition_of
 from passlens.transforms.conversion_plans import lie_alike, needs_transdata, traffic
 from passlens.transforms.conversions import is_kernel
@@ -25,7 +25,11 @@ def layout_verdict(inquiry: Inquiry, node: Node, edges: list[Edge]) -> Verdict:
         )
         return Verdict(reader, "axis-order", cause, "Use one data format for both ops.")
     if all(map(_ends_agree, edges)):
-        return undone(source, reader, edges[0].have.physical.format)
+        verdict, shape = undone(source, reader, edges[0].have.physical.format), edges[0].have.shape
+        if is_static(shape) or len(shape or ()) >= 4:
+            return verdict
+        remedy = "Give static input shapes: the Reshapes that pad a dynamic shape do not cancel."
+        return verdict._replace(remedy=remedy)
     return _Case(inquiry, node, [edge for edge in edges if not _ends_agree(edge)]).verdict()
 
 
