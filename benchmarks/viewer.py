@@ -170,7 +170,7 @@ def compare_responses(playwright: Playwright, tools: Path, folder: Path) -> bool
             crossings = [
                 cross_pass(page, server, run) for page, run in zip(pages, runs, strict=True)
             ]
-            print_row("Key press into the next pass (no target)", *crossings)
+            print_row("Key press into the next pass, after a pause (no target)", *crossings)
     print(f"\nTarget: a ratio of at most {RESPONSE_TARGET}.")
     return max(ratios) <= RESPONSE_TARGET
 
@@ -179,6 +179,7 @@ def cross_pass(page: Page, server: Server, run: dict[str, Any]) -> float:
     address, step = insertion_step(run, 1)
     page.goto(server.url + address)
     page.wait_for_selector(f'body[data-drawn="{step}"]')
+    page.wait_for_timeout(1000)
     wait_for_quiet()
     return float(page.evaluate("probes.press('ArrowRight')"))
 

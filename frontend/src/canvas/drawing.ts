@@ -61,6 +61,10 @@ export class Drawing {
     return this.layout.y[link.to.box.index];
   }
 
+  trunkX(link: Link): number {
+    return this.layout.routes[this.routeAt[link.index] + 1];
+  }
+
   /** The y at which a link leaves its trunk. */
   lastTurn(link: Link): number {
     return this.layout.routes[this.routeAt[link.index] + 2];

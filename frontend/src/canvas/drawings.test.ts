@@ -38,3 +38,16 @@ test("what was prepared or shown is laid out once, and only the latest request i
   worker.finish();
   expect(shown).toEqual(["a", "b", "a", "b"]);
 });
+
+test("what is prepared during a layout waits for it", () => {
+  vi.useFakeTimers();
+  const [drawings, next, done] = [new Drawings(), subject("next"), vi.fn()];
+  drawings.request(subject("now"), done);
+  drawings.prepare(next);
+  worker.finish();
+  vi.runAllTimers();
+  worker.finish();
+  drawings.request(next, done);
+  expect(done).toHaveBeenCalledTimes(2);
+  vi.useRealTimers();
+});

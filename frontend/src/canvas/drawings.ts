@@ -20,6 +20,8 @@ interface Job {
 
 /** The pass in view, and the one on either side. */
 const KEPT = 3;
+/** Time for a finished drawing to reach the screen before the next is planned. */
+const PAINT_MS = 200;
 
 export function isSameSubject(a: Subject, b: Subject): boolean {
   const [one, other] = [a.source, b.source];
@@ -37,10 +39,13 @@ export class Drawings {
   /** The one used last comes first. */
   private kept: { subject: Subject; drawing: Drawing }[] = [];
   private job: Job | undefined;
+  /** What to prepare once the job is done. */
+  private ahead: Subject | undefined;
 
   /** Only the latest request is answered, at once if it can be. */
   request(subject: Subject, done: (drawing: Drawing) => void): void {
     if (this.job) this.job.done = undefined;
+    this.ahead = undefined;
     const known = this.find(subject);
     if (known) {
       this.kept = [known, ...this.kept.filter((each) => each !== known)];
@@ -49,12 +54,14 @@ export class Drawings {
     else this.start({ subject, done });
   }
 
-  /** Lay out what may be asked for next, unless something else is being laid out. */
+  /** Lay out what may be asked for next, after whatever is being laid out now. */
   prepare(subject: Subject): void {
+    this.ahead = this.job && subject;
     if (!this.job && !this.find(subject)) this.start({ subject });
   }
 
   dispose(): void {
+    this.ahead = undefined;
     this.client.dispose();
   }
 
@@ -71,6 +78,7 @@ export class Drawings {
       this.job = undefined;
       this.kept = [{ subject, drawing }, ...this.kept].slice(0, KEPT);
       job.done?.(drawing);
+      if (this.ahead) setTimeout(() => this.ahead && this.prepare(this.ahead), PAINT_MS);
     });
   }
 }

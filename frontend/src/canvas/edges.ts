@@ -74,6 +74,9 @@ export function visibleEdges(pane: Pane, links: Link[]): Edge[] {
   for (let at = first; at < links.length; at++) {
     const link = links[at];
     const [endX, endY] = [drawing.layout.slotX[link.to.index], drawing.arrival(link)];
+    // From afar, a branch that is shorter than a pixel adds nothing to its trunk.
+    const isLost = pane.detail === "shapes" && Math.abs(endX - drawing.trunkX(link)) < pane.pixel;
+    if (isLost && at < links.length - 1 && endY <= y + height) continue;
     const across = endX < x ? -1 : endX > x + width ? -2 : Math.round(endX / step);
     const place = Math.round(endY / step) * PLACES_ACROSS + across;
     const edge = drawn.has(place) ? undefined : edgeOf(pane, link);
