@@ -123,7 +123,7 @@ class Driver:
 
     def _on_console(self, message):
         if message.type == "error":
-            self._complaints.append(message.text)
+            self._complaints.append(f"{message.text} at {message.location['url']}")
 
     def _on_request(self, request):
         if request.url.startswith("http") and not (self.url and request.url.startswith(self.url)):

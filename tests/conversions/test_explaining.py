@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import passlens
+from tests.debugging.traces import trace_named
 from tests.random_graphs import random_graph
 from tests.shared_files import ROOT, light_model, shared
 
@@ -93,6 +94,12 @@ def test_the_casts_around_fp32_batchnorms_are_laid_to_the_precision_mode():
     assert len(casts) > 90
     assert casts[0].trial.precision == "force-fp16"
     assert casts[0].saving > 0.9 * explanation.runtime_bytes
+
+
+def test_a_trace_whose_target_is_not_known_here_is_explained_by_inference():
+    explanation = passlens.explain(trace_named("chaos-1"))
+    assert explanation.target == "ascend910"
+    assert {row.evidence for row in explanation.conversions} == {"inferred"}
 
 
 def bytes_of(port):

@@ -19,7 +19,7 @@ from passlens.ir import Graph, Node, Ref
 from passlens.ir.shapes import shape_text
 from passlens.ops import definition_of
 from passlens.targets import Target, load_target
-from passlens.targets.loader import nearest_target
+from passlens.targets.loader import nearest_target, target_names
 from passlens.transforms.conversion_plans import traffic
 
 
@@ -38,14 +38,16 @@ def explain_graph(
     A what-if changes a run's result, so only its last graph gets trials and the optimum.
     """
     settings = summary.settings if summary else Settings()
+    # A trace from elsewhere may name a target that is not known here.
+    is_recorded = bool(settings.passes) and settings.target in target_names()
     if target is None:
         chip = str(graph.attrs.get("soc_version", ""))
-        target = load_target(settings.target) if settings.passes else nearest_target(chip)
+        target = load_target(settings.target) if is_recorded else nearest_target(chip)
     flow, kernels = Flow(graph), Kernels(graph, target, settings)
     is_whole = is_last and (summary is None or summary.status == "done")
     judged = verdicts(Inquiry(flow, kernels, Trials(flow, kernels, reruns if is_whole else None)))
     rows = [
-        _row(flow, node, judged[node.id], (added_at or {}).get(node.id), bool(settings.passes))
+        _row(flow, node, judged[node.id], (added_at or {}).get(node.id), is_recorded)
         for node in flow.conversions
     ]
     joined = join(profile, graph, {row.node for row in rows}) if profile else None
