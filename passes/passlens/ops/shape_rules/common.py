@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from itertools import zip_longest
+from typing import TypeVar
 
 from passlens.ir import UNKNOWN_DIM, UNKNOWN_RANK, Port, Shape
 from passlens.ir.dtypes import parse_dtype
@@ -18,9 +19,11 @@ _TYPE_NUMBERS = {
     "mindspore": {number: name for name, number in MINDSPORE_TYPE_NUMBERS.items()},
 }
 
+_Rule = TypeVar("_Rule", bound=ShapeRule)
 
-def shape_rule(names: str) -> Callable[[ShapeRule], ShapeRule]:
-    def attach(rule: ShapeRule) -> ShapeRule:
+
+def shape_rule(names: str) -> Callable[[_Rule], _Rule]:
+    def attach(rule: _Rule) -> _Rule:
         known = definitions()
         for name in names.split():
             known[name].shape_rule = rule

@@ -179,7 +179,7 @@ def filter_gradient(site: Site) -> list[Port]:
 @shape_rule("MaxPool AvgPool MaxPool3D Pooling")
 def pooling(site: Site) -> list[Port]:
     if site.flag("global_pooling"):
-        return [*global_pooling(site)]
+        return global_pooling(site)
     data = feature_map(site)
     window = per_axis(site, "ksize kernel_size kernel_shape window", data, None)
     # Caffe's Pooling numbers its modes the other way round: 0 rounds up.

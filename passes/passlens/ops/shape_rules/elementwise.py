@@ -70,7 +70,7 @@ def variadic(site: Site) -> list[Port]:
 
 @shape_rule("AdamApplyOne")
 def adam_step(site: Site) -> list[Port]:
-    return [*variadic(site)] * 3
+    return variadic(site) * 3
 
 
 @shape_rule("PReLUGrad")

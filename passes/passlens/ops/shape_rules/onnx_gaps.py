@@ -13,12 +13,12 @@ from passlens.ir.shapes import is_static
 from passlens.ops.site import Site
 
 
-@lru_cache(maxsize=4096)
 def is_function(schema: OpSchema) -> bool:
     """Whether onnx defines the op by other ops. Its type stubs lack this property."""
     return bool(schema.has_function)  # type: ignore[attr-defined]
 
 
+@lru_cache(maxsize=4096)
 def inferable_schema(op: str, domain: str, version: int) -> OpSchema:
     """The nearest version with inference: the first ones and the deprecated ones have none."""
     later = range(version, onnx.defs.onnx_opset_version() + 1)
