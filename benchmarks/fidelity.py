@@ -13,7 +13,7 @@ from typing import NamedTuple
 import passlens
 from passlens.ir import Graph, Node
 from passlens.ir.graph import TRANSDATA_OPS
-from passlens.transforms.conversions import run_time_nodes
+from passlens.transforms.support.editing import run_time_nodes
 
 MODELS = {
     "hpa": "ge/hpa/ge_proto_00037_Build.txt",

@@ -15,7 +15,7 @@ import passlens
 from benchmarks.fidelity import MODELS
 from passlens import Graph
 from passlens.options import RunOptions
-from passlens.transforms.conversions import run_time_bytes
+from passlens.transforms.support.editing import run_time_bytes
 
 MINILM_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from passlens.engine.trace import Summary
-from passlens.io.trace_file import is_trace_file
+from passlens.io.traces.trace_file import is_trace_file
 from passlens.timeline import Dumps, holds_dumps
 from passlens_server.jobs.imports import copy_lineage, keep_lineage, sort_local
 from passlens_server.models import GraphInfo, RunInfo, SkippedFile

@@ -20,8 +20,8 @@ from passlens.analysis.events import EventIndex, index_of, warnings_of
 from passlens.analysis.history import Naming, namings_in
 from passlens.engine.records import AddEdit, ChangeEdit, Snapshot, StepRecord, decode, encode
 from passlens.errors import UsageError
-from passlens.io.trace_file import Recording, batches
-from passlens.io.weightless import NO_WEIGHTS
+from passlens.io.traces.trace_file import Recording, batches
+from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.ir import Node, dtypes, formats
 from passlens.ops import definitions
 

@@ -12,10 +12,10 @@ from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
 from passlens.explaining import explain
 from passlens.io import load, save
-from passlens.io.networkx_graph import to_networkx
-from passlens.io.text_reader import from_text
-from passlens.io.text_writer import to_text
-from passlens.io.trace_file import load_trace, save_trace
+from passlens.io.export.networkx_graph import to_networkx
+from passlens.io.native.text_reader import from_text
+from passlens.io.native.text_writer import to_text
+from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.ir import Constant, Graph, Input, Node, Port, Ref
 from passlens.ops.signature import Parameter
 from passlens.plugins import load_plugins, register_op, register_pipeline, register_target

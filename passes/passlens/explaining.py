@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from passlens.analysis.conversions import (
+from passlens.analysis.explain import (
     Explanation,
     Profile,
     Reruns,

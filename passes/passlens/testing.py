@@ -7,9 +7,9 @@ from msgspec import UNSET
 
 from passlens.api import run as start_run
 from passlens.engine.trace import Trace
-from passlens.io.document import InputDoc, NodeDoc, PortDoc
-from passlens.io.text_reader import from_text, parse_document
-from passlens.io.text_writer import to_text
+from passlens.io.native.document import InputDoc, NodeDoc, PortDoc
+from passlens.io.native.text_reader import from_text, parse_document
+from passlens.io.native.text_writer import to_text
 from passlens.ir import Graph, Node, Port
 from passlens.ir.order import predecessors
 from passlens.ir.verify import verify

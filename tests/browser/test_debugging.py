@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from passlens.analysis.history import history
-from passlens.io.trace_file import Recording, load_trace, save_trace
+from passlens.io.traces.trace_file import Recording, load_trace, save_trace
 from passlens_server import offline
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named

@@ -5,7 +5,7 @@ import pytest
 
 import passlens
 from passlens import PassLensError
-from passlens.analysis.conversions import read_profile
+from passlens.analysis.explain import read_profile
 from tests.shared_files import shared
 
 GRAPH = """

@@ -9,8 +9,8 @@ import pytest
 
 import passlens
 from passlens.engine.records import Snapshot, encode
-from passlens.io.trace_file import Recording
-from passlens.io.weightless import NO_WEIGHTS
+from passlens.io.traces.trace_file import Recording
+from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.timeline.reasons import changed
 from passlens_server import offline
 from tests.debugging.traces import trace_named

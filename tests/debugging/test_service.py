@@ -4,7 +4,7 @@ import pytest
 
 from passlens.analysis.history import history
 from passlens.engine.records import encode
-from passlens.io.trace_file import load_trace, save_trace
+from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens_server.jobs.debugging import find_history, find_stops
 from passlens_server.jobs.runs import store_trace
 from passlens_server.store import step_index

@@ -9,7 +9,7 @@ import passlens
 from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.errors import LimitError, ReadError, UsageError
-from passlens.io.trace_file import load_trace, save_trace
+from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.timeline import open_dumps, replay
 from tests.debugging.traces import NAMES, run_named, tables, trace_named
 from tests.shared_files import ROOT, shared

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 import passlens
-from passlens.io.pictures import to_svg
+from passlens.io.export.pictures import to_svg
 from passlens.ops import definition_of
 from tests.drawing.sheets import drawn_edges_of, panes_of
 from tests.random_graphs import random_graph

@@ -8,7 +8,7 @@ import pytest
 from passlens.engine import PassError, Rewriter
 from passlens.engine.driver import Driver, NodePass, isolate
 from passlens.engine.settings import Settings
-from passlens.io.text_reader import from_text
+from passlens.io.native.text_reader import from_text
 from passlens.ir.order import predecessors
 from passlens.targets import load_target
 

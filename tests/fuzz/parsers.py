@@ -10,14 +10,14 @@ from typing import NamedTuple
 from onnx import parser as onnx_parser
 
 import passlens
-from passlens.analysis.conversions.profile import read_profile
+from passlens.analysis.explain.profile import read_profile
 from passlens.io import load
 from passlens.io.archives import unpack
-from passlens.io.graph_json import to_json
+from passlens.io.native.graph_json import to_json
+from passlens.io.native.text_reader import from_text
+from passlens.io.native.text_writer import to_text
 from passlens.io.source import decode_text
-from passlens.io.text_reader import from_text
-from passlens.io.text_writer import to_text
-from passlens.io.trace_file import Recording, write_trace
+from passlens.io.traces.trace_file import Recording, write_trace
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge
 from tests.io.mindspore import dumps as mindspore

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import passlens
 from passlens.errors import ReadError
-from passlens.io.graph_json import from_data, to_json
+from passlens.io.native.graph_json import from_data, to_json
 from tests.random_graphs import random_graph
 from tests.shared_files import ROOT
 

@@ -5,8 +5,8 @@ import pytest
 
 import passlens
 from passlens.errors import UsageError
-from passlens.io import pictures
-from passlens.io.dot import to_dot
+from passlens.io.export import pictures
+from passlens.io.export.dot import to_dot
 from tests.cli.command import passlens as command
 from tests.drawing import awkward
 from tests.drawing.sheets import SVG, panes_of, png_size, svg_size

@@ -1,7 +1,7 @@
 """Short ways to ask what a run did, besides its last graph."""
 
 from passlens import api
-from passlens.io.text_reader import from_text
+from passlens.io.native.text_reader import from_text
 
 
 def run_text(text, passes):

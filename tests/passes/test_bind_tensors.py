@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from passlens.io.text_writer import to_text
+from passlens.io.native.text_writer import to_text
 from passlens.testing import assert_rewrites
 from tests.passes.outcomes import codes, failure_of, run_text, warning_codes
 

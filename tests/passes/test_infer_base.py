@@ -5,7 +5,7 @@ import pytest
 from passlens.engine import PassError, Rewriter
 from passlens.engine.driver import Driver
 from passlens.engine.settings import Settings
-from passlens.io.text_reader import from_text
+from passlens.io.native.text_reader import from_text
 from passlens.targets import load_target
 from passlens.transforms.inference.base import WIDE, InferBase
 from tests.passes.outcomes import run_text, warning_codes

@@ -11,11 +11,11 @@ from passlens import Rewriter
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError
 from passlens.targets import load_target
-from passlens.transforms.conversions import run_time_bytes
-from passlens.transforms.optimum.pricing import Pricing, legal_kernels
-from passlens.transforms.optimum.problem import Charge, Need, Problem
-from passlens.transforms.optimum.solver import solve
-from passlens.transforms.select_kernels import set_kernel
+from passlens.transforms.selection.optimum.pricing import Pricing, legal_kernels
+from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
+from passlens.transforms.selection.optimum.solver import solve
+from passlens.transforms.selection.select_kernels import set_kernel
+from passlens.transforms.support.editing import run_time_bytes
 from tests.random_graphs import random_graph
 from tests.shared_files import light_model
 

@@ -5,7 +5,7 @@ import jsonschema_rs
 import pytest
 
 import passlens
-from passlens.io.graph_json import from_data, to_json
+from passlens.io.native.graph_json import from_data, to_json
 from tests.server.graphs import PASSES, conv_chain, dangling
 from tests.server.running import expect, refused
 from tests.shared_files import light_model

@@ -4,7 +4,7 @@ import pytest
 
 import passlens
 from passlens.engine.records import Snapshot, StepRecord, encode
-from passlens.io.graph_json import from_data, to_json
+from passlens.io.native.graph_json import from_data, to_json
 from tests.server.graphs import PASSES, conv_chain, inconsistent
 from tests.server.running import expect, is_gone, refused, wait_until
 

@@ -4,7 +4,7 @@ import pytest
 
 import passlens
 from passlens.engine.records import Snapshot, encode
-from passlens.io.graph_json import from_data
+from passlens.io.native.graph_json import from_data
 from passlens_server.store.series import Series, SeriesWriter
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter

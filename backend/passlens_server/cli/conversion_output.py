@@ -7,8 +7,8 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from passlens.analysis.conversions import Comparison, Conversion, Explanation, Trial
-from passlens.analysis.conversions.report import Culprit, Optimum, ProfileJoin
+from passlens.analysis.explain import Comparison, Conversion, Explanation, Trial
+from passlens.analysis.explain.report import Culprit, Optimum, ProfileJoin
 from passlens_server.cli.output import printable, say
 
 _SHOWN = 10

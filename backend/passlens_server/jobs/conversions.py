@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from passlens.analysis.conversions import (
+from passlens.analysis.explain import (
     Explanation,
     Profile,
     compare,

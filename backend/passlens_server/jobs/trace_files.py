@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from passlens.engine.records import decode, encode
 from passlens.engine.trace import Summary
-from passlens.io.trace_file import Recording, TraceHeader, reading_trace, write_trace
+from passlens.io.traces.trace_file import Recording, TraceHeader, reading_trace, write_trace
 from passlens_server import limits
 from passlens_server.models import ACTIVE
 from passlens_server.offline import write_offline_page

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from passlens.io.graph_json import to_json
-from passlens.io.text_writer import to_text
+from passlens.io.native.graph_json import to_json
+from passlens.io.native.text_writer import to_text
 from passlens_server.store.trace_folder import TraceFolder
 
 

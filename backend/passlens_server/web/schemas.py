@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from passlens.io.document import GraphDoc, SubgraphDoc
+from passlens.io.native.document import GraphDoc, SubgraphDoc
 from passlens_server.problems import Problem
 
 Responses = dict[int | str, dict[str, Any]]

@@ -1,7 +1,9 @@
 """The machinery that runs passes and records what they do."""
 
 from passlens.engine.passes import Pass, option, register
+from passlens.engine.reasons import reason
 from passlens.engine.rewriter import PassError, Rewriter
+from passlens.engine.roles import Role
 from passlens.engine.step import Decline, Edit, Reason, Step
 
 __all__ = [
@@ -11,7 +13,9 @@ __all__ = [
     "PassError",
     "Reason",
     "Rewriter",
+    "Role",
     "Step",
     "option",
+    "reason",
     "register",
 ]

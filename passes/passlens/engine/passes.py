@@ -10,7 +10,9 @@ from typing import get_origin as origin_of
 
 from msgspec import Struct
 
+from passlens.conversions.strategy import Strategy
 from passlens.engine.rewriter import Rewriter
+from passlens.engine.roles import Role
 from passlens.engine.step import Step
 from passlens.errors import UsageError, unknown_name
 
@@ -27,6 +29,9 @@ class Pass(ABC):
     """Subclass it, set `name`, and yield each committed step from `run`."""
 
     name: ClassVar[str]
+    roles: ClassVar[tuple[Role, ...]] = ()
+    strategy: ClassVar[Strategy | None] = None
+    """How it places conversions, if it has the role INSERTS_CONVERSIONS."""
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True)(cls)

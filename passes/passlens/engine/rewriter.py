@@ -20,10 +20,12 @@ from passlens.targets import Target
 class PassError(PassLensError):
     """Raise it in a pass to end the run with a failed step on `node`."""
 
-    def __init__(self, node: Node | None, code: str, text: str, /, **facts: Any) -> None:
-        super().__init__(text)
+    def __init__(
+        self, node: Node | None, code: str | Reason, text: str = "", /, **facts: Any
+    ) -> None:
         self.node = node
-        self.reason = Reason(str(code), str(text), dict(freeze(facts)))
+        self.reason = _storable_reason(code, text, facts)
+        super().__init__(self.reason.text)
 
 
 class Rewriter:
@@ -189,8 +191,8 @@ class Rewriter:
     def commit(
         self,
         node: Node | None,
-        code: str,
-        text: str,
+        code: str | Reason,
+        text: str = "",
         /,
         *,
         exactness: Exactness = "exact",
@@ -224,7 +226,7 @@ class Rewriter:
         self.unrecorded.append(step)
         return step
 
-    def decline(self, node: Node, code: str, text: str, /, **facts: Any) -> None:
+    def decline(self, node: Node, code: str | Reason, text: str = "", /, **facts: Any) -> None:
         """Record that the calling rule looked at `node` and why it did nothing."""
         rule, line = self._calling_rule()
         reason = self._reason(code, text, facts)
@@ -272,10 +274,10 @@ class Rewriter:
         self.graph._swap(old, new)
         self._originals.setdefault(node_id, old)
 
-    def _reason(self, code: str, text: str, facts: dict[str, Any]) -> Reason:
+    def _reason(self, code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:
         if self.checks_types:
-            return Reason(str(code), str(text), dict(freeze(facts)))
-        return Reason(code, text, facts)
+            return _storable_reason(code, text, facts)
+        return code if isinstance(code, Reason) else Reason(code, text, facts)
 
     def _reading(self, source: Ref | None) -> Input:
         return Input(source, Port() if source is None else self.graph.port(source))
@@ -309,3 +311,9 @@ class Rewriter:
     def _calling_rule(self) -> tuple[str, int]:
         frame = sys._getframe(2)
         return self.rule_of(frame), frame.f_lineno
+
+
+def _storable_reason(code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:
+    if isinstance(code, Reason):
+        return _storable_reason(code.code, code.text, code.facts)
+    return Reason(str(code), str(text), dict(freeze(facts)))

@@ -10,11 +10,12 @@ from typing import Protocol
 
 from passlens import limits
 from passlens.errors import ReadError
-from passlens.io import graph_json, onnx_reader, text_reader
 from passlens.io.archives import is_archive
 from passlens.io.ge import air, atc_json, om, onnx_text, proto_text, torchair_text
 from passlens.io.mindspore import ir_text, mindir
-from passlens.io.packed_graph import read_packed
+from passlens.io.native import graph_json, text_reader
+from passlens.io.native.packed_graph import read_packed
+from passlens.io.onnx import reader as onnx_reader
 from passlens.io.source import Source
 from passlens.ir import Graph
 from passlens.ir.verify import verify

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 from passlens.errors import UsageError
-from passlens.io.dot import to_dot
-from passlens.io.graph_json import to_json
-from passlens.io.pictures import require_script, to_png, to_svg
-from passlens.io.text_writer import to_text
+from passlens.io.export.dot import to_dot
+from passlens.io.export.pictures import require_script, to_png, to_svg
+from passlens.io.native.graph_json import to_json
+from passlens.io.native.text_writer import to_text
 from passlens.ir import Graph
 
 Writer = Callable[[Graph], bytes]

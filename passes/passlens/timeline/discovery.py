@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from passlens.errors import ReadError
-from passlens.io import graph_json, text_reader
 from passlens.io.mindspore import ir_text
+from passlens.io.native import graph_json, text_reader
 from passlens.io.reading import Reader, read_source, reader_for
 from passlens.ir.names import UniqueNames
 from passlens.timeline.dumps import Dumps, Lineage, Progress, Skipped, Stage, no_progress

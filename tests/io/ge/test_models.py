@@ -4,7 +4,7 @@ import pytest
 
 from passlens.errors import LimitError, ReadError
 from passlens.io.ge import is_bookkeeping
-from passlens.io.graph_json import to_json
+from passlens.io.native.graph_json import to_json
 from passlens.ir import Device, Port
 from tests.io.ge import dumps
 from tests.io.ge.dumps import FLOAT16, codes, desc, graph, model, op, sources

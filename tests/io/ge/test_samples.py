@@ -9,7 +9,7 @@ import pytest
 
 from passlens.io import load
 from passlens.io.ge import shared_parsing
-from passlens.io.graph_json import to_json
+from passlens.io.native.graph_json import to_json
 from tests.io.ge.dumps import read, sources
 from tests.shared_files import shared
 

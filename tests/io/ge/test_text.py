@@ -10,7 +10,7 @@ import pytest
 from passlens.errors import LimitError, ReadError
 from passlens.io import load
 from passlens.io.ge import shared_parsing, text_stream
-from passlens.io.graph_json import to_json
+from passlens.io.native.graph_json import to_json
 from passlens.ir import Device, Port
 from tests.io.ge import dumps
 from tests.io.ge.dumps import codes, desc, graph, model, onnx_dump, onnx_node, op, read, sources

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Exit, Option
 
-from passlens.analysis.conversions import (
+from passlens.analysis.explain import (
     Comparison,
     Explanation,
     Profile,

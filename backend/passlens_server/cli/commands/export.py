@@ -8,7 +8,7 @@ from passlens.engine.trace import Trace
 from passlens.errors import UsageError
 from passlens.io import load, save
 from passlens.io.reading import collector_paused
-from passlens.io.trace_file import (
+from passlens.io.traces.trace_file import (
     SUFFIX,
     Recording,
     is_trace_file,

@@ -6,7 +6,7 @@ import msgspec
 from fastapi import APIRouter, Response
 
 from passlens.engine.passes import PassInfo
-from passlens.io.document import GraphDoc
+from passlens.io.native.document import GraphDoc
 from passlens.transforms.pipelines import Pipeline
 from passlens_server.jobs.catalog import OpInfo, TargetInfo
 from passlens_server.web.parameters import TheService

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from passlens.analysis.conversions import Comparison, Explanation
+from passlens.analysis.explain import Comparison, Explanation
 from passlens_server.jobs.conversions import Form, ProfileFile, Subject, compare_runs, explain
 from passlens_server.models import ACTIVE, RunInfo
 from passlens_server.problems import refusal

@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from msgspec import Struct
 
 from passlens.engine.records import Snapshot
-from passlens.io.document import GraphDoc
+from passlens.io.native.document import GraphDoc
 from passlens_server.jobs.graphs import Origin
 from passlens_server.jobs.views import json_at, text_at
 from passlens_server.models import GraphInfo

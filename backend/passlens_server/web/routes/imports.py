@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from passlens.io.trace_file import is_trace_file
+from passlens.io.traces.trace_file import is_trace_file
 from passlens_server.importing import import_dumps
 from passlens_server.jobs.imports import sort_uploads
 from passlens_server.models import RunInfo

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from passlens.engine.records import Snapshot, StepRecord
 from passlens.engine.step import Decline, RuleSource
-from passlens.io.document import GraphDoc
+from passlens.io.native.document import GraphDoc
 from passlens_server.jobs.views import json_at, text_at
 from passlens_server.problems import refusal
 from passlens_server.web.parameters import Limit, Offset, TheRun, TheService, TheStep

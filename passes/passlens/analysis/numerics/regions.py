@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from passlens.analysis.numerics.evaluator import carries_data, data_readers
 from passlens.analysis.numerics.tensors import storage
+from passlens.conversions.planning import lie_alike
 from passlens.engine.step import Step
 from passlens.ir import Graph, Input, Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, real_source
-from passlens.transforms.conversion_plans import lie_alike
 
 
 def computes_alike(old: Node, new: Node) -> bool:

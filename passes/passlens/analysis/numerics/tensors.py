@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from passlens.conversions.planning import lie_alike
 from passlens.errors import PassLensError
 from passlens.ir import Device, Port, Shape, formats
 from passlens.ir.constant import Array
 from passlens.ir.dtypes import is_float, numpy_dtype
 from passlens.ir.packing import pack, packed_shape, unpack
 from passlens.ir.shapes import element_count, is_static, shape_text
-from passlens.transforms.conversion_plans import lie_alike
 
 HALF_FLOATS = ("float16", "bfloat16")
 MAX_ELEMENTS = 2**28

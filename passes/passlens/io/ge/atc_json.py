@@ -4,7 +4,7 @@ import re
 
 from passlens.io.ge.assembly import to_graph
 from passlens.io.ge.schema import Decoder
-from passlens.io.graph_json import parse_json
+from passlens.io.native.graph_json import parse_json
 from passlens.io.source import Source
 from passlens.ir import Graph
 

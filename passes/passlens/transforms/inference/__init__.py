@@ -1,1 +1,1 @@
-"""What `infer-shapes`, `infer-value-ranges` and `fold-constants` share."""
+"""Passes that infer shapes, values and value ranges."""

@@ -1,1 +1,1 @@
-"""How select-kernels narrows a node's kernels down to one: first by dtype, then by score."""
+"""Passes that choose each node's kernel."""

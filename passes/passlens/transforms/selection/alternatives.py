@@ -11,8 +11,8 @@ from passlens.targets.candidates import (
     table_entry,
 )
 from passlens.targets.operands import request_for
-from passlens.transforms.conversions import is_conversion, is_kernel
 from passlens.transforms.selection.choice import pretended_candidates
+from passlens.transforms.support.editing import is_conversion, is_kernel
 
 _TUPLES = ("tuple", "sequence")
 

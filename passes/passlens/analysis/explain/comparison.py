@@ -1,0 +1,70 @@
+"""The conversions of two graphs, side by side."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+from msgspec import Struct
+
+from passlens.analysis.explain.report import Conversion, Explanation
+from passlens.ir import formats
+
+
+class Totals(Struct):
+    runtime_bytes: int
+    conversions: int
+    """Those that run at every inference."""
+    dynamic: int
+
+
+class Resized(Struct):
+    before: Conversion
+    after: Conversion
+
+
+class Comparison(Struct):
+    before: Totals
+    after: Totals
+    saved_bytes: int
+    """Negative if the second graph moves more."""
+    gone: list[Conversion]
+    new: list[Conversion]
+    resized: list[Resized]
+
+
+def compare(before: Explanation, after: Explanation) -> Comparison:
+    """Conversions are matched by the edge that they lie on, since their names are generated."""
+    gone, new = before.conversions, after.conversions
+    pairs: list[Resized] = []
+    for key in _KEYS:
+        waiting: defaultdict[Hashable, list[Conversion]] = defaultdict(list)
+        for row in reversed(new):
+            waiting[_work(row), key(row)].append(row)
+        unmatched, taken = [], set()
+        for row in gone:
+            if twins := waiting[_work(row), key(row)]:
+                pairs.append(Resized(row, twins.pop()))
+                taken.add(pairs[-1].after.node)
+            else:
+                unmatched.append(row)
+        gone, new = unmatched, [row for row in new if row.node not in taken]
+    resized = [pair for pair in pairs if pair.before.bytes != pair.after.bytes]
+    saved = before.runtime_bytes - after.runtime_bytes
+    return Comparison(_totals(before), _totals(after), saved, gone, new, resized)
+
+
+# A shared conversion may gain or lose a reader, and a folded weight gets a generated name too.
+_KEYS: tuple[Callable[[Conversion], Hashable], ...] = (
+    lambda row: (row.source, *sorted(row.readers)),
+    lambda row: row.source,
+    lambda row: tuple(sorted(row.readers)) or row.source,
+)
+
+
+def _work(row: Conversion) -> Hashable:
+    sides = ["ND" if side in formats.COMMON else side for side in row.change.split(" > ")]
+    return row.op, row.runtime, *(() if row.op == "Reshape" else sides)
+
+
+def _totals(explanation: Explanation) -> Totals:
+    count = sum(row.runtime for row in explanation.conversions)
+    return Totals(explanation.runtime_bytes, count, explanation.dynamic)

@@ -1,0 +1,138 @@
+"""Following a tensor away from a conversion, past the ops that would go along with anything.
+
+On one side lies the op that makes a demand. On the other lies whatever stands in its way.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from passlens.analysis.explain.demands import Demand, Objection
+from passlens.analysis.explain.flow import Direction, Edge, Flow, opposite
+from passlens.ir import Node, Port
+from passlens.ops import definition_of
+
+
+class Region(NamedTuple):
+    """Where the tensor is next in a device format, or in another dtype than the wide one."""
+
+    node: int
+    state: str
+
+
+class Finding(NamedTuple):
+    kind: Literal["obstacle", "border", "region"]
+    """An op that cannot meet the demand, the graph's input or output, or the next region."""
+    node: int
+    distance: int = 0
+    objection: Objection | None = None
+    beyond: Region | None = None
+    reshape: int | None = None
+    """A reshaping op on the way to a region of another format."""
+
+
+class Search:
+    """Each table is filled by one walk over the graph, when it is first asked for."""
+
+    def __init__(self, flow: Flow, demand: Demand) -> None:
+        self.flow = flow
+        self.demand = demand
+        self._findings: dict[Direction, dict[int, Finding]] = {}
+        self._anchors: dict[Direction, dict[int, int]] = {}
+
+    def finding(self, edges: Iterable[Edge], direction: Direction) -> Finding | None:
+        """What keeps the far ends of these edges from meeting the demand."""
+        if direction not in self._findings:
+            self._sweep(direction)
+        return self._best(edges, direction)
+
+    def anchor(self, edges: Iterable[Edge], direction: Direction) -> Node | None:
+        """The nearest op that makes the demand, from the far ends of these edges on."""
+        ends = (edge.far(direction) for edge in edges)
+        meeting = (end for end, port in ends if self.demand.state(port) == self.demand.name)
+        found = (self.anchor_of(self.flow.graph[end], direction) for end in meeting)
+        return next(filter(None, found), None)
+
+    def anchor_of(self, node: Node, direction: Direction) -> Node | None:
+        if direction not in self._anchors:
+            self._anchors[direction] = self._spread_anchors(opposite(direction))
+        anchor = self._anchors[direction].get(node.id)
+        return None if anchor is None else self.flow.graph[anchor]
+
+    def _sweep(self, direction: Direction) -> None:
+        flow, state = self.flow, self.demand.state
+        table = self._findings[direction] = {}
+        behind = flow.edges[opposite(direction)]
+        for node in reversed(flow.ops) if direction == "down" else flow.ops:
+            is_reached = any(state(edge.far(direction)[1]) is None for edge in behind[node.id])
+            if is_reached and node.id in flow.at_run_time:
+                table[node.id] = self._at(node, direction)
+
+    def _at(self, node: Node, direction: Direction) -> Finding:
+        demand, definition = self.demand, definition_of(node)
+        if definition.family == "io":
+            return Finding("border", node.id)
+        edges = self.flow.edges[direction][node.id]
+        onward = self._best((e for e in edges if not demand.state(e.near(direction)[1])), direction)
+        objection = demand.objection(node)
+        if objection is None:
+            return (
+                onward._replace(distance=onward.distance + 1)
+                if onward
+                else Finding("border", node.id)
+            )
+        beyond = onward.beyond if onward else None
+        is_change = onward and beyond and onward.kind == "region" and beyond.state != demand.name
+        if (
+            onward
+            and is_change
+            and objection.code == "reshaping"
+            and "reshape" in definition.traits
+        ):
+            return onward._replace(distance=onward.distance + 1, reshape=node.id)
+        return Finding("obstacle", node.id, 0, objection, beyond)
+
+    def _best(self, edges: Iterable[Edge], direction: Direction) -> Finding | None:
+        best, table = None, self._findings[direction]
+        for edge in edges:
+            end, port = edge.far(direction)
+            if edge.source.node not in self.flow.at_run_time:
+                continue
+            state = self.demand.state(port)
+            found = Finding("region", end, beyond=Region(end, state)) if state else table.get(end)
+            if found and (
+                best is None or self._rank(found, direction) < self._rank(best, direction)
+            ):
+                best = found
+        return best
+
+    def _rank(self, found: Finding, direction: Direction) -> tuple[int, int]:
+        """An output needs the tensor whatever else does; an op that merely chose comes last."""
+        returns = found.beyond is not None and found.beyond.state == self.demand.name
+        if found.kind == "border":
+            return (0 if direction == "down" and not found.distance else 4), found.distance
+        if found.kind == "region":
+            return (5 if returns else 2), found.distance
+        return (1 if returns else 3), found.distance
+
+    def _spread_anchors(self, direction: Direction) -> dict[int, int]:
+        """Breadth first from every op that makes the demand: one way, then any way."""
+        flow, demand = self.flow, self.demand
+
+        def meets(port: Port) -> bool:
+            return demand.state(port) == demand.name
+
+        anchors = {
+            n.id: n.id for n in flow.ops if any(map(meets, n.ports)) and demand.is_made_by(n)
+        }
+        for ways in ((direction,), (direction, opposite(direction))):
+            queue = deque(anchors)
+            while queue:
+                node = queue.popleft()
+                for way in ways:
+                    for edge in flow.edges[way][node]:
+                        end = edge.far(way)[0]
+                        if end not in anchors and meets(edge.have) and meets(edge.want):
+                            anchors[end] = anchors[node]
+                            queue.append(end)
+        return anchors

@@ -1,0 +1,241 @@
+"""A format or a dtype that some ops insist on, and what the other ops' kernels say to it."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from passlens.conversions.planning import needs_transdata
+from passlens.engine.settings import Pin, Settings
+from passlens.ir import Graph, Node, Port
+from passlens.ir.dtypes import is_float
+from passlens.ir.shapes import shape_text
+from passlens.ops import definition_of
+from passlens.targets import Target
+from passlens.targets.candidates import (
+    Dtypes,
+    Layout,
+    candidates,
+    dtype_options,
+    format_objection,
+    table_entry,
+    uniform_candidate,
+)
+from passlens.targets.operands import Request, request_for
+from passlens.targets.table import ANY, Evidence
+from passlens.transforms.selection.alternatives import handles_tuples
+from passlens.transforms.support.editing import is_kernel
+
+Ports = tuple[Port, ...]
+
+
+@dataclass(eq=False)
+class Kernels:
+    """The kernel table that a graph was compiled with, or is taken to have been."""
+
+    graph: Graph
+    target: Target
+    settings: Settings
+    _requests: dict[int, Request] = field(default_factory=dict)
+
+    def request(self, node: Node) -> Request:
+        if node.id not in self._requests:
+            self._requests[node.id] = request_for(self.graph, node)
+        return self._requests[node.id]
+
+    def dtypes(self, node: Node) -> Dtypes:
+        ports = node.ports
+        return tuple([ports[at].physical.dtype for at in self.request(node).positions])
+
+    def pin(self, node: Node) -> Pin:
+        return self.settings.pins.get(node.name) or Pin()
+
+    def evidence(self, node: Node) -> Evidence | None:
+        if not is_kernel(node):
+            return None
+        rows = table_entry(self.target, self.request(node)).kernels
+        return "declared" if all(row.evidence == "declared" for row in rows) else "assumed"
+
+
+class Objection(NamedTuple):
+    code: str
+    why: str
+    """A clause."""
+
+
+class Demand(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def state(self, port: Port) -> str | None:
+        """None for a tensor as the model has it: in a plain format, or in the wide dtype."""
+
+    def objection(self, node: Node) -> Objection | None:
+        """Why a node that does not meet the demand could not."""
+
+    def is_made_by(self, node: Node) -> bool:
+        """Whether a node that meets the demand has no choice."""
+
+    def met_by(self, node: Node) -> Ports | None:
+        """The node's ports if it met the demand, with a pretended kernel if need be."""
+
+
+@dataclass(frozen=True)
+class FormatDemand:
+    kernels: Kernels
+    name: str
+
+    def state(self, port: Port) -> str | None:
+        return port.physical.format if needs_transdata(port) else None
+
+    def objection(self, node: Node) -> Objection | None:
+        kernels, definition = self.kernels, definition_of(node)
+        if definition.family == "plumbing":
+            return None
+        if not is_kernel(node):
+            return Objection("control-flow", "control flow hands tensors on in the default format")
+        if pinned := kernels.pin(node).format:
+            return Objection("pinned", f"it is pinned to {pinned}")
+        if any(map(needs_transdata, node.ports)):
+            return Objection("mixed-kernel", "its kernel keeps this operand in the default format")
+        if handles_tuples(kernels.graph, node):
+            return Objection("no-kernel", "it works on a tuple, whose elements stay unpacked")
+        if self._own_kernel(node) or (self._is_pretended(node) and self.met_by(node)):
+            return None
+        request = kernels.request(node)
+        why = _format_objection(kernels.target, request, self.name)
+        if request.op not in kernels.target.ops:
+            return Objection("unknown-op", why)
+        if "reshape" in definition.traits or definition.name == "Transpose":
+            had, made = (shape_text(port.shape) for port in (node.ports[0], node.ports[-1]))
+            return Objection("reshaping", f"it turns {had} into {made}, and {why}")
+        if "multiple of" in why:
+            return Objection("unaligned-channels", why)
+        return Objection("broadcast" if "broadcast" in why else "no-kernel", why)
+
+    def is_made_by(self, node: Node) -> bool:
+        kernels = self.kernels
+        if not is_kernel(node) or kernels.pin(node).format:
+            return True
+        request = kernels.request(node)
+        entry = table_entry(kernels.target, request)
+        if entry.pattern != "fixed" or self._is_pretended(node):
+            return False
+        offered = candidates(kernels.target, request, kernels.dtypes(node))
+        return entry.heavy or all(any(map(needs_transdata, each.ports)) for each in offered)
+
+    def met_by(self, node: Node) -> Ports | None:
+        kernels = self.kernels
+        if not is_kernel(node) or kernels.pin(node).format or any(map(needs_transdata, node.ports)):
+            return None
+        if handles_tuples(kernels.graph, node):
+            return None
+        if ports := self._own_kernel(node):
+            return ports
+        return _pretended(kernels.target, kernels.request(node), kernels.dtypes(node), self.name)
+
+    def _is_pretended(self, node: Node) -> bool:
+        return self.kernels.settings.supports.get(node.name) == self.name
+
+    def _own_kernel(self, node: Node) -> Ports | None:
+        kernels = self.kernels
+        return _in_format(kernels.target, kernels.request(node), kernels.dtypes(node), self.name)
+
+
+@dataclass(frozen=True)
+class DtypeDemand:
+    """`name` is the narrower of the two dtypes."""
+
+    kernels: Kernels
+    name: str
+    wide: str
+
+    def state(self, port: Port) -> str | None:
+        dtype = port.physical.dtype
+        return None if dtype == self.wide else dtype or "?"
+
+    def objection(self, node: Node) -> Objection | None:
+        kernels, definition = self.kernels, definition_of(node)
+        if definition.family == "plumbing":
+            return None
+        if not is_kernel(node):
+            return Objection("control-flow", "control flow hands tensors on in the model's dtype")
+        if pinned := kernels.pin(node).dtype:
+            return Objection("pinned", f"it is pinned to {pinned}")
+        if definition.name == "Cast":
+            return Objection("model-cast", "the model states its dtypes")
+        if self.name in kernels.dtypes(node):
+            return Objection("mixed-kernel", f"its kernel keeps this operand in {self.wide}")
+        if (op := kernels.request(node).op) not in kernels.target.ops:
+            why = f"{kernels.target.name} lists no kernel for {op}, so the model's dtype is assumed"
+            return Objection("unknown-op", why)
+        if self._rows(node, self.wide, self.name):
+            return None
+        return Objection("no-kernel", f"{kernels.target.name} has no such kernel for {op}")
+
+    def is_made_by(self, node: Node) -> bool:
+        kernels = self.kernels
+        if kernels.pin(node).dtype:
+            return True
+        if not is_kernel(node) or definition_of(node).name == "Cast":
+            return False
+        rows = table_entry(kernels.target, kernels.request(node)).kernels
+        if any(row.dtypes.inputs[0] == ANY for row in rows):
+            return False
+        return self.name in kernels.dtypes(node) and not self._rows(node, self.name, self.wide)
+
+    def met_by(self, node: Node) -> Ports | None:
+        objection, kernels = self.objection(node), self.kernels
+        if not is_kernel(node) or (objection and objection.code not in ("unknown-op", "no-kernel")):
+            return None
+        if objection:
+            is_plain = is_float(self.name) and all(port.is_default for port in node.ports)
+            return tuple(map(self._narrowed, node.ports)) if is_plain else None
+        rows = sorted(self._rows(node, self.wide, self.name), key=lambda row: -row.count(self.name))
+        layouts = tuple(map(Layout.of, node.ports))
+        offered = candidates(kernels.target, kernels.request(node), rows[0], layouts[-1:])
+        alike = [each for each in offered if tuple(map(Layout.of, each.ports)) == layouts]
+        return (alike or offered)[0].ports if offered else None
+
+    def _narrowed(self, port: Port) -> Port:
+        return port.with_device_dtype(self.name) if port.physical.dtype == self.wide else port
+
+    def _rows(self, node: Node, now: str, then: str) -> list[Dtypes]:
+        """The rows that have `then` for the first of the node's tensors that is in `now`."""
+        dtypes, request = self.kernels.dtypes(node), self.kernels.request(node)
+        if now not in dtypes:
+            return []
+        slot = dtypes.index(now)
+        rows = dtype_options(self.kernels.target, request)
+        return [row for row in rows if row[slot] == then]
+
+
+@lru_cache(maxsize=4096)
+def _in_format(target: Target, request: Request, dtypes: Dtypes, format: str) -> Ports | None:
+    for candidate in candidates(target, request, dtypes, (Layout(format),)) if dtypes else ():
+        if any(port.physical.format == format for port in candidate.ports):
+            return candidate.ports
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _pretended(target: Target, request: Request, dtypes: Dtypes, format: str) -> Ports | None:
+    """None where the kernel would have to unpack a tensor itself, which only hides the work."""
+    kernel = uniform_candidate(target, request, dtypes, Layout(format)) if dtypes else None
+    if kernel is None:
+        return None
+    inputs = [kernel.ports[at] for at in request.positions if at < request.input_count]
+    outputs = [kernel.ports[at] for at in request.positions if at >= request.input_count]
+    is_whole = any(map(needs_transdata, inputs)) and all(map(needs_transdata, outputs))
+    return kernel.ports if is_whole else None
+
+
+@lru_cache(maxsize=4096)
+def _format_objection(target: Target, request: Request, format: str) -> str:
+    if why := format_objection(target, request, format):
+        return why
+    rows = (
+        row for row in dtype_options(target, request) if _in_format(target, request, row, format)
+    )
+    if dtypes := sorted({row[0] for row in rows if row[0]}):
+        return f"its {format} kernels take only {' or '.join(dtypes)}"
+    return f"none of its {format} kernels fits its shapes"

@@ -1,0 +1,73 @@
+"""What new kernels for a few ops would save, if no other op changed its mind."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+from passlens.analysis.explain.demands import Ports
+from passlens.analysis.explain.flow import Edge, Flow
+from passlens.conversions.planning import Hop, cast_hop, plan, traffic
+from passlens.ir import Port, Ref
+
+_DYNAMIC_BYTES = 1 << 20
+
+Changes = Mapping[int, Ports]
+"""By node id, its new inputs and then its new outputs."""
+
+
+class Pricing:
+    def __init__(self, flow: Flow, wraps_kernels: bool) -> None:
+        """With `wraps_kernels`, as in the mindspore pipeline, TransData see the model's dtype."""
+        self._flow = flow
+        self._wraps_kernels = wraps_kernels
+        self._wanted: defaultdict[Ref, Counter[Port]] = defaultdict(Counter)
+        for edges in flow.edges["up"].values():
+            for edge in edges:
+                self._wanted[edge.source][edge.want] += 1
+
+    def saving(self, changes: Changes) -> int:
+        """Only the tensors that a changed node reads or writes are priced again."""
+        flow, wanted = self._flow, self._wanted
+        after: dict[Ref, Counter[Port]] = {}
+        for node in flow.graph.current(changes):
+            for output in map(node.out, range(len(node.outputs))):
+                after.setdefault(output, wanted[output].copy())
+            for edge in flow.edges["up"][node.id]:
+                wants = after.setdefault(edge.source, wanted[edge.source].copy())
+                wants[edge.want] -= 1
+                wants[changes[node.id][edge.reader.index]] += 1
+        return sum(
+            _price(flow.graph.port(output), frozenset(wanted[output]), self._wraps_kernels)
+            - _price(self.output(output, changes), frozenset(+wants), self._wraps_kernels)
+            for output, wants in after.items()
+            if output.node in flow.at_run_time
+        )
+
+    def hops(self, edge: Edge, changes: Changes) -> tuple[Hop, ...]:
+        ports = changes.get(edge.reader.node)
+        want = ports[edge.reader.index] if ports else edge.want
+        return _plan(self.output(edge.source, changes), want, self._wraps_kernels)
+
+    def output(self, output: Ref, changes: Changes) -> Port:
+        node = self._flow.graph[output.node]
+        ports = changes.get(node.id)
+        return ports[len(node.inputs) + output.index] if ports else node.outputs[output.index]
+
+
+def _plan(have: Port, want: Port, wraps_kernels: bool) -> tuple[Hop, ...]:
+    dtype = have.dtype
+    layout = wraps_kernels and plan(have.with_device_dtype(dtype), want.with_device_dtype(dtype))
+    if not layout:
+        return plan(have, want)
+    there = () if have.physical.dtype == dtype else (cast_hop(have, dtype),)
+    back = () if want.physical.dtype == dtype else (cast_hop(layout[-1].want, want.physical.dtype),)
+    return *there, *layout, *back
+
+
+@lru_cache(maxsize=8192)
+def _price(have: Port, wants: frozenset[Port], wraps_kernels: bool) -> int:
+    """Readers share the conversions with which their plans begin."""
+    plans = [_plan(have, want, wraps_kernels) for want in wants]
+    beginnings = {hops[: at + 1] for hops in plans for at in range(len(hops))}
+    sizes = (traffic(hop.op, hop.have, hop.want) for *_, hop in beginnings)
+    return sum(_DYNAMIC_BYTES if size is None else size for size in sizes)

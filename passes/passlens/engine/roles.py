@@ -1,0 +1,18 @@
+"""What a pass does in a pipeline. What-ifs, prices and resets go by this, never by its name."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    INFERS_SHAPES = "infers-shapes"
+    """Input shapes reach the rest of the graph through it."""
+    NEEDS_SOURCE_OPS = "needs-source-ops"
+    """It relies on each op's signature or shape rule, which fused nodes no longer obey."""
+    NEEDS_SHAPES = "needs-shapes"
+    """Its choices depend on shapes, so inference must come before it."""
+    SELECTS_KERNELS = "selects-kernels"
+    """It chooses dtypes and formats, and obeys the run's pins."""
+    REFINES_KERNELS = "refines-kernels"
+    """It changes the choices that an earlier pass made."""
+    INSERTS_CONVERSIONS = "inserts-conversions"
+    """It adds TransData or Cast nodes, by the pass's `strategy`."""

@@ -1,0 +1,1 @@
+"""Formats that are only written: DOT, pictures and networkx graphs."""

@@ -1,0 +1,1 @@
+"""PassLens's own graph formats: graph JSON and the text form."""

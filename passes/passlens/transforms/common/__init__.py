@@ -1,0 +1,1 @@
+"""Passes that both pipelines run."""

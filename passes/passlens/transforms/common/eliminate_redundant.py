@@ -1,0 +1,162 @@
+"""eliminate-redundant, after MindSpore's EliminateRedundantOp and GE's symmetry elimination."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from passlens.engine import Pass, Rewriter, Step, option, register
+from passlens.ir import Graph, Input, Node, Ref
+from passlens.ir.dtypes import holds_exactly
+from passlens.ops import definition_of
+from passlens.ops.plumbing import trace_back
+from passlens.transforms.common.simplify_tuples import drop_unread_conversion
+from passlens.transforms.support.editing import (
+    INTERNAL_OUTPUT,
+    cast_text,
+    describe_downstream,
+    remove_unread,
+)
+
+_INVERSE_OP = {op: op for op in ("TransData", "TransDataRNN", "Cast", "Transpose")} | {
+    "Four2Five": "Five2Four",
+    "Five2Four": "Four2Five",
+}
+
+
+@register
+class EliminateRedundant(Pass):
+    """Cancel a conversion against the one that it undoes, looking through tuples and Depend."""
+
+    name = "eliminate-redundant"
+    keep_lossy: bool = option(False, "Keep a Cast pair whose round trip loses information.")
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for node in rewriter.nodes():
+            step = drop_unread_conversion(rewriter, node) if node.inserted_by else None
+            if step is None and definition_of(node).name in _INVERSE_OP:
+                step = self.cancel_pair(rewriter, node)
+            if step:
+                yield step
+
+    def cancel_pair(self, rewriter: Rewriter, second: Node) -> Step | None:
+        graph = rewriter.graph
+        if not second.inputs or not second.outputs or second.inputs[0].source is None:
+            return None
+        made_by, path = trace_back(graph, second.inputs[0].source)
+        first = graph[made_by.node]
+        if definition_of(first).name != _INVERSE_OP[definition_of(second).name]:
+            return None
+        source = first.inputs[0].source if first.inputs else None
+        if source is None or source.node in (first.id, second.id):
+            return None
+        if obstacle := _obstacle(graph, first, second):
+            rewriter.decline(second, *obstacle, partner=first.name)
+            return None
+        is_lossy = _is_lossy(first)
+        if is_lossy and (self.keep_lossy or _is_undone_next(graph, second)):
+            text = (
+                f"{second.name} stays for now: {first.name} loses information, {cast_text(first)}."
+            )
+            rewriter.decline(second, "lossy-pair", text, partner=first.name)
+            return None
+        _remove_pair(rewriter, first, second, source, path)
+        text = f"{second.name} undoes {first.name}: {_journey(first, second)}."
+        if first.id in graph:
+            text += f" {first.name} stays for its other readers."
+        if not is_lossy:
+            return rewriter.commit(second, "inverse-pair", text, partner=first.name)
+        loss = f"{first.name} and {second.name} went {cast_text(first)} and back, which loses"
+        rewriter.warn(
+            second, "lossy-cast-removed", f"{loss} information; without them results change."
+        )
+        return rewriter.commit(
+            second, "lossy-pair", text, exactness="precision-changing", partner=first.name
+        )
+
+
+def _obstacle(graph: Graph, first: Node, second: Node) -> tuple[str, str] | None:
+    if first.owner != second.owner:
+        return "other-subgraph", f"{first.name} is outside the subgraph of {second.name}."
+    if second.outputs[0].attrs.get(INTERNAL_OUTPUT):
+        return "internal-output", f"Another graph reads the output of {second.name}."
+    if not _restores(graph, first, second):
+        return (
+            "not-inverse",
+            f"{second.name} does not undo {first.name}: {_journey(first, second)}.",
+        )
+    return None
+
+
+def _restores(graph: Graph, first: Node, second: Node) -> bool:
+    start, end = first.inputs[0].port.physical, second.outputs[0].physical
+    match definition_of(second).name:
+        case "Cast":
+            return start.dtype is not None and start.dtype == end.dtype
+        case "Transpose":
+            there, back = _permutation(graph, first), _permutation(graph, second)
+            if not there or not back or sorted(there) != sorted(back):
+                return False
+            return all(0 <= axis < len(there) and there[axis] == at for at, axis in enumerate(back))
+        case "Four2Five" | "Five2Four":
+            return True
+    middle = first.outputs[0].physical, second.inputs[0].port.physical
+    return (start.format, start.shape, start.groups, middle[0].format, middle[0].groups) == (
+        (end.format, end.shape, end.groups, middle[1].format, middle[1].groups)
+    )
+
+
+def _permutation(graph: Graph, transpose: Node) -> Any:
+    given = graph.producer(transpose, 1)
+    order = transpose.attrs.get("perm", given.constant.value if given and given.constant else None)
+    return order if isinstance(order, tuple) and all(type(axis) is int for axis in order) else None
+
+
+def _is_lossy(first: Node) -> bool:
+    start, middle = first.inputs[0].port.physical.dtype, first.outputs[0].physical.dtype
+    is_cast = definition_of(first).name == "Cast"
+    return is_cast and not (start and middle and holds_exactly(start, middle))
+
+
+def _is_undone_next(graph: Graph, cast: Node) -> bool:
+    """Whether each reader casts straight back, so that a lossless pair can go instead."""
+    readers = graph.consumers(cast)
+    return bool(readers) and all(
+        definition_of(reader).name == "Cast"
+        and reader.outputs
+        and not _obstacle(graph, cast, reader)
+        for reader in readers
+    )
+
+
+def _remove_pair(
+    rewriter: Rewriter, first: Node, second: Node, source: Ref, path: list[Ref]
+) -> None:
+    graph = rewriter.graph
+    between = [graph[hop.node] for hop in path]
+    settings = [graph.producer(second, 1)]
+    tensor = source
+    is_private = all(graph.use_count(node.out()) == 1 for node in between)
+    for depend in reversed([node for node in between if definition_of(node).name == "Depend"]):
+        port = graph.port(tensor)
+        inputs = [Input(tensor, port), *depend.inputs[1:]]
+        if is_private:
+            tensor = rewriter.update(depend, inputs=inputs, outputs=[port]).out()
+        else:
+            # Its other readers still want the converted tensor.
+            tensor = rewriter.add(
+                depend.op, inputs, [port], origin=depend, after=depend.after
+            ).out()
+    if first.after:
+        rewriter.order_after(second, first.after)
+    rewriter.bypass(second, [tensor])
+    constants = [node for node in settings if node and node.constant]
+    remove_unread(rewriter, [*between, first, *constants])
+    describe_downstream(rewriter, tensor)
+
+
+def _journey(first: Node, second: Node) -> str:
+    sides = (first.inputs[0].port, first.outputs[0], second.outputs[0])
+    if definition_of(second).name == "Cast":
+        return " to ".join(str(port.physical.dtype) for port in sides)
+    if definition_of(second).name == "Transpose":
+        return " to ".join(map(str, sides))
+    return " to ".join(port.physical.format for port in sides)

@@ -1,0 +1,1 @@
+"""Passes that model GE, the graph compiler behind atc."""

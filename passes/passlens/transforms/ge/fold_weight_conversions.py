@@ -1,0 +1,87 @@
+"""fold-weight-conversions: what GE's constant folding does to the conversions of weights."""
+
+from collections.abc import Iterator
+
+from passlens.engine import Pass, Rewriter, Step, register
+from passlens.ir import Constant, Graph, Node, Port
+from passlens.transforms.support.editing import (
+    describe_downstream,
+    is_conversion,
+    is_fixed_weight,
+    remove_unread,
+)
+
+
+@register
+class FoldWeightConversions(Pass):
+    """Convert each weight once, when the model is compiled, and store it as its reader wants it."""
+
+    name = "fold-weight-conversions"
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for node in rewriter.nodes():
+            weight = rewriter.graph.producer(node) if _is_foldable(rewriter.graph, node) else None
+            if weight is None or weight.constant is None:
+                continue
+            if weight.name in rewriter.settings.pins:
+                rewriter.decline(node, "pinned", f"{weight.name} is pinned as it is stored.")
+            elif is_fixed_weight(weight):
+                yield fold_chain(rewriter, weight, node)
+            else:
+                text = f"{weight.name} is a parameter, which may be written while the model runs."
+                rewriter.decline(node, "parameter", text)
+
+
+def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
+    graph, chain = rewriter.graph, [first]
+    while graph.use_count(chain[-1].out()) == 1:
+        [use] = graph.uses(chain[-1].out())
+        if use.index or not _is_foldable(graph, graph[use.node]):
+            break
+        chain.append(graph[use.node])
+    stored, port = weight.outputs[0], chain[-1].outputs[0]
+    constant = _content_as(weight, port)
+    if graph.use_count(weight.out()) == 1:
+        folded = rewriter.update(weight, outputs=[port], constant=constant)
+    else:
+        name = f"{weight.name}_{port.physical.format}"
+        folded = rewriter.add(
+            "Const",
+            (),
+            [port],
+            origin=weight,
+            name=name,
+            constant=constant,
+            synthetic=weight.synthetic,
+        )
+    for node in chain:
+        dtype_input = graph.producer(node, 1)
+        rewriter.bypass(node, [folded.out()])
+        remove_unread(rewriter, [dtype_input])
+    describe_downstream(rewriter, folded.out())
+    text = f"{weight.name} never changes, so it is converted once and stored as {port.physical}."
+    # Only the last dtype is kept, so a rounding along the way is lost.
+    dtypes = {stored.physical.dtype, *(node.outputs[0].physical.dtype for node in chain)}
+    if dtypes <= {stored.dtype, port.physical.dtype} and stored.physical.dtype == stored.dtype:
+        return rewriter.commit(weight, "weight-folded", text)
+    return rewriter.commit(weight, "weight-folded", text, exactness="precision-changing")
+
+
+def _is_foldable(graph: Graph, node: Node) -> bool:
+    """A Transpose that changes the logical tensor moves elements, which a port cannot say."""
+    if not is_conversion(node) or not node.inputs or len(node.outputs) != 1:
+        return False
+    if node.op.startswith("Transpose") and node.inputs[0].port.shape != node.outputs[0].shape:
+        return False
+    others = (graph.producer(node, index) for index in range(1, len(node.inputs)))
+    return all(
+        other is None or (other.constant and other.constant.kind == "dtype") for other in others
+    )
+
+
+def _content_as(weight: Node, port: Port) -> Constant | None:
+    """A constant holds the logical tensor; its port alone says how the device stores it."""
+    operand = weight.operand
+    if operand is None or (operand.dtype, operand.shape) == (port.dtype, port.shape):
+        return weight.constant
+    return Constant(derive="reshape", operands=(operand,))

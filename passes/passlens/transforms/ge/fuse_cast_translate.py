@@ -1,0 +1,186 @@
+"""`fuse-cast-translate`, after GE's cast_translate_pass.cc."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from msgspec import Struct
+
+from passlens.engine import Rewriter, Step, option, register
+from passlens.engine.driver import Driver, NodePass
+from passlens.ir import Graph, Node, Port
+from passlens.ir.dtypes import holds_exactly
+from passlens.ir.order import predecessors
+from passlens.ir.type_numbers import GE_TYPE_NUMBERS
+from passlens.ops import definition_of
+from passlens.transforms.support.rewiring import redirect_all
+
+
+class _Fusion(Struct, frozen=True):
+    """A Cast with the equal Translates that read it, or a Translate with its equal Casts."""
+
+    casts: list[Node]
+    translates: list[Node]
+    cast_first: bool
+
+    @property
+    def ports(self) -> tuple[Port, Port]:
+        """The input and the output of the Translate once it has absorbed the Cast."""
+        source, result = self.translates[0].ports
+        before, after = self.casts[0].ports
+        if self.cast_first:
+            return _retyped(source, before), result
+        return source, _retyped(result, after)
+
+    @property
+    def is_what_if(self) -> bool:
+        return definition_of(self.translates[0]).name != "Translate"
+
+    def labelled(self, text: str) -> str:
+        return f"What-if, treating TransData as Translate: {text}" if self.is_what_if else text
+
+
+@register
+class FuseCastTranslate(NodePass):
+    """Let a Translate absorb the Cast before or after it, where the target supports the result."""
+
+    name: ClassVar[str] = "fuse-cast-translate"
+    transdata: bool = option(
+        False, "A what-if: treat TransData as Translate. The real compiler never does."
+    )
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        if any(map(self._translates, rewriter.graph)):
+            yield from super().run(rewriter)
+        else:
+            # The usual case: nothing can fuse, so the reasons are found without the driver.
+            for node in rewriter.graph:
+                self._match(rewriter, node)
+
+    def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
+        rewriter = driver.rewriter
+        if (fusion := self._match(rewriter, node)) and _is_supported(rewriter, node, fusion):
+            if len(fusion.translates) > 1:
+                yield _merge_translates(rewriter, fusion)
+            yield _absorb_casts(driver, fusion)
+
+    def _translates(self, node: Node) -> bool:
+        name = definition_of(node).name
+        return name == "Translate" or (self.transdata and name == "TransData")
+
+    def _match(self, rewriter: Rewriter, node: Node) -> _Fusion | None:
+        if not (cast_first := _is_cast(node)) and not self._translates(node):
+            return None
+        readers = rewriter.graph.consumers(node)
+        is_partner = self._translates if cast_first else _is_cast
+        partner = next(filter(is_partner, readers), None)
+        if partner is None:
+            if cast_first and any(definition_of(each).name == "TransData" for each in readers):
+                text = f"{node.name} feeds a TransData, and only a Translate can absorb a Cast."
+                rewriter.decline(node, "not-translate", text)
+        elif other := next((each for each in readers if not is_partner(each)), None):
+            text = f"{other.name} also reads {node.name}, and needs its result as it is."
+            rewriter.decline(node, "other-reader", text, reader=other.name)
+        elif obstacle := _obstacle(rewriter.graph, node, readers):
+            rewriter.decline(node, *obstacle)
+        elif cast_first:
+            return _Fusion([node], readers, cast_first)
+        else:
+            return _Fusion(readers, [node], cast_first)
+        return None
+
+
+def _is_cast(node: Node) -> bool:
+    return definition_of(node).name == "Cast"
+
+
+def _obstacle(graph: Graph, node: Node, readers: list[Node]) -> tuple[str, str] | None:
+    """The code and the sentence of whatever keeps the node from fusing with its readers."""
+    for each in (node, *readers):
+        if len(each.inputs) != 1 or len(each.outputs) != 1:
+            return "not-unary", f"{each.name} does not have exactly one input and one output."
+        if any(port.physical.dtype not in GE_TYPE_NUMBERS for port in each.ports):
+            return "unknown-dtype", f"The dtypes of {each.name} are not known to GE."
+        if each.owner != node.owner:
+            return "other-graph", f"{each.name} reads {node.name} from inside a subgraph."
+    first = _essence(readers[0])
+    if other := next((each for each in readers if _essence(each) != first), None):
+        return "unequal-readers", f"{readers[0].name} and {other.name} do not do the same thing."
+    if _is_cast(node) and _would_close_a_cycle(graph, readers):
+        return "ordered-readers", f"One reader of {node.name} waits for the result of another."
+    return None
+
+
+def _essence(node: Node) -> tuple[object, ...]:
+    attrs = {key: value for key, value in node.attrs.items() if not key.startswith("_datadump")}
+    attrs.pop("original_type", None)
+    return definition_of(node).name, attrs, [(port.shape, port.physical) for port in node.ports]
+
+
+def _would_close_a_cycle(graph: Graph, siblings: list[Node]) -> bool:
+    """Whether one of them runs after some third node that depends on another."""
+    ids = {each.id for each in siblings}
+    pending = [other for each in siblings for other in each.after if other not in ids]
+    seen = set(pending)
+    while pending and len(ids) > 1:
+        earlier = set(predecessors(graph[pending.pop()])) - seen
+        if earlier & ids:
+            return True
+        seen |= earlier
+        pending += earlier
+    return False
+
+
+def _retyped(port: Port, like: Port) -> Port:
+    port = port.replace(dtype=like.dtype)
+    return port.with_device_dtype(like.physical.dtype) if port.device or like.device else port
+
+
+def _is_supported(rewriter: Rewriter, node: Node, fusion: _Fusion) -> bool:
+    if rewriter.target.converts("Translate", *fusion.ports):
+        return True
+    source, result = (port.physical.dtype for port in fusion.ports)
+    text = f"{rewriter.target.name} has no Translate from {source} to {result}."
+    rewriter.decline(node, "unsupported", fusion.labelled(text), source=source, target=result)
+    return False
+
+
+def _merge_translates(rewriter: Rewriter, fusion: _Fusion) -> Step:
+    kept, *others = fusion.translates
+    redirect_all(rewriter, {other.out(): kept.out() for other in others})
+    for other in others:
+        rewriter.replace(other, kept)
+    count, cast = len(fusion.translates), fusion.casts[0].name
+    text = f"All {count} readers of {cast} do the same thing, so {kept.name} serves for all."
+    return rewriter.commit(
+        kept, "merge-translates", fusion.labelled(text), count=count, what_if=fusion.is_what_if
+    )
+
+
+def _absorb_casts(driver: Driver, fusion: _Fusion) -> Step:
+    rewriter, translate, cast = driver.rewriter, fusion.translates[0], fusion.casts[0]
+    first, last = (str(port.physical.dtype) for port in fusion.ports)
+    between = str(cast.ports[fusion.cast_first].physical.dtype)
+    rewriter.set_input(translate, 0, port=fusion.ports[0])
+    rewriter.set_output(translate, 0, fusion.ports[1])
+    if fusion.cast_first:
+        rewriter.set_attrs(translate, input_datatype=GE_TYPE_NUMBERS[first])
+    else:
+        rewriter.set_attrs(translate, output_datatype=GE_TYPE_NUMBERS[last])
+        unordered = (each for each in fusion.casts if not each.after)
+        redirect_all(rewriter, {each.out(): translate.out() for each in unordered})
+    for each in fusion.casts:
+        driver.isolate_and_delete(each)
+    is_exact = between == last or holds_exactly(first, between)
+    if not is_exact:
+        message = f"With {cast.name} fused, {first} values are no longer rounded to {between}."
+        rewriter.warn(translate, "lossy-cast-removed", message)
+    casts = cast.name if len(fusion.casts) == 1 else f"the {len(fusion.casts)} Casts after it"
+    return rewriter.commit(
+        translate,
+        "absorb-input-cast" if fusion.cast_first else "absorb-output-cast",
+        fusion.labelled(f"{translate.name} can turn {first} into {last}, so it absorbs {casts}."),
+        exactness="exact" if is_exact else "precision-changing",
+        source=first,
+        target=last,
+        what_if=fusion.is_what_if,
+    )

@@ -1,0 +1,1 @@
+"""Passes that model MindSpore's Ascend back end."""

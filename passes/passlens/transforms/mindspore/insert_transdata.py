@@ -1,0 +1,104 @@
+"""insert-transdata, after MindSpore's InsertTransOp."""
+
+from collections.abc import Iterator
+
+from passlens.conversions.planning import needs_transdata
+from passlens.conversions.strategy import Strategy
+from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
+from passlens.ir import Node, Port, Ref
+from passlens.ops import definition_of
+from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.support.editing import (
+    add_packing,
+    add_unpacking,
+    data_uses,
+    is_kernel,
+    splice_after,
+)
+
+
+@register
+class InsertTransData(Pass):
+    """Wrap each kernel in TransData, from the default format to its own and back.
+
+    It does not look at what the neighbours use: later passes cancel the pairs.
+    """
+
+    name = "insert-transdata"
+    roles = (Role.INSERTS_CONVERSIONS,)
+    strategy = Strategy.WRAP_AND_CANCEL
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for node in rewriter.nodes():
+            for index, source in data_inputs(node):
+                if step := unpack_stored_tensor(rewriter, node, index, source):
+                    yield step
+                if needs_transdata(node.inputs[index].port):
+                    yield convert_input(rewriter, node, index)
+            if is_kernel(node):
+                for index, port in enumerate(node.outputs):
+                    if needs_transdata(port) or port.physical.format == "NC1KHKWHWC0":
+                        yield convert_output(rewriter, node, index)
+
+
+def unpack_stored_tensor(rewriter: Rewriter, node: Node, index: int, source: Ref) -> Step | None:
+    """A weight or graph input that is held in a device format is unpacked once per reader."""
+    graph = rewriter.graph
+    stored = real_source(graph, source)
+    holder, port = graph[stored.node], graph.port(stored)
+    if is_kernel(holder) or not needs_transdata(port):
+        return None
+    _refuse_hardware_format(holder, port)
+    chain = add_unpacking(rewriter, source, port.with_device_dtype(port.dtype), node)
+    rewriter.set_input(node, index, chain[-1].out())
+    text = (
+        f"{holder.name} is held in {port.physical.format}, and every reader starts from"
+        f" {port.logical_format}, so it is unpacked for {node.name}."
+    )
+    return rewriter.commit(node, "stored-format", text, input=index, format=port.physical.format)
+
+
+def convert_input(rewriter: Rewriter, node: Node, index: int) -> Step:
+    edge = rewriter.graph[node.id].inputs[index]
+    assert edge.source is not None
+    port, producer = edge.port, rewriter.graph[edge.source.node]
+    chain = add_packing(rewriter, edge.source, port.with_device_dtype(port.dtype), node)
+    rewriter.set_input(node, index, chain[-1].out())
+    text = (
+        f"{node.name} reads {port.physical.format} on input {index}, but {producer.name}"
+        f" gives {port.logical_format}{_padding_note(chain)}."
+    )
+    return rewriter.commit(node, "input-format", text, input=index, format=port.physical.format)
+
+
+def convert_output(rewriter: Rewriter, node: Node, index: int) -> Step:
+    port, output = node.outputs[index], node.out(index)
+    _refuse_hardware_format(node, port)
+    uses = data_uses(rewriter, output)
+    chain = add_unpacking(rewriter, output, port.with_device_dtype(port.dtype), node)
+    splice_after(rewriter, output, uses, chain[-1])
+    if len(chain) > 1 and definition_of(node).name == "BasicLSTMCellWeightGrad":
+        _refresh_gradient_shape(rewriter, output, chain[0])
+    text = (
+        f"{node.name} writes {port.physical.format} on output {index}, and every kernel hands"
+        f" back {port.logical_format}{_padding_note(chain)}."
+    )
+    return rewriter.commit(node, "output-format", text, output=index, format=port.physical.format)
+
+
+def _refresh_gradient_shape(rewriter: Rewriter, output: Ref, transdata: Node) -> None:
+    """The LSTM weight gradient takes the first two dims of its padded shape as its own."""
+    port, padded = rewriter.graph.port(output), transdata.outputs[0].shape
+    assert padded is not None
+    rewriter.set_output(rewriter.graph[output.node], output.index, port.replace(shape=padded[:2]))
+    rewriter.set_input(transdata, 0, port=transdata.inputs[0].port.replace(shape=padded[:2]))
+
+
+def _refuse_hardware_format(node: Node, port: Port) -> None:
+    if port.physical.format == "NC1KHKWHWC0":
+        text = f"{node.name} writes NC1KHKWHWC0, a format that no TransData can leave."
+        raise PassError(node, "unconvertible-format", text)
+
+
+def _padding_note(chain: list[Node]) -> str:
+    return "; a Reshape bridges the short rank" if len(chain) > 1 else ""

@@ -1,0 +1,107 @@
+"""merge-cast, after MindSpore's MergeCastToOp."""
+
+from collections.abc import Iterator
+
+from passlens.engine import Pass, Rewriter, Step, option, register
+from passlens.ir import Node, Port, Ref
+from passlens.ir.dtypes import holds_exactly
+from passlens.ops import definition_of
+from passlens.targets.candidates import has_kernel
+from passlens.transforms.support.editing import (
+    cast_text,
+    describe_downstream,
+    is_kernel,
+    remove_unread,
+)
+
+_EXEMPT = frozenset({"Send", "Receive", "StackPush", "StackPop"})
+
+
+@register
+class MergeCast(Pass):
+    """Drop a Cast when the op after it, or else before it, has a kernel that does without it."""
+
+    name = "merge-cast"
+    keep_lossy: bool = option(False, "Never merge away a narrowing Cast that the model asks for.")
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for node in rewriter.nodes():
+            if definition_of(node).name != "Cast" or not node.inputs or not node.outputs:
+                continue
+            source = node.inputs[0].source
+            if source is None or source.node == node.id or node.outputs[0].device is None:
+                continue
+            step = self.merge_into_reader(rewriter, node, source)
+            if step := step or self.merge_into_producer(rewriter, node, source):
+                yield step
+            else:
+                text = f"No neighbour has a kernel that spares this Cast, {cast_text(node)}."
+                rewriter.decline(node, "no-other-kernel", text)
+
+    def merge_into_reader(self, rewriter: Rewriter, cast: Node, source: Ref) -> Step | None:
+        graph = rewriter.graph
+        if graph.use_count(cast.out()) != 1 or (self.keep_lossy and _narrows_by_request(cast)):
+            return None
+        [use] = graph.uses(cast.out())
+        reader = graph[use.node]
+        port = _retyped(reader.inputs[use.index].port, cast.inputs[0].port)
+        if not _can_switch(rewriter, reader, cast, use.index, port):
+            return None
+        rewriter.set_input(reader, use.index, port=port)
+        _remove(rewriter, cast, source)
+        if _narrows_by_request(cast):
+            _warn_of_loss(rewriter, cast, reader)
+        text = (
+            f"{reader.name} has a kernel that reads {port.physical.dtype}, so {cast.name} can go."
+        )
+        return rewriter.commit(cast, "merged-into-reader", text, exactness="precision-changing")
+
+    def merge_into_producer(self, rewriter: Rewriter, cast: Node, source: Ref) -> Step | None:
+        graph = rewriter.graph
+        producer = graph[source.node]
+        if graph.use_count(source) != 1 or (self.keep_lossy and _narrows_by_request(producer)):
+            return None
+        port = _retyped(graph.port(source), cast.outputs[0]).replace(attrs=cast.outputs[0].attrs)
+        if not _can_switch(rewriter, producer, cast, len(producer.inputs) + source.index, port):
+            return None
+        rewriter.set_output(producer, source.index, port)
+        if definition_of(producer).name == "Cast":
+            rewriter.update(producer, attrs=cast.attrs)
+        _remove(rewriter, cast, source)
+        if _narrows_by_request(producer):
+            _warn_of_loss(rewriter, producer, cast)
+        text = f"{producer.name} can write {port.physical.dtype} itself, so {cast.name} can go."
+        return rewriter.commit(cast, "merged-into-producer", text, exactness="precision-changing")
+
+
+def _retyped(port: Port, like: Port) -> Port:
+    return port.replace(dtype=like.dtype).with_device_dtype(like.physical.dtype)
+
+
+def _can_switch(rewriter: Rewriter, node: Node, cast: Node, position: int, port: Port) -> bool:
+    """Whether the node has a kernel that differs from its own in this one port."""
+    ports = list(node.ports)
+    is_free = node.name not in rewriter.settings.pins and definition_of(node).name not in _EXEMPT
+    if not (is_free and is_kernel(node) and ports[position].device and node.owner == cast.owner):
+        return False
+    ports[position] = port
+    return has_kernel(rewriter.graph, rewriter.target, node, tuple(ports))
+
+
+def _remove(rewriter: Rewriter, cast: Node, source: Ref) -> None:
+    dtype_input = rewriter.graph.producer(cast, 1)
+    rewriter.bypass(cast, [source])
+    remove_unread(rewriter, [dtype_input] if dtype_input and dtype_input.constant else [])
+    describe_downstream(rewriter, source)
+
+
+def _narrows_by_request(node: Node) -> bool:
+    if definition_of(node).name != "Cast" or node.attrs.get("is_backend_cast") or not node.inputs:
+        return False
+    before, after = node.inputs[0].port.dtype, node.outputs[0].dtype
+    return not (before and after and holds_exactly(before, after))
+
+
+def _warn_of_loss(rewriter: Rewriter, cast: Node, reader: Node) -> None:
+    message = f"{cast.name} narrowed {cast_text(cast)} before {reader.name}; now nothing does."
+    rewriter.warn(cast, "lossy-cast-removed", message)

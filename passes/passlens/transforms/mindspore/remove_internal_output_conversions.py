@@ -1,0 +1,76 @@
+"""`remove-internal-output-conversions`, after MindSpore's RemoveInternalOutput passes."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine.step import Exactness
+from passlens.ir import Node, Ref
+from passlens.ir.order import execution_order
+from passlens.ops import definition_of
+from passlens.ops.plumbing import is_ordering_input, real_source, real_uses
+from passlens.transforms.support.editing import INTERNAL_OUTPUT, describe_downstream
+
+
+@register
+class RemoveInternalOutputConversions(Pass):
+    """Drop the conversions on an output that the next graph reads just as the device holds it."""
+
+    name: ClassVar[str] = "remove-internal-output-conversions"
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        graph = rewriter.graph
+        if not any(map(_is_marked, graph)):
+            return
+        # Readers first: the mark moves up a chain of conversions as each one goes.
+        for node in graph.current(reversed(execution_order(graph))):
+            rewriter.visiting = node
+            if _is_marked(node) and _is_conversion(node) and (source := node.inputs[0].source):
+                yield from _remove(rewriter, node, source)
+
+
+def _is_marked(node: Node) -> bool:
+    return len(node.outputs) == 1 and bool(node.outputs[0].attrs.get(INTERNAL_OUTPUT))
+
+
+def _is_conversion(node: Node) -> bool:
+    return bool(node.inputs) and definition_of(node).name in ("TransData", "TransDataRNN", "Cast")
+
+
+def _is_models_cast(node: Node) -> bool:
+    if definition_of(node).name != "Cast":
+        return False
+    return not (node.attrs.get("is_backend_cast") or node.attrs.get("is_backed_cast"))
+
+
+def _remove(rewriter: Rewriter, node: Node, source: Ref) -> Iterator[Step]:
+    graph = rewriter.graph
+    if _is_models_cast(node):
+        text = f"{node.name} belongs to the model, and only a Cast that the compiler added may go."
+        rewriter.decline(node, "models-cast", text)
+        return
+    uses = list(real_uses(graph, node.out()))
+    for use in uses:
+        reader = graph[use.node]
+        is_result = definition_of(reader).name in ("MakeTuple", "NetOutput")
+        if not is_result and not is_ordering_input(reader, use.index):
+            text = f"{reader.name} reads {node.name} within this graph."
+            rewriter.decline(node, "read-inside", text, reader=reader.name)
+            return
+    origin = real_source(graph, source)
+    port = graph.port(origin)
+    rewriter.bypass(node)
+    marked = port.replace(attrs=port.attrs.updated({INTERNAL_OUTPUT: True}))
+    rewriter.set_output(graph[origin.node], origin.index, marked)
+    for use in uses:
+        reader = graph[use.node]
+        if (described := reader.inputs[use.index].port).device != port.device:
+            rewriter.set_input(reader, use.index, port=described.with_device(port.device))
+    describe_downstream(rewriter, source)
+    text = (
+        f"The next graph reads {graph[origin.node].name} as the device holds it, "
+        f"in {port.physical}, so {node.name} is not needed."
+    )
+    is_cast = definition_of(node).name == "Cast"
+    exactness: Exactness = "precision-changing" if is_cast else "exact"
+    yield rewriter.commit(node, "internal-output", text, exactness=exactness)

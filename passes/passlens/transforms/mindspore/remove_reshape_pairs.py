@@ -1,0 +1,58 @@
+"""remove-reshape-pairs, after MindSpore's RemoveReshapePair."""
+
+from collections.abc import Iterator
+
+from passlens.engine import Pass, Rewriter, Step, register
+from passlens.ir import Graph, Node
+from passlens.ir.shapes import is_static, shape_text
+from passlens.ops import definition_of
+from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
+
+
+@register
+class RemoveReshapePairs(Pass):
+    """Remove a Reshape that undoes the one before it, so that padded TransData pairs can cancel."""
+
+    name = "remove-reshape-pairs"
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for node in rewriter.nodes():
+            first = rewriter.graph.producer(node) if _is_reshape(node) else None
+            if first and _is_reshape(first) and (step := cancel_pair(rewriter, first, node)):
+                yield step
+
+
+def cancel_pair(rewriter: Rewriter, first: Node, second: Node) -> Step | None:
+    graph, source = rewriter.graph, first.inputs[0].source
+    if source is None or source.node in (first.id, second.id) or first.owner != second.owner:
+        return None
+    if obstacle := _obstacle(graph, first, second):
+        rewriter.decline(second, *obstacle)
+        return None
+    shape_input = graph.producer(second, 1)
+    rewriter.order_after(second, first.after)
+    rewriter.bypass(second, [source])
+    remove_unread(
+        rewriter, [first, shape_input if shape_input and is_fixed_weight(shape_input) else None]
+    )
+    describe_downstream(rewriter, source)
+    shape = shape_text(second.outputs[0].physical.shape)
+    text = f"{second.name} restores the shape {shape} that {first.name} changed."
+    return rewriter.commit(second, "reshape-pair", text)
+
+
+def _obstacle(graph: Graph, first: Node, second: Node) -> tuple[str, str] | None:
+    before, after = first.inputs[0].port.physical.shape, second.outputs[0].physical.shape
+    if not all(map(is_static, (before, first.outputs[0].shape, after))):
+        return "dynamic-shape", f"{first.name} and {second.name} work on a dynamic shape."
+    if before != after:
+        shapes = f"{shape_text(before)} into {shape_text(after)}"
+        return "shapes-differ", f"Together, {first.name} and {second.name} turn {shapes}."
+    for node in (first, second):
+        if (readers := graph.use_count(node.out())) != 1:
+            return "several-readers", f"{node.name} has {readers} readers, not one."
+    return None
+
+
+def _is_reshape(node: Node) -> bool:
+    return definition_of(node).name == "Reshape" and bool(node.inputs and node.outputs)

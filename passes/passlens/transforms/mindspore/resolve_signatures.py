@@ -1,0 +1,170 @@
+"""`resolve-signatures`, after MindSpore's do_signature.cc."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import ClassVar, Literal
+
+from passlens.engine import PassError, Rewriter, Role, Step, option, register
+from passlens.engine.driver import Driver, NodePass
+from passlens.ir import Constant, Graph, Input, Node, Port
+from passlens.ops import definition_of
+from passlens.ops.promotion import PromotionError, promote
+from passlens.ops.signature import Parameter, Signature
+from passlens.transforms.inference.infer_shapes import InferShapes
+from passlens.transforms.mindspore.argument_casts import (
+    cast_argument,
+    decline_untyped,
+    exactness_of,
+)
+from passlens.transforms.mindspore.call_arguments import (
+    Argument,
+    Foresight,
+    argument_count,
+    arguments_of,
+    check_writes,
+    dtype_groups,
+    missing_defaults,
+)
+from passlens.transforms.mindspore.signatures_2019 import resolve_2019
+
+_READS_EVERYTHING = Signature((Parameter("inputs", arity="variadic"),))
+
+
+@register
+class ResolveSignatures(NodePass):
+    """Check each op's arguments against its signature, fill in defaults, and add implicit casts.
+
+    An ONNX model has its own typing, and a node with a kernel is past this stage: both are left.
+    """
+
+    name: ClassVar[str] = "resolve-signatures"
+    roles = (Role.NEEDS_SOURCE_OPS,)
+    mode: Literal["promote", "2019"] = option(
+        "promote",
+        "promote: cast each group to its highest dtype. "
+        "2019: cast scalars to the first tensor's dtype, and add GetRef nodes.",
+    )
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        if rewriter.graph.dialect == "onnx":
+            return
+        rehearsal = cache(lambda: self._rehearse(rewriter))
+        for node in rewriter.nodes():
+            yield from self._resolve(rewriter, node, lambda ref: rehearsal().port(ref).dtype)
+
+    def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
+        if driver.graph.dialect != "onnx" and not driver.after_subgraphs:
+            yield from self._resolve(driver.rewriter, node, lambda _: None)
+
+    def _rehearse(self, rewriter: Rewriter) -> Graph:
+        """Upstream resolves during inference. Doing so on a copy tells the missing dtypes."""
+        scratch = Rewriter(rewriter.graph.copy(), rewriter.target, rewriter.settings)
+        with suppress(PassError):  # The real run reports it, in the pass that it belongs to.
+            for _ in Driver(scratch, [self, InferShapes()]).run():
+                pass
+        return scratch.graph
+
+    def _resolve(self, rewriter: Rewriter, node: Node, foresee: Foresight) -> Iterator[Step]:
+        graph, definition = rewriter.graph, definition_of(node)
+        signature = definition.signature
+        if self.mode == "2019" and "virtual" not in definition.traits:
+            signature = signature or _READS_EVERYTHING
+        if signature is None or any(port.device for port in node.ports):
+            return
+        for parameter in missing_defaults(graph, node, signature):
+            yield _fill_default(rewriter, graph[node.id], signature, parameter)
+        node = graph[node.id]
+        arguments = arguments_of(graph, node, signature, foresee)
+        if self.mode == "2019":
+            yield from resolve_2019(rewriter, node, arguments)
+        else:
+            yield from _resolve_by_promotion(rewriter, node, signature, arguments)
+
+
+def _fill_default(
+    rewriter: Rewriter, node: Node, signature: Signature, parameter: Parameter
+) -> Step:
+    value = parameter.default
+    if isinstance(value, tuple):
+        constant, port = Constant("tuple", value), Port("int64", (len(value),), "ND")
+    else:
+        dtype = {bool: "bool", int: "int64", float: "float32"}[type(value)]
+        constant, port = Constant("scalar", value), Port(dtype, (), "ND")
+    name = f"{node.name}_{parameter.name}"
+    default = rewriter.add("Const", [], [port], origin=node, name=name, constant=constant)
+    inputs = list(node.inputs)
+    inputs.insert(argument_count(rewriter.graph, node, signature), Input(default.out(), port))
+    rewriter.update(node, inputs=inputs)
+    text = f"{node.name} leaves out '{parameter.name}', so it gets the default {value}."
+    return rewriter.commit(node, "default-argument", text, argument=parameter.name, value=value)
+
+
+def _resolve_by_promotion(
+    rewriter: Rewriter, node: Node, signature: Signature, arguments: list[Argument]
+) -> Iterator[Step]:
+    targets = []
+    for group in dtype_groups(arguments):
+        if untyped := next((argument for argument in group if argument.dtype is None), None):
+            decline_untyped(rewriter, node, untyped)
+        elif all(each.is_tensor and each.dtype == group[0].dtype for each in group):
+            continue
+        elif signature.self_promoting and _was_typed_by_mindspore(rewriter, node):
+            text = f"MindSpore has typed {node.name} already, and {node.op} promotes by itself."
+            rewriter.decline(node, "promotes-itself", text)
+        else:
+            targets.append((group, _common_dtype(node, group)))
+    check_writes(rewriter.graph, node, arguments)
+    for group, dtype in targets:
+        for argument in group:
+            if argument.kind == "scalar" or argument.dtype != dtype:
+                yield _promote_argument(rewriter, node, argument, group, dtype)
+
+
+def _was_typed_by_mindspore(rewriter: Rewriter, node: Node) -> bool:
+    return rewriter.graph.dialect == "mindspore" and any(port.dtype for port in node.outputs)
+
+
+def _common_dtype(node: Node, group: list[Argument]) -> str:
+    tensors = [str(argument.dtype) for argument in group if argument.is_tensor]
+    scalars = [str(argument.dtype) for argument in group if not argument.is_tensor]
+    try:
+        dtype = promote(tensors, scalars)
+    except PromotionError as error:
+        first, second = error.args
+        text = f"{node.name} mixes {first} with {second}, and no implicit cast joins the two."
+        raise PassError(node, "no-common-dtype", text, dtypes=[first, second]) from None
+    for written in (argument for argument in group if argument.parameter.access == "write"):
+        # The one narrowing that MindSpore allows.
+        if written.dtype == "float16" and set(tensors) == {"float16", "bfloat16"}:
+            dtype = "float16"
+        if written.dtype != dtype:
+            text = (
+                f"{node.name} needs {dtype}, but it writes {written.producer.name}, "
+                f"which is {written.dtype} and cannot be cast automatically."
+            )
+            raise PassError(node, "cannot-cast-parameter", text, input=written.index, target=dtype)
+    return dtype
+
+
+def _promote_argument(
+    rewriter: Rewriter, node: Node, argument: Argument, group: list[Argument], dtype: str
+) -> Step:
+    cast_argument(rewriter, node, argument.index, dtype)
+    mix = " and ".join(dict.fromkeys(map(_described, group)))
+    return rewriter.commit(
+        node,
+        "promote-argument",
+        f"{node.name} mixes {mix}, so {argument.producer.name} is cast to {dtype}.",
+        exactness=exactness_of(argument.dtype, dtype),
+        input=argument.index,
+        source=argument.dtype,
+        target=dtype,
+    )
+
+
+def _described(argument: Argument) -> str:
+    if argument.is_tensor:
+        return str(argument.dtype)
+    kind = str(argument.dtype).rstrip("0123456789")
+    return f"{'an' if kind == 'int' else 'a'} {kind} scalar"

@@ -1,0 +1,116 @@
+"""`write-back-refs`, after MindSpore's DealRefAndSpiltUnSupportedTransdata."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from passlens.conversions.planning import Hop, lie_alike, plan, tensor_of
+from passlens.engine import Pass, Rewriter, Step, register
+from passlens.ir import Input, Node, Port, Ref
+from passlens.ir.dtypes import holds_exactly
+from passlens.ir.shapes import has_rank
+from passlens.ops import definition_of
+from passlens.transforms.support.editing import add_hops, splice_after
+from passlens.transforms.support.rewiring import follow_back
+
+WRITTEN_BACK = "written_back"
+"""The attribute of an in-place op that lists the inputs which have their write-back."""
+WRITES_TO = "writes_to"
+"""The attribute of a write-back's last node: the name of the node whose memory it fills."""
+
+_CONVERSIONS = frozenset({"Cast", "TransData", "TransDataRNN", "Transpose"})
+
+
+@register
+class WriteBackRefs(Pass):
+    """Where an in-place op updates a converted copy of a parameter, convert the result back."""
+
+    name: ClassVar[str] = "write-back-refs"
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        # The result of an in-place op is the parameter again, which a later op may update too.
+        aliases: dict[Ref, Ref] = {}
+        for node in rewriter.nodes():
+            for output, index in enumerate(_written_inputs(node)):
+                if copy := node.inputs[index].source:
+                    origin = follow_back(rewriter.graph, copy, _converts)
+                    origin = aliases[node.out(output)] = aliases.get(origin, origin)
+                    if index not in node.attrs.get(WRITTEN_BACK, ()):
+                        yield from _write_back(rewriter, node, index, output, origin)
+
+
+def _written_inputs(node: Node) -> list[int]:
+    """Output k is the new value of the k-th of these."""
+    definition = definition_of(node)
+    if "in-place" not in definition.traits:
+        return []
+    written = definition.signature.written if definition.signature else [0]
+    return [index for index in written if index < len(node.inputs)]
+
+
+def _converts(node: Node) -> bool:
+    definition = definition_of(node)
+    return definition.name in _CONVERSIONS or "reshape" in definition.traits
+
+
+def _write_back(
+    rewriter: Rewriter, node: Node, index: int, output: int, origin: Ref
+) -> Iterator[Step]:
+    graph = rewriter.graph
+    node = graph[node.id]
+    home, parameter = graph.port(origin), graph[origin.node].name
+    # An op that lists no output for what it writes leaves the result in its input's buffer.
+    has_output = output < len(node.outputs)
+    result = node.out(output) if has_output else node.inputs[index].source
+    assert result is not None
+    have = tensor_of(node.outputs[output] if has_output else node.inputs[index].port)
+    if not (have.physical.dtype and home.physical.dtype):
+        text = f"The dtypes of {node.name} and {parameter} are not both known."
+        rewriter.decline(node, "unknown-dtype", text, input=index)
+        return
+    if _differ_in_layout(have, home) and have.shape != home.shape:
+        text = f"{node.name} updates {parameter} under another shape, which no TransData undoes."
+        rewriter.decline(node, "other-shape", text, input=index)
+        return
+    uses = graph.uses(result)
+    if not (chain := add_hops(rewriter, result, _way_home(have, home), node)):
+        text = f"{node.name} updates {parameter} just as it is stored."
+        rewriter.decline(node, "nothing-to-write-back", text, input=index)
+        return
+    last = rewriter.set_attrs(chain[-1], **{WRITES_TO: parameter})
+    rewriter.set_attrs(node, **{WRITTEN_BACK: (*node.attrs.get(WRITTEN_BACK, ()), index)})
+    if has_output:
+        inputs = [Input(result, have), Input(last.out(), last.outputs[0])]
+        splice_after(rewriter, result, uses, rewriter.add("Depend", inputs, [have], origin=node))
+    else:
+        rewriter.order_after(chain[0], [node.id])
+    _run_before_successors(rewriter, node, last, of_data=not (has_output and uses))
+    is_exact = holds_exactly(have.physical.dtype, home.physical.dtype)
+    yield rewriter.commit(
+        node,
+        "write-back",
+        f"{node.name} updates a copy of {parameter} in {have.physical}, "
+        f"so the result is written back as {home.physical}.",
+        exactness="exact" if is_exact else "precision-changing",
+        input=index,
+        parameter=parameter,
+    )
+
+
+def _differ_in_layout(have: Port, home: Port) -> bool:
+    return not (has_rank(have.shape) and len(have.shape) < 2) and not lie_alike(have, home)
+
+
+def _way_home(have: Port, home: Port) -> tuple[Hop, ...]:
+    """The layout first, and then the dtype."""
+    if not _differ_in_layout(have, home):
+        home = have.with_device_dtype(home.physical.dtype)
+    return plan(have, tensor_of(home), at_run_time=False)
+
+
+def _run_before_successors(rewriter: Rewriter, node: Node, last: Node, *, of_data: bool) -> None:
+    """Whatever waits for the op must see the parameter updated. Its own write-backs need not."""
+    graph = rewriter.graph
+    for successor in graph.followers(node) + (graph.consumers(node) if of_data else []):
+        if successor.inserted_by != rewriter.pass_name or successor.op == "Depend":
+            is_waiting = any(edge.source == last.out() for edge in successor.inputs)
+            rewriter.order_after(successor, [] if is_waiting else [last.id])

@@ -1,0 +1,192 @@
+"""select-kernels, after MindSpore's Ascend kernel selection."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from passlens.engine import Pass, Rewriter, Role, Step, option, register
+from passlens.engine.settings import Pin
+from passlens.ir import Graph, Input, Node, Port, Ref, formats
+from passlens.ir.dtypes import parse_dtype
+from passlens.ir.graph import TRANSDATA_OPS
+from passlens.ops import definition_of
+from passlens.ops.plumbing import real_source
+from passlens.targets.operands import Request, request_for
+from passlens.transforms.selection.alternatives import handles_tuples
+from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
+from passlens.transforms.selection.reset import REPLANNED
+from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
+from passlens.transforms.support.editing import (
+    describe_downstream,
+    is_fixed_weight,
+    is_kernel,
+    run_time_nodes,
+)
+
+
+@register
+class SelectKernels(Pass):
+    """Give each op a kernel, which fixes the dtype and format of its ports on the device.
+
+    The choice is greedy: one node at a time, looking only at its producers.
+    """
+
+    name = "select-kernels"
+    roles = (Role.SELECTS_KERNELS, Role.NEEDS_SHAPES)
+    rules: Rules = option(
+        "mindspore",
+        "With mindspore an op follows its producers, and a weight its first reader."
+        " With ge only heavy ops take a packed format, and weights stay as they are.",
+    )
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        feature_maps = run_time_nodes(rewriter.graph)
+        guessed: set[tuple[str, str | None]] = set()
+        for node in rewriter.nodes():
+            if not is_kernel(node):
+                if pin := rewriter.settings.pins.get(node.name):
+                    yield pin_boundary(rewriter, node, pin)
+            elif _has_kernel(node) and node.name not in rewriter.settings.pins:
+                rewriter.decline(node, "has-kernel", f"{node.name} already has a kernel.")
+            elif handles_tuples(rewriter.graph, node):
+                text = f"{node.name} works on a tuple, whose elements keep their default format."
+                rewriter.decline(node, "tuple-operand", text)
+            elif (request := request_for(rewriter.graph, node)).positions:
+                yield self.select(rewriter, node, request, feature_maps, guessed)
+
+    def select(
+        self,
+        rewriter: Rewriter,
+        node: Node,
+        request: Request,
+        feature_maps: set[int],
+        guessed: set[tuple[str, str | None]],
+    ) -> Step:
+        graph, settings = rewriter.graph, rewriter.settings
+        sources = {
+            index: real_source(graph, source)
+            for index in request.operands
+            if index is not None and (source := node.inputs[index].source)
+        }
+        supplies = tuple([_supply(graph, source, feature_maps) for source in sources.values()])
+        policy = Policy(
+            self.rules,
+            settings.precision,
+            settings.pins.get(node.name),
+            settings.supports.get(node.name),
+            REPLANNED in rewriter.results,
+        )
+        choice = choose(rewriter.target, request, supplies, policy)
+        node = set_kernel(rewriter, node, choice.kernel.ports)
+        if self.rules == "mindspore":
+            for index, source in sources.items():
+                lay_out_weight(rewriter, source, node, index)
+        _warn_if_guessed(rewriter, node, request, choice, guessed)
+        text = f"{node.name} {choice.why}"
+        if choice.tier in ("exact", "borrowed"):
+            return rewriter.commit(node, "kernel-chosen", text, **choice.facts)
+        return rewriter.commit(
+            node, "kernel-chosen", text, exactness="precision-changing", **choice.facts
+        )
+
+
+def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
+    """Give a node new ports: its inputs, then its outputs."""
+    inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
+    node = rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
+    for index in range(len(node.outputs)):
+        describe_downstream(rewriter, node.out(index))
+    return node
+
+
+def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
+    """A pinned input, weight or output is taken to be handed over as the pin says."""
+    ports = tuple(
+        [
+            port.laid_out(pin.format or port.physical.format, dtype, c0=rewriter.target.c0(dtype))
+            if port.is_tensor
+            else port
+            for port in node.ports
+            for dtype in [pin.dtype or port.physical.dtype]
+        ]
+    )
+    set_kernel(rewriter, node, ports)
+    text = f"{node.name} is pinned to {pin}."
+    return rewriter.commit(node, "pinned", text, exactness="precision-changing")
+
+
+def _has_kernel(node: Node) -> bool:
+    return node.op in TRANSDATA_OPS or any(port.device for port in node.outputs)
+
+
+def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:
+    producer = graph[source.node]
+    port = producer.outputs[source.index]
+    if stated := parse_dtype(str(producer.attrs.get("output_precision", ""))):
+        port = port.with_device_dtype(stated)
+    if source.node in feature_maps:
+        return Supply(port, FEATURE_MAP)
+    return Supply(port, WEIGHT if port.device else UNDECIDED)
+
+
+def lay_out_weight(
+    rewriter: Rewriter, source: Ref, reader: Node, index: int, *, anew: bool = False
+) -> None:
+    """A weight takes the format of its first reader, or of one that updates it in place."""
+    graph, wanted = rewriter.graph, reader.inputs[index].port
+    producer = graph[source.node]
+    if producer.name in rewriter.settings.pins:
+        return
+    if producer.constant:
+        is_settled = producer.outputs[source.index].device is not None and not anew
+        if is_settled and "in-place" not in definition_of(reader).traits:
+            return
+        port = graph.port(source)
+        dtype = wanted.physical.dtype if is_fixed_weight(producer) else port.dtype
+        rewriter.set_output(producer, source.index, _as_read(port, wanted, dtype))
+        describe_downstream(rewriter, source)
+    elif definition_of(producer).name == "Cast" and wanted.physical.format in formats.HOST:
+        _lay_out_cast_weight(rewriter, producer, wanted)
+
+
+def _lay_out_cast_weight(rewriter: Rewriter, cast: Node, wanted: Port) -> None:
+    """For weight, Cast, op, both the Cast and the weight take the op's format."""
+    graph = rewriter.graph
+    if not cast.inputs or (source := cast.inputs[0].source) is None:
+        return
+    stored = real_source(graph, source)
+    weight, port = graph[stored.node], graph.port(stored)
+    if weight.constant is None or weight.name in rewriter.settings.pins:
+        return
+    have, result = cast.inputs[0].port, cast.outputs[0]
+    rewriter.set_input(cast, 0, port=_as_read(have, wanted, have.physical.dtype))
+    rewriter.set_output(cast, 0, _as_read(result, wanted, result.physical.dtype))
+    rewriter.set_output(weight, stored.index, _as_read(port, wanted, port.physical.dtype))
+    describe_downstream(rewriter, stored)
+
+
+@lru_cache(maxsize=4096)
+def _as_read(port: Port, wanted: Port, dtype: str | None) -> Port:
+    """Only a format that the host can make is taken; for any other the weight stays plain."""
+    if wanted.physical.format in formats.HOST:
+        return port.with_device(replace(wanted.physical, dtype=dtype))
+    return port.laid_out(formats.DEFAULT, dtype)
+
+
+def _warn_if_guessed(
+    rewriter: Rewriter,
+    node: Node,
+    request: Request,
+    choice: Choice,
+    guessed: set[tuple[str, str | None]],
+) -> None:
+    """Once for each op and dtype."""
+    is_listed = request.op in rewriter.target.ops
+    dtype = request.ports[request.positions[0]].dtype if is_listed else None
+    if (is_listed and choice.tier != "fallback") or (request.op, dtype) in guessed:
+        return
+    guessed.add((request.op, dtype))
+    what = f"{node.op} on {request.ports[request.positions[0]]}" if is_listed else node.op
+    message = f"{rewriter.target.name} has no kernel for {what}; it is assumed to run unconverted."
+    rewriter.warn(node, "no-kernel", message)

@@ -1,0 +1,140 @@
+"""Putting conversions into a graph, and taking them out."""
+
+from collections.abc import Iterable
+
+from passlens.conversions.planning import Hop, cast_hop, packing, traffic, unpacking
+from passlens.engine import Rewriter
+from passlens.ir import Graph, Input, Node, Port, Ref, freeze
+from passlens.ir.device_shapes import CUBE
+from passlens.ir.dtypes import short_name
+from passlens.ir.order import execution_order
+from passlens.ops import definition_of
+from passlens.ops.plumbing import hands_on, is_ordering_input
+
+INTERNAL_OUTPUT = "internal_output"
+"""The port attribute that marks an output which another graph reads as the device holds it."""
+
+_RNN_SIZES = ("input_size", "hidden_size")
+
+
+def add_hops(rewriter: Rewriter, source: Ref, hops: Iterable[Hop], origin: Node) -> list[Node]:
+    """Carry out a plan on behalf of `origin`, from which a TransDataRNN takes its sizes."""
+    chain = []
+    for op, have, want, attrs in hops:
+        if op == "TransDataRNN":
+            attrs = attrs.updated({key: origin.attrs.get(key, CUBE) for key in _RNN_SIZES})
+        chain.append(rewriter.add(op, [Input(source, have)], [want], origin=origin, attrs=attrs))
+        source = chain[-1].out()
+    return chain
+
+
+def add_cast(rewriter: Rewriter, source: Ref, have: Port, dtype: str | None, origin: Node) -> Node:
+    return add_hops(rewriter, source, [cast_hop(have, dtype)], origin)[0]
+
+
+def add_packing(rewriter: Rewriter, source: Ref, want: Port, origin: Node) -> list[Node]:
+    return add_hops(rewriter, source, packing(want, want.physical.dtype), origin)
+
+
+def add_unpacking(rewriter: Rewriter, source: Ref, have: Port, origin: Node) -> list[Node]:
+    return add_hops(rewriter, source, unpacking(have, have.physical.dtype), origin)
+
+
+def splice_after(rewriter: Rewriter, output: Ref, uses: Iterable[Ref], last: Node) -> None:
+    """Make `uses` read `last`, which converts `output`. An internal mark moves along."""
+    graph = rewriter.graph
+    rewriter.redirect(output, last.out(), uses)
+    port = graph.port(output)
+    if port.attrs.get(INTERNAL_OUTPUT):
+        unmarked = port.replace(attrs=port.attrs.without(INTERNAL_OUTPUT))
+        rewriter.set_output(graph[output.node], output.index, unmarked)
+        marked = graph.port(last.out()).replace(attrs=freeze({INTERNAL_OUTPUT: True}))
+        rewriter.set_output(last, 0, marked)
+    describe_downstream(rewriter, last.out())
+
+
+def data_uses(rewriter: Rewriter, output: Ref) -> list[Ref]:
+    """The inputs that read an output for its data, and not only to run after it."""
+    graph = rewriter.graph
+    return [use for use in graph.uses(output) if not is_ordering_input(graph[use.node], use.index)]
+
+
+def describe_downstream(rewriter: Rewriter, output: Ref) -> None:
+    """Plumbing has no layout of its own, so its ports repeat the device side of what feeds it."""
+    graph = rewriter.graph
+    pending, seen = [output], {output}
+    while pending:
+        device = graph.port(source := pending.pop()).device
+        for use in graph.uses(source):
+            reader = graph[use.node]
+            if definition_of(reader).family != "plumbing":
+                continue
+            passes_it = use.index == 0 and hands_on(reader) and bool(reader.outputs)
+            if passes_it or is_ordering_input(reader, use.index):
+                port = reader.inputs[use.index].port
+                rewriter.set_input(reader, use.index, port=port.with_device(device))
+            if passes_it and reader.out() not in seen:
+                rewriter.set_output(reader, 0, reader.outputs[0].with_device(device))
+                seen.add(reader.out())
+                pending.append(reader.out())
+
+
+def remove_unread(rewriter: Rewriter, nodes: Iterable[Node | None]) -> None:
+    """Remove those of `nodes` that nothing reads any more, then the constants only they read."""
+    graph = rewriter.graph
+    pending = [node for node in nodes if node is not None]
+    for stale in pending:
+        if stale.id not in graph or is_read(rewriter, node := graph[stale.id]):
+            continue
+        producers = (graph.producer(node, index) for index in range(len(node.inputs)))
+        pending += [producer for producer in producers if producer and is_fixed_weight(producer)]
+        if graph.is_used(node):
+            rewriter.bypass(node, ())
+        else:
+            rewriter.remove(node)
+
+
+def is_read(rewriter: Rewriter, node: Node) -> bool:
+    return any(
+        rewriter.graph.use_count(node.out(index)) or port.attrs.get(INTERNAL_OUTPUT)
+        for index, port in enumerate(node.outputs)
+    )
+
+
+def is_fixed_weight(node: Node) -> bool:
+    """A constant that nothing may write, so that it can be converted before the model loads."""
+    return node.constant is not None and node.constant.kind != "parameter"
+
+
+def is_kernel(node: Node) -> bool:
+    return "virtual" not in definition_of(node).traits
+
+
+def cast_text(cast: Node) -> str:
+    before, after = cast.inputs[0].port.physical.dtype, cast.outputs[0].physical.dtype
+    return f"{short_name(before)} to {short_name(after)}"
+
+
+def is_conversion(node: Node) -> bool:
+    """A TransData or Cast, or a Reshape or Transpose that a pass inserted along with one."""
+    definition = definition_of(node)
+    is_helper = bool(node.inserted_by) and definition.name in ("Reshape", "Transpose")
+    return is_helper or definition.name in ("TransData", "TransDataRNN", "Cast")
+
+
+def run_time_nodes(graph: Graph) -> set[int]:
+    """The nodes that depend on a graph input, as opposed to on weights alone."""
+    found: set[int] = set()
+    for node in graph.current(execution_order(graph)):
+        sources = [edge.source.node for edge in node.inputs if edge.source]
+        is_own_source = not sources or node.subgraphs or "side-effect" in definition_of(node).traits
+        if node.constant is None and (is_own_source or not found.isdisjoint(sources)):
+            found.add(node.id)
+    return found
+
+
+def run_time_bytes(graph: Graph) -> int:
+    """What the conversions read and write at each inference, dynamic ones left out."""
+    nodes = filter(is_conversion, graph.current(run_time_nodes(graph)))
+    ends = ((n.op, n.inputs[0].port, n.outputs[0]) for n in nodes if n.inputs and n.outputs)
+    return sum([traffic(*each) or 0 for each in ends])
