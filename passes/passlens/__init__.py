@@ -6,7 +6,8 @@ The names in `__all__` are the public API. Every module below this one is privat
 from passlens.analysis.debugger import Debugger
 from passlens.analysis.history import history
 from passlens.api import run
-from passlens.engine import Pass, PassError, Rewriter, Step, option, register
+from passlens.conversions.strategy import Strategy
+from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
 from passlens.engine.run import Run
 from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
@@ -34,8 +35,10 @@ __all__ = [
     "Port",
     "Ref",
     "Rewriter",
+    "Role",
     "Run",
     "Step",
+    "Strategy",
     "Trace",
     "assert_rewrites",
     "explain",

@@ -1,16 +1,20 @@
 """Starting a run."""
 
+from collections.abc import Iterator
+from itertools import takewhile
 from os import PathLike
 from typing import Unpack
 
 from passlens.analysis.numerics import NumericCheck
 from passlens.engine.course import Turn
-from passlens.engine.pass_specs import build_pass
+from passlens.engine.pass_roles import has_role, passes_with_role
+from passlens.engine.pass_specs import build_pass, pass_names
+from passlens.engine.roles import Role
 from passlens.engine.run import Observer, Run
 from passlens.engine.settings import Settings
 from passlens.engine.verifier import Verifier
 from passlens.io import load
-from passlens.ir import Graph
+from passlens.ir import Graph, Node, Notice
 from passlens.options import RunOptions as RunOptions
 from passlens.options import read_target as read_target
 from passlens.options import resolve_settings as resolve_settings
@@ -32,7 +36,27 @@ def start(graph: Graph, settings: Settings) -> Run:
     if settings.numerics:
         observers.append(check := NumericCheck(graph, settings))
         graph = check.first
-    return Run(graph, first.passes, first.target, first.settings, observers, later)
+    run = Run(graph, first.passes, first.target, first.settings, observers, later)
+    run.trace.summary.warnings.extend(_missing_shapes(graph, settings))
+    return run
+
+
+def _missing_shapes(graph: Graph, settings: Settings) -> Iterator[Notice]:
+    """Warn if a pass that needs shapes comes before inference, and they are missing or outdated."""
+    before = takewhile(
+        lambda name: not has_role([name], Role.INFERS_SHAPES), pass_names(settings.passes)
+    )
+    if not (needing := passes_with_role(before, Role.NEEDS_SHAPES)):
+        return
+    why = f"{needing[0]} needs shapes, but no pass before it infers them"
+    if settings.shapes:
+        yield Notice("missing-shapes", f"{why}, so it does not see the given input shapes.")
+    elif node := next(filter(_lacks_shape, graph), None):
+        yield Notice("missing-shapes", f"{why}, and {node.name} has none.", node.name)
+
+
+def _lacks_shape(node: Node) -> bool:
+    return node.constant is None and any(port.shape is None for port in node.outputs)
 
 
 def _turns(settings: Settings) -> list[Turn]:

@@ -1,6 +1,7 @@
 """The written form of a list of passes: `a,b{key=value,other=value},c+d`."""
 
 import re
+from collections.abc import Iterable
 
 import msgspec
 
@@ -8,13 +9,28 @@ from passlens.engine.driver import Interleaved, NodePass
 from passlens.engine.passes import Pass, option_types, pass_named
 from passlens.errors import UsageError, unknown_name
 
+_COMMAS = re.compile(r"[\uff0c\u3001\n]")
 _SPEC = re.compile(r"\s*([^\s{}]+)\s*(?:\{([^{}]*)\})?\s*")
 
 
 def split_specs(text: str, separator: str = ",") -> list[str]:
-    """Split at the separators that are outside braces."""
-    parts = re.split(re.escape(separator) + r"(?![^{}]*\})", text)
+    """Split at the separators that are outside braces. A line end counts as a comma."""
+    parts = re.split(re.escape(separator) + r"(?![^{}]*\})", _COMMAS.sub(",", text))
     return [part.strip() for part in parts if part.strip()]
+
+
+def parse_passes(passes: str | Iterable[str]) -> list[str]:
+    """Read a list of passes, given as one text or as a list of specs."""
+    return split_specs(passes) if isinstance(passes, str) else list(passes)
+
+
+def write_passes(specs: Iterable[str]) -> str:
+    return ",".join(specs)
+
+
+def pass_names(specs: Iterable[str]) -> list[str]:
+    """The name of each pass, the members of an `a+b` included."""
+    return [spec_name(member) for spec in specs for member in split_specs(spec, "+")]
 
 
 def spec_name(spec: str) -> str:

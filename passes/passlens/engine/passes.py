@@ -29,8 +29,10 @@ class Pass(ABC):
     """Subclass it, set `name`, and yield each committed step from `run`."""
 
     name: ClassVar[str]
-    roles: ClassVar[tuple[Role, ...]] = ()
-    strategy: ClassVar[Strategy | None] = None
+    # These two have no default here: it would become the default of an option of the same name.
+    # Read them with `declared_roles` and `declared_strategy`.
+    roles: ClassVar[tuple[Role, ...]]
+    strategy: ClassVar[Strategy]
     """How it places conversions, if it has the role INSERTS_CONVERSIONS."""
 
     def __init_subclass__(cls) -> None:
@@ -57,6 +59,8 @@ class PassInfo(Struct, frozen=True):
     name: str
     description: str
     options: tuple[OptionInfo, ...]
+    roles: tuple[Role, ...]
+    strategy: Strategy | None
 
 
 P = TypeVar("P", bound=type[Pass])
@@ -72,8 +76,32 @@ def register(pass_class: P) -> P:
     for name, kind in option_types(pass_class).items():
         if kind not in (bool, int, float, str) and origin_of(kind) is not Literal:
             raise UsageError(f"the option {name} must be a bool, int, float, str or Literal")
+    _check_roles(pass_class)
     _PASSES[pass_class.name] = pass_class
     return pass_class
+
+
+def declared_roles(pass_class: type[Pass]) -> tuple[Role, ...]:
+    """Its roles. An option or attribute `roles` that holds no `Role` declares none."""
+    roles = getattr(pass_class, "roles", ())
+    listed = roles if isinstance(roles, tuple | list | set | frozenset) else [roles]
+    return tuple(role for role in Role if any(each is role for each in listed))
+
+
+def declared_strategy(pass_class: type[Pass]) -> Strategy | None:
+    strategy = getattr(pass_class, "strategy", None)
+    return strategy if isinstance(strategy, Strategy) else None
+
+
+def _check_roles(pass_class: type[Pass]) -> None:
+    name, roles = pass_class.__name__, declared_roles(pass_class)
+    if roles and not all(isinstance(each, Role) for each in pass_class.roles):
+        raise UsageError(f"{name}.roles must be a tuple that holds only members of Role")
+    if Role.INSERTS_CONVERSIONS in roles and not declared_strategy(pass_class):
+        choices = " or ".join(f"Strategy.{each.name}" for each in Strategy)
+        raise UsageError(f"{name} inserts conversions, so it needs a strategy: {choices}")
+    if declared_strategy(pass_class) and Role.INSERTS_CONVERSIONS not in roles:
+        raise UsageError(f"{name} has a strategy, so it needs Role.INSERTS_CONVERSIONS in roles")
 
 
 def registered_passes() -> dict[str, type[Pass]]:
@@ -92,7 +120,7 @@ def option_types(pass_class: type[Pass]) -> dict[str, Any]:
 
 
 def describe(pass_class: type[Pass]) -> PassInfo:
-    """The first paragraph of the docstring, and the options."""
+    """Describe a pass: the first paragraph of its docstring, its options and its roles."""
     types = option_types(pass_class)
     options = []
     for field in _fields(pass_class):
@@ -105,7 +133,8 @@ def describe(pass_class: type[Pass]) -> PassInfo:
             OptionInfo(name, type_name, default, field.metadata.get("help", ""), choices)
         )
     summary = inspect.cleandoc(pass_class.__doc__ or "").partition("\n\n")[0]
-    return PassInfo(pass_class.name, " ".join(summary.split()), tuple(options))
+    roles, strategy = declared_roles(pass_class), declared_strategy(pass_class)
+    return PassInfo(pass_class.name, " ".join(summary.split()), tuple(options), roles, strategy)
 
 
 def _fields(pass_class: Any) -> tuple[dataclasses.Field[Any], ...]:

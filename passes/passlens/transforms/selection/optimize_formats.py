@@ -36,7 +36,7 @@ class OptimizeFormats(Pass):
     """
 
     name = "optimize-formats"
-    roles = (Role.REFINES_KERNELS,)
+    roles = (Role.REFINES_KERNELS, Role.OPTIMIZES_FORMATS)
     rules: Rules = option("ge", "The pipeline whose way of inserting conversions is priced.")
     work_limit: int = option(1000, "Branch-and-bound nodes for each connected part of the graph.")
     rehearse_up_to: int = option(

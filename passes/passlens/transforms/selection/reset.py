@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Input, Node, Port, formats
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.transforms.support.editing import is_conversion
@@ -19,6 +19,7 @@ class Reset(Pass):
     """
 
     name = "reset"
+    roles = (Role.RESETS_KERNELS,)
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         for node in rewriter.nodes():
