@@ -180,7 +180,7 @@ class _Case:
             f" but {named(obstacle)} {'before' if self.packs else 'after'} it works on three."
         )
         remedy = (
-            "Lift the whole chain to four dims, with one Unsqueeze and one Squeeze at its border,"
+            "Lift the whole chain to four dims, with one Unsqueeze and one Squeeze at its boundary,"
             " and keep the channels second, so that no Transpose is left between the convolutions."
         )
         return Verdict(obstacle, "conv1d", cause, remedy)

@@ -1,0 +1,10 @@
+## A convolution writes the graph's output.
+# run = { pipeline = "ge" }
+# culprit = "conv"
+# cause = "conv (Conv2D) writes NC1HWC0, but the graph's output is in NCHW"
+# remedy = "Needed: the tensor has to leave NC1HWC0 once."
+# needed = true
+x = Data() -> <f16[1,16,8,8]>
+w = Const() -> <f16[16,16,1,1]> fill=1
+conv = Conv2D(x, w) -> <f16[1,16,8,8]>
+out = NetOutput(conv)

@@ -1,0 +1,11 @@
+## Under allow-fp16 only an op with no float32 kernel runs in float16.
+# run = { pipeline = "ge", precision = "allow-fp16" }
+# culprit = "first"
+# cause = "precision allow-fp16 keeps middle (Relu) in float32"
+# remedy = "Run middle in float16 too, as force-fp16 does, and check the accuracy."
+x = Data() -> <f32[1,16,8,8]>
+w = Const() -> <f32[16,16,1,1]> fill=1
+first = Conv2D(x, w) -> <f32[1,16,8,8]>
+middle = Relu(first) -> <f32[1,16,8,8]>
+second = Conv2D(middle, w) -> <f32[1,16,8,8]>
+out = NetOutput(second)
