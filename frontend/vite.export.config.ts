@@ -7,7 +7,7 @@ export default defineConfig({
     outDir: "../passes/passlens/io/drawing",
     emptyOutDir: true,
     lib: {
-      entry: "src/canvas/headless.ts",
+      entry: "src/canvas/export/headless.ts",
       name: "passlens",
       formats: ["iife"],
       fileName: () => "draw.js",

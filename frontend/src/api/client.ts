@@ -1,8 +1,9 @@
 import createClient from "openapi-fetch";
+import type { paths } from "../wire/schema.generated";
+import type { Schemas } from "../wire/schemas";
 import { patientFetch } from "./connection";
-import type { components, paths } from "./schema.generated";
 
-export type Schemas = components["schemas"];
+export type { Schemas };
 export type GraphInfo = Schemas["GraphInfo"];
 export type RunInfo = Schemas["RunInfo"];
 

@@ -1,3 +1,3 @@
-export { GraphView, type GraphViewHandle, type GraphViewProps } from "./GraphView";
-export { formatColor, type Theme } from "./palette";
-export { TensorLayout } from "./TensorLayout";
+export { formatColor, type Theme } from "./paint/palette";
+export { TensorLayout } from "./tensor/TensorLayout";
+export { GraphView, type GraphViewHandle, type GraphViewProps } from "./view/GraphView";

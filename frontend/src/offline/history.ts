@@ -1,6 +1,6 @@
 /** A node's history, as `passlens.analysis.history` assembles it. */
 
-import type { History, HistoryEntry } from "../debug/records";
+import type { History, HistoryEntry } from "../trace/records";
 import { type Edit, editedId, type Step } from "../trace/records";
 
 /** From this step on, the node of this id has this name. */

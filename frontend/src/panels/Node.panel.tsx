@@ -1,4 +1,3 @@
-import { History } from "../debug/History";
 import type { Node, Ref } from "../graph/model";
 import { endsDisagree } from "../graph/ports";
 import { scopeChain, scopeOf } from "../graph/scopes";
@@ -12,6 +11,7 @@ import { number } from "../ui/text";
 import { inOrder, type NodeSection, type Panel } from "../viewer/parts";
 import { Changes } from "./Changes";
 import { EdgeDetails } from "./EdgeDetails";
+import { History } from "./History";
 import { NodeLink } from "./NodeLink";
 import { SourceLines } from "./SourceLines";
 import { TensorDetails } from "./Tensor";

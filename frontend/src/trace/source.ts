@@ -1,6 +1,5 @@
-import type { History } from "../debug/records";
 import type { OpTable, Snapshot } from "../graph/model";
-import type { Counts, Decline, RuleSource, Step } from "./records";
+import type { Counts, Decline, History, RuleSource, Step } from "./records";
 
 /** All that the viewer reads of a trace. A plain graph is a trace without steps. */
 export interface TraceSource {

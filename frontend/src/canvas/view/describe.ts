@@ -1,0 +1,70 @@
+/** What was drawn, in words: for the tooltip, and for the list that stands in for the canvas. */
+
+import { HEADER_HEIGHT } from "../../graph/bodies";
+import { endsDisagree, portText } from "../../graph/ports";
+import { centreOf, overlaps } from "../drawing/geometry";
+import type { Mark } from "../paint/palette";
+import type { Pane, Picture, Target } from "../paint/pane";
+
+export interface ListedNode {
+  readonly target: Target;
+  readonly name: string;
+  readonly op: string;
+  readonly mark: Mark | undefined;
+  /** The middle of its header, in pixels from the top left of the view. */
+  readonly x: number;
+  readonly y: number;
+  readonly side: Pane["side"];
+}
+
+const MOST_LISTED = 300;
+
+/** In reading order. A node that two panes show is listed as the last one has it. */
+export function listNodes(panes: readonly Pane[], paneStride: number): ListedNode[] {
+  const listed = new Map<number | string, ListedNode>();
+  panes.forEach((pane, index) => {
+    let count = 0;
+    for (const { target, shape, mark } of pane.hits) {
+      if (target.kind === "edge" || target.kind === "subgraph") continue;
+      if (Array.isArray(shape) || !overlaps(shape, pane.view)) continue;
+      if (++count > MOST_LISTED) break;
+      const node =
+        target.kind === "node" ? pane.node(target.id) : { name: target.scope, op: "Scope" };
+      const [x, y] = centreOf({ ...shape, height: Math.min(shape.height, HEADER_HEIGHT) });
+      listed.set(target.kind === "node" ? target.id : target.scope, {
+        target,
+        name: node?.name ?? "",
+        op: node?.op ?? "",
+        mark,
+        x: Math.round((x - pane.view.x) / pane.pixel + index * paneStride),
+        y: Math.round((y - pane.view.y) / pane.pixel),
+        side: pane.side,
+      });
+    }
+  });
+  return [...listed.values()].sort((a, b) => a.y - b.y || a.x - b.x);
+}
+
+/** A heading, and lines under it. */
+export function describe(target: Target, { frame, heat }: Picture): string[] {
+  if (target.kind === "scope") return [target.scope, "Double-click to expand"];
+  if (target.kind === "subgraph") return ["Open this subgraph"];
+  if (target.kind === "node") {
+    const node = frame.after(target.id) ?? frame.before(target.id);
+    if (!node) return [];
+    const value = heat?.values.get(node.id);
+    const lines = [
+      node.name,
+      node.inserted_by ? `${node.op}, added by ${node.inserted_by}` : node.op,
+    ];
+    return heat && value !== undefined ? [...lines, `${heat.title}: ${heat.format(value)}`] : lines;
+  }
+  const consumer = frame[target.side](target.id);
+  const input = consumer?.inputs?.[target.input];
+  if (!consumer || !input?.source) return [];
+  const producer = frame[target.side](input.source[0]);
+  const given = producer?.outputs?.[input.source[1]] ?? {};
+  const heading = `${producer?.name}:${input.source[1]} → ${consumer.name}, input ${target.input}`;
+  if (!endsDisagree(given, input.port)) return [heading, portText(given)];
+  return [heading, `Given: ${portText(given)}`, `Expected: ${portText(input.port)}`];
+}
