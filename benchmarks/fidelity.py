@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import passlens
+from passlens.conversions.kinds import run_time_nodes
 from passlens.ir import Graph, Node
 from passlens.ir.graph import TRANSDATA_OPS
-from passlens.transforms.support.editing import run_time_nodes
 
 MODELS = {
     "hpa": "ge/hpa/ge_proto_00037_Build.txt",

@@ -14,8 +14,8 @@ import onnx
 import passlens
 from benchmarks.fidelity import MODELS
 from passlens import Graph
+from passlens.conversions.cost import run_time_bytes
 from passlens.options import RunOptions
-from passlens.transforms.support.editing import run_time_bytes
 
 MINILM_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 

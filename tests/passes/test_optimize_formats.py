@@ -8,6 +8,7 @@ import pytest
 
 import passlens
 from passlens import Rewriter
+from passlens.conversions.cost import run_time_bytes
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError
 from passlens.targets import load_target
@@ -15,7 +16,6 @@ from passlens.transforms.selection.optimum.pricing import Pricing, legal_kernels
 from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
 from passlens.transforms.selection.optimum.solver import solve
 from passlens.transforms.selection.select_kernels import set_kernel
-from passlens.transforms.support.editing import run_time_bytes
 from tests.random_graphs import random_graph
 from tests.shared_files import light_model
 

@@ -7,8 +7,8 @@ import pytest
 
 import passlens
 from benchmarks import fidelity
+from passlens.conversions.kinds import run_time_nodes
 from passlens.ir.verify import verify
-from passlens.transforms.support.editing import run_time_nodes
 from tests.shared_files import LIGHT_MODELS, light_model, shared
 
 PIPELINES = ["mindspore", "ge"]

@@ -7,8 +7,10 @@ without being carried out.
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from passlens.conversions.agreement import mismatch, needs_transdata, same_memory_layout
+from passlens.conversions.strategy import Strategy
 from passlens.ir import Attrs, Port, formats, freeze
-from passlens.ir.device_shapes import CUBE, needs_padding, pad_shape
+from passlens.ir.device_shapes import needs_padding, pad_shape
 from passlens.ir.dtypes import bit_width
 from passlens.ir.shapes import has_rank, is_static
 
@@ -20,19 +22,6 @@ class Hop(NamedTuple):
     have: Port
     want: Port
     attrs: Attrs
-
-
-def needs_transdata(port: Port) -> bool:
-    """Whether the port's layout differs from the default in memory, not only in name."""
-    if port.is_default or not port.is_tensor:
-        return False
-    return port.physical.format == "ND_RNN_BIAS" or not is_layout_free(port)
-
-
-def is_layout_free(port: Port) -> bool:
-    """A scalar, or a vector of whole blocks, lies the same way in every format."""
-    shape = port.shape
-    return shape is not None and (not shape or (len(shape) == 1 and shape[0] % CUBE == 0))
 
 
 @lru_cache(maxsize=8192)
@@ -75,64 +64,44 @@ def unpacking(have: Port, dtype: str | None) -> tuple[Hop, ...]:
 
 
 @lru_cache(maxsize=8192)
-def plan(have: Port, want: Port, at_run_time: bool = True) -> tuple[Hop, ...]:
-    """The conversions that an edge needs; none if its ends agree.
-
-    At run time a TransData works on the narrower dtype. A weight is laid out first, as in GE.
-    """
-    if not have.is_tensor or not want.is_tensor:
+def plan(strategy: Strategy, have: Port, want: Port, at_run_time: bool = True) -> tuple[Hop, ...]:
+    """The conversions that a strategy leaves on an edge; none if its ends agree."""
+    if mismatch(have, want) is None:
         return ()
     source, target = have.physical.dtype, want.physical.dtype
-    if source == target or source is None or target is None:
+    if source is None or target is None:
         return _layout_plan(have, want, source or target)
+    return _PLANNERS[strategy](have, want, at_run_time)
+
+
+def _on_mismatch(have: Port, want: Port, at_run_time: bool) -> tuple[Hop, ...]:
+    """At run time a TransData works on the narrower dtype. A weight is laid out first, as in GE."""
+    source, target = have.physical.dtype, want.physical.dtype
+    if source == target:
+        return _layout_plan(have, want, source)
     if at_run_time and (bit_width(target) or 0) < (bit_width(source) or 0):
         return cast_hop(have, target), *_layout_plan(have, want, target)
     layout = _layout_plan(have, want, source)
     return *layout, cast_hop(layout[-1].want if layout else have, target)
 
 
-@lru_cache(maxsize=8192)
-def wrapped_plan(have: Port, want: Port) -> tuple[Hop, ...]:
-    """What stays on an edge once both kernels are wrapped and the pairs cancelled, as in MindSpore.
-
-    Between two kernels a TransData works on the model's own dtype.
-    """
+def _wrap_and_cancel(have: Port, want: Port, at_run_time: bool) -> tuple[Hop, ...]:
+    """Each kernel is cast to and from the model's dtype, which is what a TransData works on."""
     source, model, target = have.physical.dtype, have.dtype, want.physical.dtype
-    if not have.is_tensor or not want.is_tensor or None in (source, model, target):
-        return plan(have, want)
-    hops = _layout_plan(have, want, model)
-    if not hops and source == target:
-        return ()
+    if model is None:
+        return _on_mismatch(have, want, at_run_time)
     before = () if source == model else (cast_hop(have, model),)
     after = () if target == model else (cast_hop(want.with_device_dtype(model), target),)
-    return *before, *hops, *after
+    return *before, *_layout_plan(have, want, model), *after
 
 
-def traffic(op: str, have: Port, want: Port) -> int | None:
-    """The bytes that a conversion reads and writes, padding included; None if they are dynamic."""
-    if op == "Reshape":
-        return 0
-    read, written = have.physical.byte_size, want.physical.byte_size
-    return None if read is None or written is None else read + written
-
-
-def lie_alike(have: Port, want: Port) -> bool:
-    """Whether two ends put the elements in the same order. A plain reshape between them is free."""
-    if not needs_transdata(have) and not needs_transdata(want):
-        return True
-    one, other = have.physical, want.physical
-    if (one.format, one.groups) != (other.format, other.groups):
-        return False
-    if one.c0 and other.c0 and one.c0 != other.c0:
-        return False
-    if not is_static(one.shape) or not is_static(other.shape):
-        return True
-    return [dim for dim in one.shape if dim != 1] == [dim for dim in other.shape if dim != 1]
+_PLANNERS = {Strategy.ON_MISMATCH: _on_mismatch, Strategy.WRAP_AND_CANCEL: _wrap_and_cancel}
+"""Each is given ends that disagree, and whose device dtypes are known."""
 
 
 def _layout_plan(have: Port, want: Port, dtype: str | None) -> tuple[Hop, ...]:
     """No kernel goes from one packed format to another, so that takes two steps."""
-    if lie_alike(have, want):
+    if same_memory_layout(have, want):
         return ()
     unpack = unpacking(have, dtype) if needs_transdata(have) else ()
     pack = packing(want, dtype) if needs_transdata(want) else ()

@@ -28,6 +28,9 @@ COMMON = frozenset({"ND", "NCHW", "NCDHW"})
 PLAIN = COMMON | {"NHWC", "HWCN", "CHWN", "NDHWC", "DHWCN", "DHWNC", "NC", "CN", "NCL", "MD"}
 THREE_D = frozenset({"NCDHW", "NDHWC", "DHWCN", "DHWNC", "NDC1HWC0", "FRACTAL_Z_3D"})
 RNN = frozenset({"FRACTAL_ZN_RNN", "ND_RNN_BIAS"})
+# Layouts that only weights are held in, and those of them that record a convolution's groups.
+FILTER = frozenset({"FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_Z_C04", "C1HWNCoC0", "FRACTAL_ZN_RNN"})
+GROUPED = frozenset({"FRACTAL_Z", "FRACTAL_Z_3D"})
 # Layouts that take a tensor of any rank as it is.
 UNPADDED = RNN | {"ND", "NCHW", "FRACTAL_NZ", "FRACTAL_ZZ", "ChannelLast"}
 # Layouts into which the host can convert a weight before it is loaded.

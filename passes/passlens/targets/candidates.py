@@ -8,13 +8,14 @@ from passlens.ir import Graph, Node, Port, formats
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import has_rank
+from passlens.targets import refusals
 from passlens.targets.operands import Request, request_for
-from passlens.targets.patterns import PACKED_FORMATS, objection, stays_default
+from passlens.targets.patterns import PATTERN_FORMATS, objection, stays_default
+from passlens.targets.refusals import Refusal
 from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Slots, Target
 
 # An op whose first dims are batch and channels keeps them there when its rank is short.
 _CHANNELS_SECOND = ("convolution", "pooling", "normalization")
-_FILTER_FORMATS = ("FRACTAL_Z", "FRACTAL_Z_3D")
 _ELEMENTWISE = ("agnostic", "broadcast")
 _GUESSED = OpKernels(
     (Kernel(Slots((ANY,), (ANY,)), Slots((formats.DEFAULT,), (formats.DEFAULT,)), "assumed"),)
@@ -22,7 +23,7 @@ _GUESSED = OpKernels(
 
 
 class Layout(NamedTuple):
-    """A device format, with what must be equal for two tensors to lie alike in it."""
+    """A device format, with what must be equal for two tensors to share a memory layout."""
 
     format: str = formats.DEFAULT
     groups: int = 1
@@ -111,21 +112,20 @@ def has_kernel(graph: Graph, target: Target, node: Node, ports: tuple[Port, ...]
     )
 
 
-def format_objection(target: Target, request: Request, format: str) -> str | None:
-    """Why the op has no kernel whose main tensor is in a packed format, as a clause."""
+def format_objection(target: Target, request: Request, format: str) -> Refusal | None:
+    """Why the op has no kernel whose main tensor is in a packed format."""
     if request.op not in target.ops:
-        return f"{target.name} lists no kernel for {request.op}, so the default format is assumed"
+        return refusals.unlisted_op(target=target.name, op=request.op)
     entry = target.ops[request.op]
     listed = {name for k in entry.kernels for name in (k.formats.inputs[0], k.formats.outputs[0])}
     if format in listed:
         return None
-    if entry.pattern == "fixed" or format not in PACKED_FORMATS:
-        names = sorted("the default format" if n == formats.DEFAULT else n for n in listed - {ANY})
-        return f"its kernels on {target.name} work only in {' or '.join(names) or 'other formats'}"
+    if entry.pattern == "fixed" or format not in PATTERN_FORMATS:
+        return refusals.other_formats_only(target=target.name, listed=sorted(listed - {ANY}))
     dtypes = [request.ports[position].dtype for position in request.positions]
     sizes = [target.c0("float16" if is_float(dtype) else dtype) for dtype in dtypes or [None]]
     if entry.pattern in _ELEMENTWISE and min(sizes) != max(sizes):
-        return f"its dtypes are packed in blocks of different sizes, {min(sizes)} and {max(sizes)}"
+        return refusals.mixed_block_sizes(smallest=min(sizes), largest=max(sizes))
     return objection(entry.pattern, request, format, sizes[0])
 
 
@@ -166,7 +166,7 @@ def _listed_layouts(request: Request, entry: OpKernels, names: tuple[str, ...]) 
         rank = len(request.ports[position].shape or ())
         if request.family in _CHANNELS_SECOND and rank in (2, 3):
             reshape_type = "NCH"[:rank]
-        groups = request.groups if format in _FILTER_FORMATS else 1
+        groups = request.groups if format in formats.GROUPED else 1
         layouts.append(Layout(format, groups, reshape_type))
     for slot, position in enumerate(request.positions):
         if position in request.fused_inputs:
@@ -182,7 +182,7 @@ def _pattern_layouts(
     if entry.pattern == "fixed" or not ports:
         return
     c0 = target.c0(dtypes[0])
-    legal = [Layout(f) for f in PACKED_FORMATS if not objection(entry.pattern, request, f, c0)]
+    legal = [Layout(f) for f in PATTERN_FORMATS if not objection(entry.pattern, request, f, c0)]
     if entry.pattern == "agnostic":
         legal += also
     elif len({port.shape for port in ports}) == 1:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from passlens.analysis.explain.dtype_causes import dtype_verdict, dtypes_of, model_cast_verdict
 from passlens.analysis.explain.layout_causes import layout_verdict
 from passlens.analysis.explain.verdicts import Inquiry, Verdict, named
-from passlens.conversions.planning import traffic
+from passlens.conversions.cost import traffic
 from passlens.ir import Device, Node, Ref
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from passlens.conversions.planning import needs_transdata
+from passlens.conversions.agreement import needs_transdata
+from passlens.conversions.kinds import is_kernel
 from passlens.engine.settings import Pin, Settings
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import is_float
@@ -23,7 +24,6 @@ from passlens.targets.candidates import (
 from passlens.targets.operands import Request, request_for
 from passlens.targets.table import ANY, Evidence
 from passlens.transforms.selection.alternatives import handles_tuples
-from passlens.transforms.support.editing import is_kernel
 
 Ports = tuple[Port, ...]
 
@@ -231,8 +231,8 @@ def _pretended(target: Target, request: Request, dtypes: Dtypes, format: str) ->
 
 @lru_cache(maxsize=4096)
 def _format_objection(target: Target, request: Request, format: str) -> str:
-    if why := format_objection(target, request, format):
-        return why
+    if refusal := format_objection(target, request, format):
+        return refusal.text
     rows = (
         row for row in dtype_options(target, request) if _in_format(target, request, row, format)
     )

@@ -4,10 +4,10 @@ from passlens.analysis.explain.culprits import Finding
 from passlens.analysis.explain.demands import DtypeDemand, Objection
 from passlens.analysis.explain.flow import SIGNATURE_PASS, Direction, Edge, opposite
 from passlens.analysis.explain.verdicts import Inquiry, Verdict, border_text, named, undone
+from passlens.conversions.kinds import is_kernel
 from passlens.ir import Node
 from passlens.ir.dtypes import bit_width, is_float
 from passlens.ops import definition_of
-from passlens.transforms.support.editing import is_kernel
 
 
 def dtypes_of(cast: Node) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from passlens.analysis.explain.rehearsals import Reruns
 from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum
 from passlens.analysis.explain.trials import Trials
 from passlens.analysis.explain.verdicts import Inquiry, Verdict
-from passlens.conversions.planning import traffic
+from passlens.conversions.cost import traffic
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.ir import Graph, Node, Ref

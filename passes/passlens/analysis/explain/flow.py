@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from passlens.conversions.kinds import is_conversion, run_time_nodes
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.support.editing import is_conversion, run_time_nodes
 
 SIGNATURE_PASS = "resolve-signatures"
 MAX_READERS = 8

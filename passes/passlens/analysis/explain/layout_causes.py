@@ -4,12 +4,13 @@ from passlens.analysis.explain.culprits import Finding
 from passlens.analysis.explain.demands import FormatDemand, Objection
 from passlens.analysis.explain.flow import Direction, Edge, opposite
 from passlens.analysis.explain.verdicts import Inquiry, Verdict, border_text, named, undone
-from passlens.conversions.planning import lie_alike, needs_transdata, traffic
+from passlens.conversions.agreement import needs_transdata, same_memory_layout
+from passlens.conversions.cost import traffic
+from passlens.conversions.kinds import is_kernel
 from passlens.ir import Node, Port
 from passlens.ir.device_shapes import CUBE
 from passlens.ir.shapes import is_static, shape_text
 from passlens.ops import definition_of
-from passlens.transforms.support.editing import is_kernel
 
 _FILTER_FORMATS = ("FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_Z_C04", "C1HWNCoC0", "FRACTAL_ZN_RNN")
 _IMAGE_CHANNELS = 4
@@ -34,7 +35,7 @@ def layout_verdict(inquiry: Inquiry, node: Node, edges: list[Edge]) -> Verdict:
 
 
 def _ends_agree(edge: Edge) -> bool:
-    return lie_alike(edge.have, edge.want) and edge.have.is_default == edge.want.is_default
+    return same_memory_layout(edge.have, edge.want) and edge.have.is_default == edge.want.is_default
 
 
 class _Case:

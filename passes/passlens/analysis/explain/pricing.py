@@ -6,7 +6,9 @@ from functools import lru_cache
 
 from passlens.analysis.explain.demands import Ports
 from passlens.analysis.explain.flow import Edge, Flow
-from passlens.conversions.planning import Hop, cast_hop, plan, traffic
+from passlens.conversions.cost import edge_cost
+from passlens.conversions.planning import Hop, plan
+from passlens.conversions.strategy import Strategy
 from passlens.ir import Port, Ref
 
 _DYNAMIC_BYTES = 1 << 20
@@ -19,7 +21,7 @@ class Pricing:
     def __init__(self, flow: Flow, wraps_kernels: bool) -> None:
         """With `wraps_kernels`, as in the mindspore pipeline, TransData see the model's dtype."""
         self._flow = flow
-        self._wraps_kernels = wraps_kernels
+        self._strategy = Strategy.WRAP_AND_CANCEL if wraps_kernels else Strategy.ON_MISMATCH
         self._wanted: defaultdict[Ref, Counter[Port]] = defaultdict(Counter)
         for edges in flow.edges["up"].values():
             for edge in edges:
@@ -37,8 +39,8 @@ class Pricing:
                 wants[edge.want] -= 1
                 wants[changes[node.id][edge.reader.index]] += 1
         return sum(
-            _price(flow.graph.port(output), frozenset(wanted[output]), self._wraps_kernels)
-            - _price(self.output(output, changes), frozenset(+wants), self._wraps_kernels)
+            _price(flow.graph.port(output), frozenset(wanted[output]), self._strategy)
+            - _price(self.output(output, changes), frozenset(+wants), self._strategy)
             for output, wants in after.items()
             if output.node in flow.at_run_time
         )
@@ -46,7 +48,7 @@ class Pricing:
     def hops(self, edge: Edge, changes: Changes) -> tuple[Hop, ...]:
         ports = changes.get(edge.reader.node)
         want = ports[edge.reader.index] if ports else edge.want
-        return _plan(self.output(edge.source, changes), want, self._wraps_kernels)
+        return plan(self._strategy, self.output(edge.source, changes), want)
 
     def output(self, output: Ref, changes: Changes) -> Port:
         node = self._flow.graph[output.node]
@@ -54,20 +56,7 @@ class Pricing:
         return ports[len(node.inputs) + output.index] if ports else node.outputs[output.index]
 
 
-def _plan(have: Port, want: Port, wraps_kernels: bool) -> tuple[Hop, ...]:
-    dtype = have.dtype
-    layout = wraps_kernels and plan(have.with_device_dtype(dtype), want.with_device_dtype(dtype))
-    if not layout:
-        return plan(have, want)
-    there = () if have.physical.dtype == dtype else (cast_hop(have, dtype),)
-    back = () if want.physical.dtype == dtype else (cast_hop(layout[-1].want, want.physical.dtype),)
-    return *there, *layout, *back
-
-
 @lru_cache(maxsize=8192)
-def _price(have: Port, wants: frozenset[Port], wraps_kernels: bool) -> int:
-    """Readers share the conversions with which their plans begin."""
-    plans = [_plan(have, want, wraps_kernels) for want in wants]
-    beginnings = {hops[: at + 1] for hops in plans for at in range(len(hops))}
-    sizes = (traffic(hop.op, hop.have, hop.want) for *_, hop in beginnings)
-    return sum(_DYNAMIC_BYTES if size is None else size for size in sizes)
+def _price(have: Port, wants: frozenset[Port], strategy: Strategy) -> int:
+    cost = edge_cost(strategy, have, wants)
+    return cost.bytes + cost.dynamic * _DYNAMIC_BYTES

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passlens.analysis.explain.flow import Edge, Flow
 from passlens.analysis.explain.report import Trial
-from passlens.conversions.planning import traffic
+from passlens.conversions.cost import traffic
 from passlens.engine.records import encode
 from passlens.ir import Graph
 from passlens.ops import definition_of

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from passlens.analysis.numerics.evaluator import carries_data, data_readers
 from passlens.analysis.numerics.tensors import storage
-from passlens.conversions.planning import lie_alike
+from passlens.conversions.agreement import mismatch
 from passlens.engine.step import Step
-from passlens.ir import Graph, Input, Node, Port, Ref
+from passlens.ir import Graph, Input, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, real_source
 
@@ -104,10 +104,12 @@ def _lost_conversion(use: Ref, before: Graph, after: Graph) -> bool:
     if origin.node not in before or origin.index >= len(before[origin.node].outputs):
         return False
     given = after.port(origin)
-    if storage(before.port(origin)) != storage(given) or _agree(given, new.port):
+    if storage(before.port(origin)) != storage(given) or not mismatch(given, new.port):
         return False
     passed = set()
-    while old.source and _agree(before.port(source := real_source(before, old.source)), old.port):
+    while old.source and not mismatch(
+        before.port(source := real_source(before, old.source)), old.port
+    ):
         node = before[source.node]
         if source == origin or node.id in passed:
             return source == origin
@@ -116,11 +118,6 @@ def _lost_conversion(use: Ref, before: Graph, after: Graph) -> bool:
         passed.add(node.id)
         old = node.inputs[0]
     return False
-
-
-def _agree(have: Port, want: Port) -> bool:
-    dtypes = {have.physical.dtype, want.physical.dtype} - {None}
-    return len(dtypes) < 2 and lie_alike(have, want)
 
 
 def _producers(node: Node) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from passlens.conversions.planning import lie_alike
+from passlens.conversions.agreement import same_memory_layout
 from passlens.errors import PassLensError
 from passlens.ir import Device, Port, Shape, formats
 from passlens.ir.constant import Array
@@ -90,7 +90,7 @@ def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
     have, want = tensor.port.physical.dtype, port.physical.dtype or tensor.port.physical.dtype
     if not converts and have != want:
         raise Misfit(f"it reads {want}, but gets {have}")
-    if not converts or (have == want and lie_alike(tensor.port, port)):
+    if not converts or (have == want and same_memory_layout(tensor.port, port)):
         shape = port.shape if _states_shape(port) and port.shape is not None else tensor.shape
         actual = _actual(storage(port), shape, want, tensor.port.format)
         if math.prod(dims := packed_shape(actual, shape)) == tensor.data.size:
@@ -98,7 +98,7 @@ def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
         if not converts:
             given = f"{tensor.port.physical.format} {shape_text(tensor.data.shape)}"
             raise Misfit(f"it reads {port.physical.format} {shape_text(dims)}, but gets {given}")
-    elif lie_alike(tensor.port, port):
+    elif same_memory_layout(tensor.port, port):
         return read(_rounded(tensor, want), port)
     return write(tensor.logical(), port, tensor.port.format)
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Node
 from passlens.ops import definition_of
 from passlens.ops.plumbing import tuple_index
-from passlens.transforms.support.editing import (
-    describe_downstream,
-    is_conversion,
-    is_read,
-    remove_unread,
-)
+from passlens.transforms.support.editing import describe_downstream, is_read, remove_unread
 
 
 @register

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Constant, Graph, Node, Port
-from passlens.transforms.support.editing import (
-    describe_downstream,
-    is_conversion,
-    is_fixed_weight,
-    remove_unread,
-)
+from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
 
 
 @register

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import run_time_nodes
 from passlens.conversions.planning import Hop, plan
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
 from passlens.ir import Node, Ref
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.support.editing import add_hops, run_time_nodes
+from passlens.transforms.support.editing import add_hops
 
 Made = dict[tuple[Ref, Hop, Ref | None], Ref]
 """The conversions inserted so far, by what they read, what they do and the subgraph they are in."""
@@ -29,7 +30,7 @@ class InsertConversions(Pass):
             for index, source in data_inputs(node):
                 origin = real_source(graph, source)
                 have, want = graph.port(origin), node.inputs[index].port
-                if hops := plan(have, want, origin.node in at_run_time):
+                if hops := plan(Strategy.ON_MISMATCH, have, want, origin.node in at_run_time):
                     yield mend_edge(rewriter, node, index, source, hops, made)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import is_kernel
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Node, Ref
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.support.editing import add_cast, data_uses, is_kernel, splice_after
+from passlens.transforms.support.editing import add_cast, data_uses, splice_after
 
 
 @register

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import ClassVar
 
+from passlens.conversions.kinds import is_kernel
 from passlens.conversions.planning import tensor_of
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Graph, Input, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_uses
-from passlens.transforms.support.editing import is_kernel
 from passlens.transforms.support.rewiring import follow_back, redirect_all
 
 _LAMB_FUSIONS = frozenset({"LambNextMV", "LambNextMVWithDecay", "LambUpdateWithLR"})

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.planning import needs_transdata
+from passlens.conversions.agreement import needs_transdata
+from passlens.conversions.kinds import is_kernel
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
 from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.support.editing import (
-    add_packing,
-    add_unpacking,
-    data_uses,
-    is_kernel,
-    splice_after,
-)
+from passlens.transforms.support.editing import add_packing, add_unpacking, data_uses, splice_after
 
 
 @register

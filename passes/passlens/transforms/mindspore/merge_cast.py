@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import is_kernel
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ops import definition_of
 from passlens.targets.candidates import has_kernel
-from passlens.transforms.support.editing import (
-    cast_text,
-    describe_downstream,
-    is_kernel,
-    remove_unread,
-)
+from passlens.transforms.support.editing import cast_text, describe_downstream, remove_unread
 
 _EXEMPT = frozenset({"Send", "Receive", "StackPush", "StackPop"})
 

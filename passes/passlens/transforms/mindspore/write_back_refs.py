@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from passlens.conversions.planning import Hop, lie_alike, plan, tensor_of
+from passlens.conversions.agreement import same_memory_layout
+from passlens.conversions.planning import Hop, plan, tensor_of
+from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Input, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
@@ -97,14 +99,14 @@ def _write_back(
 
 
 def _differ_in_layout(have: Port, home: Port) -> bool:
-    return not (has_rank(have.shape) and len(have.shape) < 2) and not lie_alike(have, home)
+    return not (has_rank(have.shape) and len(have.shape) < 2) and not same_memory_layout(have, home)
 
 
 def _way_home(have: Port, home: Port) -> tuple[Hop, ...]:
     """The layout first, and then the dtype."""
     if not _differ_in_layout(have, home):
         home = have.with_device_dtype(home.physical.dtype)
-    return plan(have, tensor_of(home), at_run_time=False)
+    return plan(Strategy.ON_MISMATCH, have, tensor_of(home), at_run_time=False)
 
 
 def _run_before_successors(rewriter: Rewriter, node: Node, last: Node, *, of_data: bool) -> None:

@@ -1,5 +1,6 @@
 """The other formats that a node could work in, once its dtypes are settled."""
 
+from passlens.conversions.kinds import is_conversion, is_kernel
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Node
 from passlens.targets import Target
@@ -12,7 +13,6 @@ from passlens.targets.candidates import (
 )
 from passlens.targets.operands import request_for
 from passlens.transforms.selection.choice import pretended_candidates
-from passlens.transforms.support.editing import is_conversion, is_kernel
 
 _TUPLES = ("tuple", "sequence")
 

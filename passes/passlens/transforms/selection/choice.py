@@ -120,7 +120,8 @@ def _in_format(
     ports = [main_port_of(request, candidate) for candidate in offered]
     fits = [port.physical.format == format or (is_plain and port.is_default) for port in ports]
     if not any(fits):
-        why = format_objection(target, request, format) or "none has its dtypes and shapes"
+        refusal = format_objection(target, request, format)
+        why = refusal.text if refusal else "none has its dtypes and shapes"
         raise PassLensError(
             f"{request.op} cannot be pinned to {format}: {why}. Pretend that it supports the"
             " format to see what that would change."

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Input, Node, Port, formats
 from passlens.ir.graph import TRANSDATA_OPS
-from passlens.transforms.support.editing import is_conversion
 
 REPLANNED = "replanned"
 """The run's result that says: the dtypes are a compiler's own, and kernel choice must keep them."""

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from passlens.conversions.kinds import is_kernel, run_time_nodes
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
@@ -17,12 +18,7 @@ from passlens.transforms.selection.alternatives import handles_tuples
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
 from passlens.transforms.selection.reset import REPLANNED
 from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
-from passlens.transforms.support.editing import (
-    describe_downstream,
-    is_fixed_weight,
-    is_kernel,
-    run_time_nodes,
-)
+from passlens.transforms.support.editing import describe_downstream, is_fixed_weight
 
 
 @register

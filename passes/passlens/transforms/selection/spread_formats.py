@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from passlens.conversions.planning import lie_alike, needs_transdata
+from passlens.conversions.agreement import needs_transdata, same_memory_layout
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Graph, Node, Port
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
@@ -49,7 +49,9 @@ def take_format(
     """Give the node a kernel whose port at `position` lies as `offered` does."""
     graph, target, format = rewriter.graph, rewriter.target, offered.physical.format
     for kernel in alternatives(graph, target, rewriter.settings, node, (Layout.of(offered),)):
-        if needs_transdata(kernel.ports[position]) and lie_alike(offered, kernel.ports[position]):
+        if needs_transdata(kernel.ports[position]) and same_memory_layout(
+            offered, kernel.ports[position]
+        ):
             set_kernel(rewriter, node, kernel.ports)
             through = "" if neighbour.id == heavy.id else f", through {neighbour.name}"
             text = f"{node.name} can work in {format}, and takes it from {heavy.name}{through}."
@@ -61,8 +63,8 @@ def take_format(
                 heavy=heavy.name,
                 evidence=kernel.evidence,
             )
-    why = format_objection(target, request_for(graph, node), format)
-    why = why or "no kernel with its dtypes lays this tensor out the same way"
+    refusal = format_objection(target, request_for(graph, node), format)
+    why = refusal.text if refusal else "no kernel with its dtypes lays this tensor out the same way"
     text = f"{node.name} cannot take {format} from {neighbour.name}: {why}."
     rewriter.decline(node, "format-refused", text, format=format, heavy=heavy.name)
     return None

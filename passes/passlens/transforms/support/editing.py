@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from passlens.conversions.planning import Hop, cast_hop, packing, traffic, unpacking
+from passlens.conversions.planning import Hop, cast_hop, packing, unpacking
 from passlens.engine import Rewriter
-from passlens.ir import Graph, Input, Node, Port, Ref, freeze
+from passlens.ir import Input, Node, Port, Ref, freeze
 from passlens.ir.device_shapes import CUBE
 from passlens.ir.dtypes import short_name
-from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, is_ordering_input
 
@@ -106,35 +105,6 @@ def is_fixed_weight(node: Node) -> bool:
     return node.constant is not None and node.constant.kind != "parameter"
 
 
-def is_kernel(node: Node) -> bool:
-    return "virtual" not in definition_of(node).traits
-
-
 def cast_text(cast: Node) -> str:
     before, after = cast.inputs[0].port.physical.dtype, cast.outputs[0].physical.dtype
     return f"{short_name(before)} to {short_name(after)}"
-
-
-def is_conversion(node: Node) -> bool:
-    """A TransData or Cast, or a Reshape or Transpose that a pass inserted along with one."""
-    definition = definition_of(node)
-    is_helper = bool(node.inserted_by) and definition.name in ("Reshape", "Transpose")
-    return is_helper or definition.name in ("TransData", "TransDataRNN", "Cast")
-
-
-def run_time_nodes(graph: Graph) -> set[int]:
-    """The nodes that depend on a graph input, as opposed to on weights alone."""
-    found: set[int] = set()
-    for node in graph.current(execution_order(graph)):
-        sources = [edge.source.node for edge in node.inputs if edge.source]
-        is_own_source = not sources or node.subgraphs or "side-effect" in definition_of(node).traits
-        if node.constant is None and (is_own_source or not found.isdisjoint(sources)):
-            found.add(node.id)
-    return found
-
-
-def run_time_bytes(graph: Graph) -> int:
-    """What the conversions read and write at each inference, dynamic ones left out."""
-    nodes = filter(is_conversion, graph.current(run_time_nodes(graph)))
-    ends = ((n.op, n.inputs[0].port, n.outputs[0]) for n in nodes if n.inputs and n.outputs)
-    return sum([traffic(*each) or 0 for each in ends])

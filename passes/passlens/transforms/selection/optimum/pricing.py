@@ -6,7 +6,10 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from passlens.conversions.planning import Hop, plan, traffic, wrapped_plan
+from passlens.conversions.cost import traffic
+from passlens.conversions.kinds import is_conversion, is_kernel, run_time_nodes
+from passlens.conversions.planning import Hop, plan
+from passlens.conversions.strategy import Strategy
 from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ops.plumbing import data_inputs, hands_on, is_ordering_input, real_source, real_uses
@@ -14,7 +17,6 @@ from passlens.targets.candidates import Layout
 from passlens.transforms.selection.alternatives import alternatives, is_free
 from passlens.transforms.selection.choice import Rules
 from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
-from passlens.transforms.support.editing import is_conversion, is_kernel, run_time_nodes
 
 Ports = tuple[Port, ...]
 Forms = list[tuple[Port, Need | None]]
@@ -28,7 +30,8 @@ class Pricing:
 
     def __init__(self, rewriter: Rewriter, rules: Rules) -> None:
         self._graph = graph = rewriter.graph
-        self._wraps_kernels = rules == "mindspore"
+        self._strategy = Strategy.WRAP_AND_CANCEL if rules == "mindspore" else Strategy.ON_MISMATCH
+        self._wraps_kernels = self._strategy == Strategy.WRAP_AND_CANCEL
         self.is_dynamic = False
         self._running = run_time_nodes(graph)
         running = list(graph.current(sorted(self._running)))
@@ -63,13 +66,13 @@ class Pricing:
 
     def _edge_charges(self, output: Ref, wants: list[Reader]) -> Iterator[Charge]:
         """Readers at one place share a conversion as long as their plans begin alike."""
-        graph, planner = self._graph, wrapped_plan if self._wraps_kernels else plan
+        graph = self._graph
         for have, given in self._forms(output.node, len(graph[output.node].inputs) + output.index):
             callers: defaultdict[Hashable, list[Need | None]] = defaultdict(list)
             last_hops: dict[Hashable, Hop] = {}
             for place, forms in wants:
                 for want, need in forms:
-                    hops = planner(have, want)
+                    hops = plan(self._strategy, have, want)
                     for length, hop in enumerate(hops, 1):
                         callers[key := (place, hops[:length])].append(need)
                         last_hops[key] = hop

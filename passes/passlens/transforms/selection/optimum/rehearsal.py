@@ -6,10 +6,10 @@ own Casts, or merge them into a kernel, and only a rehearsal shows that.
 
 from itertools import dropwhile, takewhile
 
+from passlens.conversions.cost import run_time_bytes
 from passlens.engine import Rewriter
 from passlens.engine.pass_specs import build_pass, spec_name
 from passlens.engine.run import Run
-from passlens.transforms.support.editing import run_time_bytes
 
 _INSERTING = ("insert-conversions", "insert-transdata")
 

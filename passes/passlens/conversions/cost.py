@@ -1,0 +1,51 @@
+"""What conversions cost: the bytes that they read and write at each inference."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from passlens.conversions.kinds import is_conversion, run_time_nodes
+from passlens.conversions.planning import plan
+from passlens.conversions.strategy import Strategy
+from passlens.ir import Graph, Port
+
+
+class Cost(NamedTuple):
+    bytes: int
+    """Moved by the conversions whose size is known."""
+    dynamic: int
+    """How many more conversions there are, of unknown size."""
+
+    @classmethod
+    def of(cls, sizes: Iterable[int | None]) -> "Cost":
+        listed = list(sizes)
+        return cls(sum(filter(None, listed)), listed.count(None))
+
+
+def traffic(op: str, have: Port, want: Port) -> int | None:
+    """The bytes that a conversion reads and writes, padding included; None if they are dynamic."""
+    if op == "Reshape":
+        return 0
+    read, written = have.physical.byte_size, want.physical.byte_size
+    return None if read is None or written is None else read + written
+
+
+def edge_cost(strategy: Strategy, have: Port, wants: Iterable[Port]) -> Cost:
+    """The cost of bringing one tensor to its readers, who share the hops that begin their plans."""
+    plans = [plan(strategy, have, want) for want in wants]
+    beginnings = {hops[: at + 1] for hops in plans for at in range(len(hops))}
+    return Cost.of(traffic(hop.op, hop.have, hop.want) for *_, hop in beginnings)
+
+
+def run_time_cost(graph: Graph) -> Cost:
+    """The cost of the conversions in a graph, without those of weights."""
+    nodes = filter(is_conversion, graph.current(run_time_nodes(graph)))
+    return Cost.of(
+        traffic(node.op, node.inputs[0].port, node.outputs[0])
+        for node in nodes
+        if node.inputs and node.outputs
+    )
+
+
+def run_time_bytes(graph: Graph) -> int:
+    """The bytes of `run_time_cost`, which leave out dynamic conversions."""
+    return run_time_cost(graph).bytes
