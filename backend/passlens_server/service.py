@@ -10,7 +10,7 @@ from typing import Any
 
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
-from passlens.errors import ReadError
+from passlens.errors import reading_file
 from passlens_server.config import Config
 from passlens_server.dispatcher import Dispatcher
 from passlens_server.jobs.catalog import Catalog, take_stock
@@ -71,10 +71,8 @@ class Service:
         """For paths that the operator gave, never a request."""
         async with self.new_folder() as folder:
             origin = Origin("0", path.name, weights_in=str(path.absolute().parent))
-            try:
+            with reading_file(path.name):
                 await to_thread(shutil.copyfile, path, folder / origin.stored_as)
-            except OSError as error:
-                raise ReadError(f"cannot read it: {error.strerror}", file=path.name) from None
             return await self.add_graph(folder, origin, name)
 
     async def add_graph_at(self, run: RunInfo, step: int, name: str) -> GraphInfo:

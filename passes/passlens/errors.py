@@ -1,6 +1,7 @@
 """The errors that a user is meant to read. Anything else that escapes is a bug."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -40,6 +41,22 @@ class ReadError(PassLensError):
 
 class LimitError(ReadError):
     """An input that goes past one of the limits in `passlens.limits`."""
+
+
+@contextmanager
+def reading_file(name: str, *, os_errors: bool = True) -> Iterator[None]:
+    """Turn an `OSError` into a `ReadError`, and name the file in each that names none."""
+    try:
+        yield
+    except OSError as error:
+        if not os_errors:
+            raise
+        raise ReadError(f"cannot read it: {error.strerror}", file=name) from None
+    except RecursionError:
+        raise ReadError("its content is nested too deeply", file=name) from None
+    except ReadError as error:
+        error.file = error.file or name
+        raise
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 from passlens.engine.pass_specs import split_specs
 from passlens.engine.settings import Precision
-from passlens.errors import PassLensError, ReadError
+from passlens.errors import PassLensError, ReadError, reading_file
 from passlens.ir import Port
 from passlens.ops import definition
 from passlens.ops.signature import Parameter, Signature
@@ -101,10 +101,8 @@ def _load_installed() -> None:
 
 
 def _load_file(path: Path) -> None:
-    try:
+    with reading_file(path.name):
         content = path.read_bytes()
-    except OSError as error:
-        raise ReadError(f"cannot read it: {error.strerror}", file=path.name) from None
     if _loaded.get(path) != content:
         _loaded.pop(path, None)
         _execute(path, content)

@@ -1,9 +1,11 @@
-"""Writing files so that a reader, or a crash, never meets half of one."""
+"""The store's files: compressed, shared between owners, and put on the disk."""
 
 import gzip
 import os
 import shutil
 from pathlib import Path
+
+from passlens.io.files import atomic_write
 
 
 def write_compressed(path: Path, content: bytes) -> None:
@@ -15,15 +17,8 @@ def read_compressed(path: Path) -> bytes:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_write(path) as file:
+        file.write(content)
 
 
 def share(source: Path, destination: Path) -> None:

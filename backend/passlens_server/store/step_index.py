@@ -1,7 +1,5 @@
 """What happens where in a stored trace. What is not on disk yet is worked out when asked for."""
 
-import gzip
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -16,7 +14,7 @@ from passlens.engine.records import StepRecord, decode, encode
 from passlens.engine.step import Step
 from passlens.engine.trace import Summary
 from passlens_server.models import ACTIVE
-from passlens_server.store.files import read_compressed
+from passlens_server.store.files import read_compressed, write_compressed
 from passlens_server.store.trace_folder import TraceFolder
 
 SEGMENT_STEPS = 8192
@@ -121,10 +119,5 @@ def _path(folder: TraceFolder, after: int, last: int) -> Path:
 
 def _keep(path: Path, segment: _Segment) -> None:
     """Two workers may do this at once, and a full disk only makes the next question slower."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     with suppress(OSError):
-        try:
-            draft.write_bytes(gzip.compress(encode(segment), compresslevel=1, mtime=0))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_compressed(path, encode(segment))

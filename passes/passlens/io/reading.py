@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from passlens import limits
-from passlens.errors import ReadError
+from passlens.errors import ReadError, reading_file
 from passlens.io.archives import is_archive
 from passlens.io.ge import air, atc_json, om, onnx_text, proto_text, torchair_text
 from passlens.io.mindspore import ir_text, mindir
@@ -31,7 +31,7 @@ class Reader(Protocol):
     def read(self, source: Source) -> Graph: ...
 
 
-# The surer a reader is of its files, the earlier it is asked. The last ones have no magic number.
+# Ordered by how specific each signature is. The last ones have no magic number.
 _READERS: list[Reader] = [
     om,
     atc_json,
@@ -56,7 +56,7 @@ _BY_PRODUCTS = {
 
 
 def load(path: str | PathLike[str]) -> Graph:
-    """Read any graph file. Raises `ReadError`; lesser troubles are in the graph's `warnings`."""
+    """Read any graph file. Raises `ReadError`; smaller problems go in the graph's `warnings`."""
     path = Path(path)
     return read_source(Source(path, path.name, path.parent))
 
@@ -121,15 +121,9 @@ def _read_file(source: Source) -> Graph:
 
 @contextmanager
 def _errors_naming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except ReadError as error:
-        error.file = error.file or source.name
-        raise
-    except IsADirectoryError:
-        hint = "name one graph file in it, or read it as a timeline"
-        raise ReadError(f"this is a folder; {hint}", file=source.name) from None
-    except OSError as error:
-        raise ReadError(f"cannot read it: {error.strerror}", file=source.name) from None
-    except RecursionError:
-        raise ReadError("its content is nested too deeply", file=source.name) from None
+    with reading_file(source.name):
+        try:
+            yield
+        except IsADirectoryError:
+            hint = "name one graph file in it, or read it as a timeline"
+            raise ReadError(f"this is a folder; {hint}") from None

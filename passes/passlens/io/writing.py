@@ -7,6 +7,7 @@ from pathlib import Path
 from passlens.errors import UsageError
 from passlens.io.export.dot import to_dot
 from passlens.io.export.pictures import require_script, to_png, to_svg
+from passlens.io.files import write_file
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_writer import to_text
 from passlens.ir import Graph
@@ -35,8 +36,4 @@ def writer_for(path: Path) -> Writer:
 def save(graph: Graph, path: str | PathLike[str]) -> None:
     """Write a graph in the format that the extension of `path` names."""
     path = Path(path)
-    content = writer_for(path)(graph)
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, writer_for(path)(graph))

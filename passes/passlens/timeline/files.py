@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from passlens.errors import LimitError, ReadError
+from passlens.errors import LimitError, ReadError, reading_file
 from passlens.io.archives import CutShort, is_archive, is_litter, relative_name, unpack
 from passlens.io.source import Source
 from passlens.timeline.dumps import LineageKind, Progress, Skipped
@@ -80,14 +80,18 @@ def gather(
     files: list[DumpFile] = []
     for file in given:
         try:
-            if not is_archive(file.path):
-                files.append(file)
-                continue
+            with reading_file(file.name):
+                is_packed = is_archive(file.path)
+        except ReadError as error:
+            skipped.append(Skipped(file.name, error.message))
+            continue
+        if not is_packed:
+            files.append(file)
+            continue
+        try:
             for member in _members(file, scratch, is_alone=len(given) == 1):
                 files.append(member)
                 progress(f"Unpacking {file.base}", len(files), 0)
-        except OSError as error:
-            skipped.append(Skipped(file.name, f"cannot read it: {error.strerror}"))
         except ReadError as error:
             is_partial = isinstance(error, CutShort) and files
             if isinstance(error, LimitError) or (len(given) == 1 and not is_partial):

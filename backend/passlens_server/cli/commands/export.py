@@ -7,6 +7,7 @@ from typer import Argument, Option
 from passlens.engine.trace import Trace
 from passlens.errors import UsageError
 from passlens.io import load, save
+from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
 from passlens.io.traces.trace_file import (
     SUFFIX,
@@ -14,7 +15,6 @@ from passlens.io.traces.trace_file import (
     is_trace_file,
     reading_trace,
     write_trace,
-    writing_whole,
 )
 from passlens.io.writing import writer_for
 from passlens.timeline import holds_dumps, open_dumps, replay
@@ -54,7 +54,7 @@ def export(
         name, lineage, trace = _open(source, options, lineage, bookkeeping)
         last = len(trace.steps)
         if write := _WHOLE_TRACE.get(output.suffix.lower()):
-            with writing_whole(output) as file:
+            with writing_file(output) as file:
                 write(Recording.of(trace, name, lineage), file)
             say(f"wrote {output}: {last:,} steps")
         else:

@@ -21,7 +21,8 @@ from passlens import limits
 from passlens.engine.records import Snapshot, StepRecord, decode, encode
 from passlens.engine.step import Decline, RuleSource, Step
 from passlens.engine.trace import Summary, Trace
-from passlens.errors import ReadError, UsageError
+from passlens.errors import ReadError, reading_file
+from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
 from passlens.io.traces.trace_checks import check_first_graph, check_summary, replay_checked
 from passlens.io.traces.weightless import NO_LARGE_WEIGHTS, Weightless
@@ -81,7 +82,7 @@ class Recording(NamedTuple):
 
 def save_trace(trace: Trace, path: str | PathLike[str]) -> None:
     """Write a trace as one file, without its large weights."""
-    with writing_whole(Path(path)) as file:
+    with writing_file(Path(path)) as file:
         write_trace(Recording.of(trace, trace.first.name), file)
 
 
@@ -116,36 +117,14 @@ def batches(items: Iterable[T], length: int) -> Iterator[list[T]]:
 
 
 @contextmanager
-def writing_whole(path: Path) -> Iterator[BinaryIO]:
-    """A failure leaves what was at `path` as it was."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-
-
-@contextmanager
 def reading_trace(path: Path, name: str) -> Iterator["TraceReader"]:
     """Errors call the file `name`."""
-    try:
+    with reading_file(name):
         file = path.open("rb")
-    except OSError as error:
-        raise ReadError(f"cannot read it: {error.strerror}", file=name) from None
-    try:
-        with file:
-            _check_version(file.readline(64))
-            yield TraceReader(BufferedReader(gzip.GzipFile(fileobj=file), 1 << 20))
-    except ReadError as error:
-        error.file = name
-        raise
-    except RecursionError:
-        raise ReadError("its content is nested too deeply", file=name) from None
+    # An `OSError` in the caller's block, such as a full disk, says nothing about this file.
+    with file, reading_file(name, os_errors=False):
+        _check_version(file.readline(64))
+        yield TraceReader(BufferedReader(gzip.GzipFile(fileobj=file), 1 << 20))
 
 
 class TraceReader:
