@@ -5,6 +5,8 @@ from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 
+_TUPLES = ("tuple", "sequence")
+
 
 def is_kernel(node: Node) -> bool:
     """Whether the node runs on the device, unlike an input, a constant or plumbing."""
@@ -30,6 +32,16 @@ def is_pass_through(node: Node) -> bool:
     definition = definition_of(node)
     converts = definition.family == "conversion" or "reshape" in definition.traits
     return (converts or definition.name == "TensorMove") and bool(node.inputs and node.outputs)
+
+
+def handles_tuples(graph: Graph, node: Node) -> bool:
+    """Whether the node reads or makes a tuple, whose elements keep their default format."""
+    for index, edge in enumerate(node.inputs):
+        producer = graph.producer(node, index)
+        is_tuple = producer and (edge.port.dtype in _TUPLES or producer.op == "MakeTuple")
+        if producer and is_tuple and not producer.constant:
+            return True
+    return any(port.dtype in _TUPLES for port in node.outputs)
 
 
 def has_kernel_chosen(node: Node) -> bool:

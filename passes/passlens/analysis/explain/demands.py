@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from passlens.conversions.agreement import needs_transdata
-from passlens.conversions.kinds import is_kernel
+from passlens.conversions.kinds import handles_tuples, is_kernel
 from passlens.engine.settings import Pin, Settings
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import is_float
@@ -23,7 +23,6 @@ from passlens.targets.candidates import (
 )
 from passlens.targets.operands import Request, request_for
 from passlens.targets.table import ANY, Evidence
-from passlens.transforms.selection.alternatives import handles_tuples
 
 Ports = tuple[Port, ...]
 

@@ -1,6 +1,6 @@
 """The other formats that a node could work in, once its dtypes are settled."""
 
-from passlens.conversions.kinds import is_conversion, is_kernel
+from passlens.conversions.kinds import handles_tuples, is_conversion, is_kernel
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Node
 from passlens.targets import Target
@@ -13,8 +13,6 @@ from passlens.targets.candidates import (
 )
 from passlens.targets.operands import request_for
 from passlens.transforms.selection.choice import pretended_candidates
-
-_TUPLES = ("tuple", "sequence")
 
 
 def is_free(graph: Graph, target: Target, settings: Settings, node: Node) -> bool:
@@ -41,13 +39,3 @@ def alternatives(
         *found,
         *pretended_candidates(target, request, [dtypes], settings.supports.get(node.name)),
     ]
-
-
-def handles_tuples(graph: Graph, node: Node) -> bool:
-    """A tuple's elements keep their default format, so the op that reads or makes it does too."""
-    for index, edge in enumerate(node.inputs):
-        producer = graph.producer(node, index)
-        is_tuple = producer and (edge.port.dtype in _TUPLES or producer.op == "MakeTuple")
-        if producer and is_tuple and not producer.constant:
-            return True
-    return any(port.dtype in _TUPLES for port in node.outputs)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from passlens.conversions.kinds import is_kernel, run_time_nodes
+from passlens.conversions.kinds import handles_tuples, is_kernel, run_time_nodes
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
@@ -14,7 +14,6 @@ from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets.operands import Request, request_for
-from passlens.transforms.selection.alternatives import handles_tuples
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
 from passlens.transforms.selection.reset import REPLANNED
 from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
