@@ -3,7 +3,7 @@ BIN := .venv/bin
 PAGE := backend/passlens_server/static/index.html
 PAGE_SOURCES := $(shell find frontend -path frontend/node_modules -prune -o -type f -print)
 
-.PHONY: run install browser services lint test format wheel bench
+.PHONY: run install browser services lint test test-fast format wheel bench
 
 run: install
 	$(BIN)/passlens serve $(ARGS)
@@ -43,9 +43,15 @@ lint: install
 	$(BIN)/lint-imports
 	npm run --prefix frontend lint
 
+# tests/conftest.py says which tests share a worker.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder --quiet
+
 test: lint browser services
 	npm run --prefix frontend test
-	$(BIN)/pytest --numprocesses 2 --quiet
+	$(PYTEST) --durations=15
+
+test-fast: install
+	$(PYTEST) -m 'not (slow or browser or samples)'
 
 wheel: install
 	$(BIN)/python -m build --wheel
@@ -56,9 +62,9 @@ format: install
 	$(BIN)/ruff format --quiet .
 	npm run --prefix frontend format
 
-# Each runs even if an earlier one has missed its target.
+# Each runs even if an earlier one was over its limit. ARGS='--nodes 5000' makes them short.
 BENCHMARKS ?= viewer pipeline dump_reading debugging read_latency fidelity optimum numerics
 bench: install browser
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	@status=0; for name in $(BENCHMARKS); do echo; echo "== $$name"; \
-	$(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
+	$(BIN)/python -m benchmarks.$$name $(ARGS) || status=1; done; exit $$status

@@ -1,19 +1,19 @@
 """What breakpoints, histories and sharing cost on a long run, next to making that run.
 
-Run: python -m benchmarks.debugging [TOOLS_FOLDER] [NODES]
+Run: python -m benchmarks.debugging [--nodes N]
 
-TOOLS_FOLDER holds make_graph.py, which makes the model. Each figure is the CPU time of the function
-that the service calls in a worker, on a run that is stored as the service stores it.
+Each figure is the CPU time of the function that the service calls in a worker, on a run that is
+stored as the service stores it.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import passlens
+from benchmarks.inputs import option_parser
+from benchmarks.models import model_file
 from passlens.analysis.debugger import Debugger
 from passlens.analysis.history import history
 from passlens.io.reading import collector_paused
@@ -50,11 +50,9 @@ def measures(model: Path, scratch: Path) -> Iterator[tuple[str, float]]:
     yield "Open the trace file", seconds(unpack_trace, scratch / "run.passlens", "run", copy)
 
 
-def main(tools: str = "../shared/tools", nodes: str = "50000") -> None:
+def main(nodes: int) -> None:
     with tempfile.TemporaryDirectory() as scratch, collector_paused():
-        model = Path(scratch, "model.onnx")
-        command = [sys.executable, f"{tools}/make_graph.py", nodes, str(model)]
-        subprocess.run(command, check=True, capture_output=True)
+        model = model_file(Path(scratch), nodes)
         rows = list(measures(model, Path(scratch)))
     print("| Measure | CPU seconds | Share of the run |\n|---|--:|--:|")
     for label, cost in rows:
@@ -62,4 +60,4 @@ def main(tools: str = "../shared/tools", nodes: str = "50000") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(option_parser(__doc__).parse_args().nodes)

@@ -1,9 +1,10 @@
 """How fast GE's text dumps are read, next to protobuf's `text_format`, and in how much memory.
 
-Run: python -m benchmarks.dump_reading [SAMPLES_FOLDER]
+Run: python -m benchmarks.dump_reading [--samples FOLDER]
 
 PassLens is timed from the file to a verified graph, with nothing kept from one file to the next.
 `text_format` is timed only to a message. Each figure is the best CPU time of three turns.
+Exits with 1 if the speed-up or the memory is outside its limit.
 """
 
 import resource
@@ -17,12 +18,13 @@ from typing import Any
 import onnx
 from google.protobuf import text_format
 
+from benchmarks.inputs import option_parser, real_files
 from passlens.io import load
 from passlens.io.ge import shared_parsing
 from passlens.io.proto_schema import message_classes
 
-SPEEDUP_TARGET = 4
-MEGABYTES_TARGET = 500
+MIN_SPEEDUP = 4
+MAX_MEGABYTES = 500
 
 # The peer's schema. It passes over the fields that are left out here.
 GE_MESSAGES = {
@@ -62,7 +64,7 @@ def compare(title: str, paths: list[Path], message_class: Any) -> bool:
     size = sum(path.stat().st_size for path in paths) / 1e6
     rates = f"{size / theirs:.1f} | {size / ours:.1f} | {theirs / ours:.1f}x"
     print(f"| {title} | {size:.1f} | {rates} | {theirs / shared:.1f}x |")
-    return theirs / ours >= SPEEDUP_TARGET
+    return theirs / ours >= MIN_SPEEDUP
 
 
 def peak_megabytes(path: Path) -> float:
@@ -74,23 +76,30 @@ def peak_megabytes(path: Path) -> float:
 
 
 def main(samples: Path) -> int:
-    peak = peak_megabytes(samples / "ge/ncf_ge_onnx_Build.pbtxt.tar.gz")
-    print(f"The 308 MB dump opens in {peak:.0f} MB (target: {MEGABYTES_TARGET}).\n")
-    print("| Files | MB | text_format, MB/s | PassLens, MB/s | Speed-up | With shared parsing |")
-    print("|---|---|---|---|---|---|")
+    met = []
+    for path in real_files(samples, "ge/ncf_ge_onnx_Build.pbtxt.tar.gz"):
+        peak = peak_megabytes(path)
+        print(f"The 308 MB dump opens in {peak:.0f} MB.\n")
+        met.append(peak <= MAX_MEGABYTES)
     ge_model = message_classes("peer", GE_MESSAGES)["Model"]
-    met = [
-        compare(pattern, sorted((samples / "ge").glob(pattern)), message_class)
+    groups = [
+        (pattern, paths, message_class)
         for pattern, message_class in (
             ("hpa/ge_proto*", ge_model),
             ("hpa/ge_onnx*", onnx.ModelProto),
             ("unet/ge_proto*", ge_model),
             ("single_conv/ge_proto*", ge_model),
         )
+        if (paths := real_files(samples, f"ge/{pattern}"))
     ]
-    return 0 if all(met) and peak <= MEGABYTES_TARGET else 1
+    if groups:
+        columns = "Files | MB | text_format, MB/s | PassLens, MB/s | Speed-up | With shared parsing"
+        print(f"| {columns} |\n|---|---|---|---|---|---|")
+    met += [compare(*group) for group in groups]
+    if not all(met):
+        print(f"\nMissed: at least {MIN_SPEEDUP} times as fast, in at most {MAX_MEGABYTES} MB.")
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    default = Path(__file__).parents[2] / "shared/samples"
-    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else default))
+    sys.exit(main(option_parser(__doc__).parse_args().samples))

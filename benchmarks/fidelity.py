@@ -1,27 +1,19 @@
 """How well the `ge` pipeline places TransData, against models that the real compiler built.
 
-Each compiled model is reset and planned anew. An edge is a producer, a consumer and its input,
+Each compiled model is reset and planned again. An edge is a producer, a consumer and its input,
 looking through conversions and Reshapes; it counts if a run-time TransData lies on it.
 
-Run: python -m benchmarks.fidelity [SAMPLES_FOLDER]
+Run: python -m benchmarks.fidelity [--samples FOLDER]
 """
 
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import passlens
+from benchmarks.inputs import compiled_models, option_parser
 from passlens.conversions.kinds import run_time_nodes
 from passlens.ir import Graph, Node
 from passlens.ir.graph import TRANSDATA_OPS
-
-MODELS = {
-    "hpa": "ge/hpa/ge_proto_00037_Build.txt",
-    "a3c": "om/a3c.om",
-    "autoencoder": "om/autoencoder.om",
-    "resnet50": "om/resnet50.json",
-    "tdnn": "om/tdnn.json",
-}
 
 Edge = tuple[str, str, int]
 
@@ -68,7 +60,9 @@ def _is_looked_through(node: Node) -> bool:
 
 
 def main(samples: Path) -> None:
-    outcomes = {name: compare(samples / path) for name, path in MODELS.items()}
+    outcomes = {name: compare(path) for name, path in compiled_models(samples).items()}
+    if not outcomes:
+        return
     print("| Model | Real | Planned | In both | F1 |\n|---|---|---|---|---|")
     for name, outcome in outcomes.items():
         counts = (
@@ -83,4 +77,4 @@ def main(samples: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if sys.argv[1:] else "../shared/samples"))
+    main(option_parser(__doc__).parse_args().samples)

@@ -3,12 +3,12 @@
 Run: python -m benchmarks.numerics [MODEL.onnx ...]
 """
 
-import sys
 import tempfile
 import time
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ import onnxruntime
 from onnx import numpy_helper
 
 import passlens
+from benchmarks.inputs import option_parser
+from benchmarks.models import light_model
 from passlens.analysis.numerics.evaluator import Evaluator
 from passlens.analysis.numerics.sources import Sources, graph_inputs
 from passlens.analysis.numerics.tensors import Tensor
@@ -27,7 +29,6 @@ from passlens.ir import Graph
 from passlens.ir.constant import Array
 from passlens.ops import lookup
 
-LIGHT_MODELS = Path(onnx.__file__).parent / "backend/test/data/light"
 AGREES, DIFFERS, UNCHECKED, NO_PEER = "agrees", "differs", "unchecked", "onnxruntime cannot run it"
 
 
@@ -55,13 +56,18 @@ def loaded(model: onnx.ModelProto) -> Graph:
         return passlens.load(path)
 
 
-def operator_cases() -> Iterator[Any]:
-    """The cases that `onnx` ships, of one node whose op is in our catalog."""
+@cache
+def onnx_cases() -> list[Any]:
+    """Build the test cases that `onnx` ships. This takes seconds, so it is done once."""
     from onnx.backend.test.case.node import collect_testcases
 
     with warnings.catch_warnings(action="ignore"):
-        cases = collect_testcases(None)
-    for case in cases:
+        return collect_testcases(None)
+
+
+def operator_cases() -> Iterator[Any]:
+    """The cases of one node whose op is in our catalog."""
+    for case in onnx_cases():
         first, *others = case.model.graph.node
         if not others and not first.domain and lookup(first.op_type).known:
             yield case
@@ -101,7 +107,7 @@ def _close(ours: list[Array], theirs: list[Array], case: Any) -> bool:
 
 def with_random_weights(name: str) -> onnx.ModelProto:
     """One of onnx's light models, whose weights are otherwise all the same number."""
-    model, random = onnx.load(LIGHT_MODELS / f"light_{name}.onnx"), np.random.default_rng(0)
+    model, random = onnx.load(light_model(name)), np.random.default_rng(0)
     graph = model.graph
     shapes = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
     for node in [node for node in graph.node if node.op_type == "ConstantOfShape"]:
@@ -166,7 +172,10 @@ def print_models(models: Mapping[str, onnx.ModelProto]) -> None:
 
 
 if __name__ == "__main__":
+    parser = option_parser(__doc__)
+    parser.add_argument("models", nargs="*", type=Path, help="in place of the three light models")
+    given = {path.stem: onnx.load(path) for path in parser.parse_args().models}
     print_operator_cases()
     print()
-    light = {name: with_random_weights(name) for name in ("squeezenet", "shufflenet", "resnet50")}
-    print_models(light | {Path(path).stem: onnx.load(path) for path in sys.argv[1:]})
+    light = ("squeezenet", "shufflenet", "resnet50")
+    print_models(given or {name: with_random_weights(name) for name in light})

@@ -2,17 +2,15 @@
 
 Both figures are read off the last graph of a real run. Compiled models are reset and replanned.
 
-Run: python -m benchmarks.optimum [SAMPLES_FOLDER]
+Run: python -m benchmarks.optimum [--samples FOLDER]
 """
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import onnx
-
 import passlens
-from benchmarks.fidelity import MODELS
+from benchmarks.inputs import compiled_models, option_parser
+from benchmarks.models import LIGHT_MODELS, MINILM, minilm
 from passlens import Graph
 from passlens.conversions.cost import run_time_bytes
 from passlens.options import RunOptions
@@ -21,14 +19,14 @@ MINILM_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 def models(samples: Path) -> Iterator[tuple[str, Path, RunOptions]]:
-    from huggingface_hub import hf_hub_download
-
-    for path in sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx")):
+    for path in LIGHT_MODELS:
         yield path.stem.removeprefix("light_"), path, {}
-    minilm = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    yield "MiniLM, 1x128", minilm, {"shapes": dict.fromkeys(MINILM_INPUTS, (1, 128))}
-    for name, relative in MODELS.items():
-        yield f"{name} (compiled)", samples / relative, {"reset": True}
+    if path := minilm():
+        yield "MiniLM, 1x128", path, {"shapes": dict.fromkeys(MINILM_INPUTS, (1, 128))}
+    else:
+        print(f"Skipped: needs {MINILM} from Hugging Face, which cannot be reached.")
+    for name, path in compiled_models(samples).items():
+        yield f"{name} (compiled)", path, {"reset": True}
 
 
 def compare(graph: Graph, options: RunOptions) -> str:
@@ -44,13 +42,14 @@ def compare(graph: Graph, options: RunOptions) -> str:
 
 
 def main(samples: Path) -> None:
+    found = list(models(samples))
     columns = "".join(f" `{p}` greedy, MB | optimum | gain |" for p in ("ge", "mindspore"))
     print(f"| Model |{columns}\n|---|{'--:|' * 6}")
-    for name, path, options in models(samples):
+    for name, path, options in found:
         graph = passlens.load(path)
         cells = [compare(graph, options | {"pipeline": each}) for each in ("ge", "mindspore")]
         print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if sys.argv[1:] else "../shared/samples"))
+    main(option_parser(__doc__).parse_args().samples)

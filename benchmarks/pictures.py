@@ -1,21 +1,19 @@
 """Takes the screenshots of the README and the docs, Netron's among them.
 
-Run: python -m benchmarks.pictures [SHARED_FOLDER]
-
-SHARED_FOLDER holds the samples, and the tool that opens a file in Netron.
+Run: python -m benchmarks.pictures [--samples FOLDER]
 """
 
 import base64
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, Playwright, sync_playwright
 
-from benchmarks.viewer import RESNET, fresh_page, fresh_server
-from tests.server.running import Server
+from benchmarks.inputs import option_parser, real_files
+from benchmarks.models import light_model
+from benchmarks.netron_viewer import netron_server, open_in_netron
+from benchmarks.service import Service
+from benchmarks.viewer import fresh_page, fresh_server
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 SETTLE_MS = 1000
@@ -27,11 +25,11 @@ def show(page: Page, address: str) -> None:
     page.wait_for_timeout(SETTLE_MS)
 
 
-def example(server: Server, name: str) -> dict[str, Any]:
+def example(server: Service, name: str) -> dict[str, Any]:
     return server.ended(server.api.post(f"/examples/{name}").json()["id"])
 
 
-def own_pictures(page: Page, server: Server) -> None:
+def own_pictures(page: Page, server: Service) -> None:
     run = example(server, "resnet50-ge")
     entry = next(each for each in run["passes"] if each["name"] == "insert-conversions")
     show(page, f"{server.url}/runs/{run['id']}?step={entry['first_step']}")
@@ -47,13 +45,14 @@ def own_pictures(page: Page, server: Server) -> None:
     page.get_by_role("dialog").screenshot(path=IMAGES / "what-if.png")
 
 
-def beside_netron(page: Page, server: Server, shared: Path, name: str, model: Path) -> None:
-    show(page, f"{server.url}/graphs/{server.upload(model)}")
-    shots = [page.screenshot()]
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, shared / "tools/time_viewer.py", "netron", model]
-        subprocess.run([*command, "--repeat", "1", "--shots", folder], check=True)
-        shots += [path.read_bytes() for path in Path(folder).glob("*.png")]
+def netron_picture(playwright: Playwright, model: Path) -> bytes:
+    with netron_server(model) as url, fresh_page(playwright) as page:
+        open_in_netron(page, url)
+        page.wait_for_timeout(SETTLE_MS)
+        return page.screenshot()
+
+
+def side_by_side(page: Page, name: str, *shots: bytes) -> None:
     sources = [f"data:image/png;base64,{base64.b64encode(shot).decode()}" for shot in shots]
     images = "".join(f'<img src="{source}" style="border: 1px solid gray">' for source in sources)
     page.goto("about:blank")
@@ -61,12 +60,10 @@ def beside_netron(page: Page, server: Server, shared: Path, name: str, model: Pa
     page.screenshot(path=IMAGES / f"{name}.png", full_page=True)
 
 
-def main(shared: Path) -> None:
-    models = {
-        "densenet121": RESNET.with_name("light_densenet121.onnx"),
-        "inception_v1": RESNET.with_name("light_inception_v1.onnx"),
-        "hpa": max((shared / "samples/ge/hpa").glob("ge_onnx_*")),
-    }
+def main(samples: Path) -> None:
+    models = {name: light_model(name) for name in ("densenet121", "inception_v1")}
+    if stages := real_files(samples, "ge/hpa/ge_onnx_*"):
+        models["hpa"] = stages[-1]
     with (
         sync_playwright() as playwright,
         fresh_server() as server,
@@ -74,8 +71,9 @@ def main(shared: Path) -> None:
     ):
         own_pictures(page, server)
         for name, model in models.items():
-            beside_netron(page, server, shared, name, model)
+            show(page, f"{server.url}/graphs/{server.upload(model)}")
+            side_by_side(page, name, page.screenshot(), netron_picture(playwright, model))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if sys.argv[1:] else "../shared"))
+    main(option_parser(__doc__).parse_args().samples)

@@ -1,8 +1,8 @@
 """How long `passlens run` takes next to onnx-ir, and how it grows with the model.
 
-Run: python -m benchmarks.pipeline [TOOLS_FOLDER]
+Run: python -m benchmarks.pipeline [--nodes N]
 
-TOOLS_FOLDER holds make_graph.py, which makes the models. Exits with 1 if a target is missed.
+Exits with 1 if a ratio is over its limit.
 
 PassLens is timed as a whole process, start-up included, and keeps every step. onnx-ir is timed
 inside its process, from `load` to the end of its CSE pass, without its imports. Each figure is the
@@ -21,14 +21,16 @@ from typing import NamedTuple
 
 import passlens
 import passlens_server
+from benchmarks.inputs import option_parser
+from benchmarks.models import model_file
 from passlens.io.reading import collector_paused
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 
 TURNS = 3
-PEER_TARGET = 15
-GROWTH_TARGET = 13
-OPTIMIZER_TARGET = 2
+PEER_LIMIT = 15
+GROWTH_LIMIT = 13
+OPTIMIZER_LIMIT = 2
 
 PEER = """
 import sys, time, onnx_ir
@@ -82,46 +84,44 @@ def stored_bytes(model: Path, pipeline: str) -> int:
         return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 
-def report(measure: str, figures: str, ratio: float, target: float) -> bool:
-    verdict = "" if ratio <= target else ", missed"
-    print(f"| {measure} | {figures} | {ratio:.1f} | at most {target}{verdict} |", flush=True)
-    return ratio <= target
+def report(measure: str, figures: str, ratio: float, limit: float) -> bool:
+    verdict = "" if ratio <= limit else ", missed"
+    print(f"| {measure} | {figures} | {ratio:.1f} | at most {limit}{verdict} |", flush=True)
+    return ratio <= limit
 
 
 def measure(pipeline: str, models: dict[int, Path]) -> list[bool]:
+    least, middle, most = models
     costs = {size: best_run(path, "--pipeline", pipeline) for size, path in models.items()}
-    ours, peer = costs[10_000].seconds, peer_seconds(models[10_000])
-    optimized = best_run(models[10_000], "--pipeline", pipeline, "--optimize").seconds
+    ours, peer = costs[middle].seconds, peer_seconds(models[middle])
+    optimized = best_run(models[middle], "--pipeline", pipeline, "--optimize").seconds
     rows = [
-        ("10,000 nodes, against onnx-ir", ours, peer, "s", PEER_TARGET),
-        ("10,000 nodes, with and without `--optimize`", optimized, ours, "s", OPTIMIZER_TARGET),
+        (f"{middle:,} nodes, against onnx-ir", ours, peer, "s", PEER_LIMIT),
+        (f"{middle:,} nodes, with and without `--optimize`", optimized, ours, "s", OPTIMIZER_LIMIT),
     ]
-    large, small = costs[50_000], costs[5_000]
-    stored = [stored_bytes(models[size], pipeline) / 1e6 for size in (50_000, 5_000)]
+    large, small = costs[most], costs[least]
+    stored = [stored_bytes(models[size], pipeline) / 1e6 for size in (most, least)]
     for what, one, other, unit in (
         ("time", large.seconds, small.seconds, "s"),
         ("memory", large.peak_bytes / 1e6, small.peak_bytes / 1e6, "MB"),
         ("stored size", *stored, "MB"),
     ):
-        rows.append((f"50,000 against 5,000 nodes, {what}", one, other, unit, GROWTH_TARGET))
+        rows.append((f"{most:,} against {least:,} nodes, {what}", one, other, unit, GROWTH_LIMIT))
     return [
-        report(f"`{pipeline}`, {what}", f"{one:.3g} / {other:.3g} {unit}", one / other, target)
-        for what, one, other, unit, target in rows
+        report(f"`{pipeline}`, {what}", f"{one:.3g} / {other:.3g} {unit}", one / other, limit)
+        for what, one, other, unit, limit in rows
     ]
 
 
-def main(tools: Path) -> bool:
+def main(nodes: int) -> bool:
     # As pip does on installing, and as it did for the peer.
     for package in (passlens, passlens_server):
         compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        models = {size: Path(folder, f"{size}.onnx") for size in (5_000, 10_000, 50_000)}
-        for size, path in models.items():
-            command = [sys.executable, str(tools / "make_graph.py"), str(size), str(path)]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        print("| Measure | Figures | Ratio | Target |\n|---|--:|--:|---|")
+        models = {size: model_file(Path(folder), size) for size in (nodes // 10, nodes // 5, nodes)}
+        print("| Measure | Figures | Ratio | Limit |\n|---|--:|--:|---|")
         return all(measure("ge", models) + measure("mindspore", models))
 
 
 if __name__ == "__main__":
-    sys.exit(not main(Path(sys.argv[1] if sys.argv[1:] else "../shared/tools")))
+    sys.exit(not main(option_parser(__doc__).parse_args().nodes))

@@ -1,14 +1,13 @@
-"""How quickly the service answers while a 50,000-node run is going, and what it adds to the work.
+"""How quickly the service answers while a long run is going, and what it adds to the work.
 
-Run: python -m benchmarks.read_latency [TOOLS_FOLDER]
+Run: python -m benchmarks.read_latency [--nodes N]
 
-TOOLS_FOLDER holds make_graph.py, which makes the models. One client asks for one thing at a time,
-over loopback, on SQLite. The library is timed in this process, on the same file.
+One client asks for one thing at a time, over loopback, on SQLite. The library is timed in this
+process, on the same file.
 """
 
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,10 +18,11 @@ from typing import Any
 import httpx2
 
 import passlens
+from benchmarks.inputs import option_parser
+from benchmarks.models import model_file
+from benchmarks.service import Service
 from passlens.io.reading import collector_paused
-from tests.server.running import Server
 
-UPLOADED_NODES, RUN_NODES = 10_000, 50_000
 PAGE_STEPS = 500
 IDLE_SAMPLES = 100
 
@@ -77,30 +77,29 @@ def spread(samples: list[float]) -> str:
     return f"{1000 * median:.1f} | {1000 * high:.1f}"
 
 
-def main(tools: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
+def main(nodes: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, Service(Path(folder, "data")) as server:
         api = server.api
         api.event_hooks["response"] = [httpx2.Response.raise_for_status]
-        small, large = Path(folder, "small.onnx"), Path(folder, "large.onnx")
-        for nodes, model in ((UPLOADED_NODES, small), (RUN_NODES, large)):
-            command = [sys.executable, str(tools / "make_graph.py"), str(nodes), str(model)]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        small, large = (model_file(Path(folder), size) for size in (nodes // 5, nodes))
         opening = min(seconds(open_in_service, api, small) for _ in range(3))
         loading = min(seconds(passlens.load, small) for _ in range(3))
         running, busy, idle = measure_run(api, open_in_service(api, large))
         bare = seconds(passlens.run(passlens.load(large), pipeline="mindspore").finish)
 
+    if min(map(len, busy.values()), default=0) < 2:
+        sys.exit("the run ended too soon to time requests during it: give more --nodes")
     print("| Request, in ms | During the run: median | 95% | After it: median | 95% |")
     print("|---|---:|---:|---:|---:|")
     for kind, samples in busy.items():
         print(f"| {kind} | {spread(samples)} | {spread(idle[kind])} |")
     print("\n| Work, in seconds | Service | Library alone | Ratio |\n|---|---:|---:|---:|")
     for work, served, alone in (
-        (f"Upload {UPLOADED_NODES:,} nodes and fetch the snapshot", opening, loading),
-        (f"Run `mindspore` on {RUN_NODES:,} nodes", running, bare),
+        (f"Upload {nodes // 5:,} nodes and fetch the snapshot", opening, loading),
+        (f"Run `mindspore` on {nodes:,} nodes", running, bare),
     ):
         print(f"| {work} | {served:.2f} | {alone:.2f} | {served / alone:.2f} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared/tools")
+    main(option_parser(__doc__).parse_args().nodes)

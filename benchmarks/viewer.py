@@ -1,9 +1,9 @@
 """How fast the page opens a graph, next to Netron, and how fast it then steps, pans and zooms.
 
-Run: python -m benchmarks.viewer [TOOLS_FOLDER] [--only open|respond] [--turns N]
+Run: python -m benchmarks.viewer [--nodes N] [--only open|respond] [--turns N]
 
-TOOLS_FOLDER holds make_graph.py, which makes the models, and time_viewer.py, which times Netron.
-Both viewers run in headless Chromium at 1440 x 900 with no GPU. Exits with 1 if a target is missed.
+Both viewers run in headless Chromium at 1440 x 900 with no GPU. Exits with 1 if a ratio is outside
+its limit.
 
 Opening: every turn has a fresh server, store and browser, and the figure is the median of the
 turns. PassLens is timed from the moment the file is chosen on the home page, through the upload,
@@ -19,11 +19,9 @@ between the two models. The step into the next pass is timed too, once, after a 
 which the page lays that pass out ahead. Without the pause it takes about as long as opening.
 """
 
-import argparse
-import json
+import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -32,28 +30,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import onnx
 import psutil
-from playwright.sync_api import Page, Playwright, sync_playwright
+from playwright.sync_api import Error, Page, Playwright, sync_playwright
 
-from tests.server.running import Server
+from benchmarks.inputs import option_parser
+from benchmarks.models import light_model, model_file
+from benchmarks.netron_viewer import netron_server, open_in_netron
+from benchmarks.service import Service
 
-RESNET = Path(onnx.__file__).parent / "backend/test/data/light/light_resnet50.onnx"
 PROBES = Path(__file__).with_name("viewer_probes.js")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
+# Netron would send usage statistics.
+FLAGS += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PATIENCE_SECONDS = 600
+NETRON_PATIENCE_SECONDS = 150
 
-SPEEDUP_TARGET = 5
-GROWTH_TARGET = 6
-RESPONSE_TARGET = 2
-
-
-def make_model(tools: Path, folder: Path, nodes: int, *flags: str) -> Path:
-    path = folder / f"graph{nodes}{''.join(flags)}.onnx"
-    if not path.exists():
-        command = [sys.executable, tools / "make_graph.py", str(nodes), path, *flags]
-        subprocess.run(command, check=True, capture_output=True)
-    return path
+MIN_SPEEDUP = 5
+MAX_GROWTH = 6
+MAX_RESPONSE_RATIO = 2
 
 
 def wait_for_quiet() -> None:
@@ -73,16 +67,15 @@ def wait_for_quiet() -> None:
 
 
 @contextmanager
-def fresh_server() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "data") as server:
+def fresh_server() -> Iterator[Service]:
+    with tempfile.TemporaryDirectory() as folder, Service(Path(folder) / "data") as server:
         yield server
 
 
 @contextmanager
-def fresh_page(playwright: Playwright, url: str) -> Iterator[Page]:
-    with playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=FLAGS
-    ) as browser:
+def fresh_page(playwright: Playwright, url: str = "about:blank") -> Iterator[Page]:
+    path = os.environ.get("PASSLENS_CHROMIUM") or shutil.which("chromium")
+    with playwright.chromium.launch(executable_path=path, args=FLAGS) as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(1000 * PATIENCE_SECONDS)
         page.add_init_script(path=PROBES)
@@ -99,40 +92,48 @@ def seconds_to_open(playwright: Playwright, model: Path) -> float:
         return float(page.evaluate("probes.opened")) / 1000
 
 
-def netron_seconds(tools: Path, model: Path, turns: int) -> float | str:
+def netron_seconds(playwright: Playwright, model: Path, turns: int) -> float | str:
     """The median, or what went wrong."""
-    command = [sys.executable, tools / "time_viewer.py", "netron", model, "--repeat", str(turns)]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    results = [json.loads(line) for line in output.splitlines()]
-    if error := results[-1]["error"]:
-        return f"{error} after {results[-1]['wall']:.0f} s"
-    return float(statistics.median(result["wall"] for result in results))
+    times = []
+    for _ in range(turns):
+        with netron_server(model) as url, fresh_page(playwright) as page:
+            page.set_default_timeout(1000 * NETRON_PATIENCE_SECONDS)
+            wait_for_quiet()
+            start = time.perf_counter()
+            try:
+                times.append(open_in_netron(page, url))
+            except Error as error:
+                outcome = "tab crashed" if "crashed" in error.message else "no graph"
+                return f"{outcome} after {time.perf_counter() - start:.0f} s"
+    return statistics.median(times)
 
 
-def compare_opening(playwright: Playwright, tools: Path, folder: Path, turns: int) -> bool:
+def compare_opening(playwright: Playwright, folder: Path, nodes: int, turns: int) -> bool:
+    fewer = nodes // 5
     models = {
-        "10,000 nodes, no fan-out": make_model(tools, folder, 10_000, "--no-fanout"),
-        "10,000 nodes": make_model(tools, folder, 10_000),
-        "50,000 nodes": make_model(tools, folder, 50_000),
+        f"{fewer:,} nodes, no shared mask": model_file(folder, fewer, shared_mask=False),
+        f"{fewer:,} nodes": model_file(folder, fewer),
+        f"{nodes:,} nodes": model_file(folder, nodes),
     }
     print("| Upload to first paint | PassLens | Netron |\n|---|---|---|")
     ours, theirs = [], []
     for title, model in models.items():
         ours.append(statistics.median(seconds_to_open(playwright, model) for _ in range(turns)))
-        theirs.append(netron := netron_seconds(tools, model, turns))
+        theirs.append(netron := netron_seconds(playwright, model, turns))
         shown = netron if isinstance(netron, str) else f"{netron:.2f} s"
         print(f"| {title} | {ours[-1]:.2f} s | {shown} |", flush=True)
     growth = ours[2] / ours[1]
-    print(f"\n50,000 nodes take {growth:.1f} times as long as 10,000 (target: {GROWTH_TARGET}).")
+    print(f"\n5 times the nodes take {growth:.1f} times as long; the limit is {MAX_GROWTH}.")
     if isinstance(theirs[0], str):
-        print("Netron did not open the model with no fan-out, so there is no ratio.\n")
+        print("Netron did not open the model with no shared mask, so there is no ratio.\n")
         return False
     speedup = theirs[0] / ours[0]
-    print(f"With no fan-out: {speedup:.1f} times as fast as Netron (target: {SPEEDUP_TARGET}).\n")
-    return speedup >= SPEEDUP_TARGET and growth <= GROWTH_TARGET
+    print(f"With no shared mask, PassLens is {speedup:.1f} times as fast as Netron.")
+    print(f"It must be at least {MIN_SPEEDUP} times as fast.\n")
+    return speedup >= MIN_SPEEDUP and growth <= MAX_GROWTH
 
 
-def finished_run(server: Server, model: Path) -> dict[str, Any]:
+def finished_run(server: Service, model: Path) -> dict[str, Any]:
     run_id = server.start(server.upload(model), pipeline="ge")
     while (run := server.get(f"/runs/{run_id}"))["status"] in ("queued", "running"):
         time.sleep(1)
@@ -147,10 +148,10 @@ def insertion_step(run: dict[str, Any], share: float) -> tuple[str, int]:
     return f"/runs/{run['id']}?step={step}", step
 
 
-def compare_responses(playwright: Playwright, tools: Path, folder: Path) -> bool:
+def compare_responses(playwright: Playwright, folder: Path, nodes: int) -> bool:
     probes = {"Key press": "keys", "Frame of pan": "pan", "Frame of zoom": "zoom"}
     probes["Frame of pan, whole graph in view"] = "panWhole"
-    models = RESNET, make_model(tools, folder, 50_000)
+    models = light_model("resnet50"), model_file(folder, nodes)
     with fresh_server() as server:
         runs = [finished_run(server, model) for model in models]
         small, large = (server.url + insertion_step(run, 0.5)[0] for run in runs)
@@ -159,7 +160,7 @@ def compare_responses(playwright: Playwright, tools: Path, folder: Path) -> bool
             for page in pages:
                 page.wait_for_selector("body[data-drawn]")
             wait_for_quiet()
-            print("| | ResNet-50 | 50,000 nodes | Ratio |\n|---|---|---|---|")
+            print(f"| | ResNet-50 | {nodes:,} nodes | Ratio |\n|---|---|---|---|")
             ratios = []
             for title, probe in probes.items():
                 times: list[list[float]] = [[], []]
@@ -170,12 +171,12 @@ def compare_responses(playwright: Playwright, tools: Path, folder: Path) -> bool
             crossings = [
                 cross_pass(page, server, run) for page, run in zip(pages, runs, strict=True)
             ]
-            print_row("Key press into the next pass, after a pause (no target)", *crossings)
-    print(f"\nTarget: a ratio of at most {RESPONSE_TARGET}.")
-    return max(ratios) <= RESPONSE_TARGET
+            print_row("Key press into the next pass, after a pause (no limit)", *crossings)
+    print(f"\nThe limit is a ratio of {MAX_RESPONSE_RATIO}.")
+    return max(ratios) <= MAX_RESPONSE_RATIO
 
 
-def cross_pass(page: Page, server: Server, run: dict[str, Any]) -> float:
+def cross_pass(page: Page, server: Service, run: dict[str, Any]) -> float:
     address, step = insertion_step(run, 1)
     page.goto(server.url + address)
     page.wait_for_selector(f'body[data-drawn="{step}"]')
@@ -190,18 +191,16 @@ def print_row(title: str, small: float, large: float) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    default = Path(__file__).parents[2] / "shared/tools"
-    parser.add_argument("tools", nargs="?", type=Path, default=default)
+    parser = option_parser(__doc__)
     parser.add_argument("--only", choices=["open", "respond"])
     parser.add_argument("--turns", type=int, default=3)
     given = parser.parse_args()
     met = []
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         if given.only != "respond":
-            met.append(compare_opening(playwright, given.tools, Path(folder), given.turns))
+            met.append(compare_opening(playwright, Path(folder), given.nodes, given.turns))
         if given.only != "open":
-            met.append(compare_responses(playwright, given.tools, Path(folder)))
+            met.append(compare_responses(playwright, Path(folder), given.nodes))
     return 0 if all(met) else 1
 
 

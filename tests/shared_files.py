@@ -1,23 +1,28 @@
-"""Real compiler output that is kept beside the checkout, not in it."""
+"""What tests need from outside the project: real compiler files, published models, programs."""
 
 import os
 from pathlib import Path
 
-import onnx
 import pytest
 
+from benchmarks.inputs import SAMPLES, WHERE_PUBLISHED
+from benchmarks.models import LIGHT_MODELS, light_model
+
+__all__ = ["LIGHT_MODELS", "ROOT", "SHARED", "light_model", "needs", "shared"]
+
 ROOT = Path(__file__).parent.parent
-SHARED = ROOT.parent / "shared"
-LIGHT_MODELS = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
+SHARED = SAMPLES.parent
+
+
+def needs(found, name):
+    """Return `found`. If there is none, skip the test; where CI is set, fail it."""
+    if not found:
+        reason = f"needs {name}"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return found
 
 
 def shared(relative):
-    """The path of a shared file. Without the folder a user's test skips, and CI's fails."""
-    if not SHARED.is_dir():
-        reason = "needs the folder ../shared with the sample files"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    """Return the path of a real file or folder, which is kept beside the checkout."""
+    needs((SHARED / relative).exists(), f"the real files ../shared/{relative}; {WHERE_PUBLISHED}")
     return SHARED / relative
-
-
-def light_model(name):
-    return next(path for path in LIGHT_MODELS if path.stem == f"light_{name}")

@@ -1,13 +1,14 @@
 """The evaluator against onnxruntime, and the built-in pipelines against the check."""
 
 import random
-import runpy
 from collections import defaultdict
 
+import onnx
 import pytest
 
 import passlens
 from benchmarks import numerics
+from benchmarks.models import generated_model
 from tests.numerics.checking import summary_of
 from tests.random_graphs import random_graph
 from tests.shared_files import ROOT, light_model, shared
@@ -16,28 +17,45 @@ PIPELINES = ("ge", "mindspore")
 PRECISIONS = ("keep", "allow-fp16", "force-fp16")
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("onnx-cases")
 def test_the_operator_cases_of_onnx():
     cases = defaultdict(list)
     for case in numerics.operator_cases():
         verdict, is_expected = numerics.verdict(case)
         assert is_expected or verdict == numerics.UNCHECKED, case.name
         cases[verdict].append(case)
-    ops = {key: {case.model.graph.node[0].op_type for case in cases[key]} for key in cases}
     assert len(cases[numerics.AGREES]) > 650
     # In these onnxruntime itself is not what the case expects.
     assert all("averagepool" in c.name and "dilations" in c.name for c in cases[numerics.DIFFERS])
     random_or_control = {"Bernoulli", "Dropout", "If", "Loop", "Scan"}
-    assert ops[numerics.UNCHECKED] == random_or_control | {"Equal", "Identity"}
-    assert len(cases[numerics.UNCHECKED]) == 21
+    for case in cases[numerics.UNCHECKED]:
+        op = case.model.graph.node[0].op_type
+        assert op in random_or_control or not takes_only_numbers(case), case.name
+        # Only a Dropout in training mode is random, and that mode is its third input.
+        assert op != "Dropout" or len(case.model.graph.input) == 3, case.name
+
+
+def takes_only_numbers(case):
+    """False if an input is text, a sequence or an optional."""
+    kinds = {info.type.tensor_type.elem_type for info in case.model.graph.input}
+    return not kinds & {onnx.TensorProto.UNDEFINED, onnx.TensorProto.STRING}
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
-@pytest.mark.parametrize("name", ["squeezenet", "generated"])
-def test_the_last_graph_agrees_with_onnxruntime(name, pipeline):
-    if name == "generated":
-        model = runpy.run_path(shared("tools/make_graph.py"))["build"](100)
-    else:
-        model = numerics.with_random_weights(name)
+@pytest.mark.parametrize(
+    "build",
+    [
+        pytest.param(
+            lambda: numerics.with_random_weights("squeezenet"),
+            id="squeezenet",
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(lambda: generated_model(100), id="generated"),
+    ],
+)
+def test_the_last_graph_agrees_with_onnxruntime(build, pipeline):
+    model = build()
     graph = numerics.loaded(model)
     inputs = numerics.random_inputs(graph)
     [theirs] = numerics.session_for(model).run(None, inputs)
@@ -46,7 +64,7 @@ def test_the_last_graph_agrees_with_onnxruntime(name, pipeline):
     [ours] = numerics.evaluate(run.graph, inputs)
     report = summary.results["numerics"]
     assert summary.status == "done" and not report["unchecked"] and run.graph.transdata_count
-    assert theirs.std() > 0.05 * theirs.max() or name == "generated"
+    assert theirs.std() > 0.05 * theirs.max()
     assert 0 < numerics.share_off(ours, theirs) < 2e-2
     assert report["outputs"][0]["error"] == pytest.approx(numerics.share_off(ours, theirs), 0.05)
 

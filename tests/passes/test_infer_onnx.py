@@ -1,17 +1,17 @@
 """Inference on ONNX models, against onnxruntime and the expected outputs of onnx's own cases."""
 
-import warnings
-
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from huggingface_hub import hf_hub_download
 from onnx.parser import parse_model
 
 import passlens
+from benchmarks import models
+from benchmarks.numerics import onnx_cases
 from passlens.ir.shapes import has_rank
 from passlens.ops.onnx_types import DTYPES
+from tests.shared_files import needs
 
 PIPELINES = ["ge", "mindspore"]
 INFERENCE = "infer-shapes+fold-constants+infer-value-ranges"
@@ -145,10 +145,7 @@ def test_a_model_has_the_shapes_that_onnxruntime_gives(load, name):
 
 @pytest.fixture(scope="module")
 def node_cases():
-    from onnx.backend.test.case.node import collect_testcases
-
-    with warnings.catch_warnings(action="ignore"):
-        return [case for case in collect_testcases(None) if "_expanded" not in case.name]
+    return [case for case in onnx_cases() if "_expanded" not in case.name]
 
 
 # Their shapes depend on what a large tensor holds, or on when a condition ends a loop.
@@ -175,6 +172,7 @@ def with_small_inputs_known(case):
     return model
 
 
+@pytest.mark.xdist_group("onnx-cases")
 def test_every_case_of_onnx_has_its_expected_types_and_folded_values(load, node_cases):
     exact = folded = 0
     for case in node_cases:
@@ -202,6 +200,7 @@ def test_every_case_of_onnx_has_its_expected_types_and_folded_values(load, node_
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
+@pytest.mark.xdist_group("onnx-cases")
 def test_every_op_of_onnx_compiles(load, node_cases, pipeline):
     one_per_op = {case.model.graph.node[-1].op_type: case for case in node_cases}
     assert len(one_per_op) > 190
@@ -217,10 +216,7 @@ def test_a_resize_to_sizes_of_unknown_length(load):
 
 @pytest.fixture(scope="module")
 def minilm():
-    try:
-        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    except Exception as error:
-        pytest.skip(f"needs the model Xenova/all-MiniLM-L6-v2: {type(error).__name__}")
+    return needs(models.minilm(), f"{models.MINILM} from Hugging Face")
 
 
 MINILM_SHAPES = dict.fromkeys(["input_ids", "attention_mask", "token_type_ids"], (2, 7))

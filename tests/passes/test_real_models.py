@@ -1,15 +1,16 @@
 """Whole pipelines on real models, and against what the real compiler did."""
 
-import runpy
+import re
 
-import onnx
 import pytest
 
 import passlens
 from benchmarks import fidelity
+from benchmarks.inputs import COMPILED_MODELS
+from benchmarks.models import model_file
 from passlens.conversions.kinds import run_time_nodes
 from passlens.ir.verify import verify
-from tests.shared_files import LIGHT_MODELS, light_model, shared
+from tests.shared_files import LIGHT_MODELS, ROOT, light_model, shared
 
 PIPELINES = ["mindspore", "ge"]
 
@@ -48,20 +49,23 @@ def test_every_light_model_compiles(model, pipeline):
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_a_generated_model_of_a_thousand_nodes_compiles(tmp_path, pipeline):
-    build = runpy.run_path(shared("tools/make_graph.py"))["build"]
-    onnx.save(build(1000), path := tmp_path / "model.onnx")
-    assert_ends_agree(finished(path, pipeline=pipeline).graph)
+    assert_ends_agree(finished(model_file(tmp_path, 1000), pipeline=pipeline).graph)
 
 
 @pytest.mark.parametrize(
-    ("pipeline", "precision", "casts"),
+    ("pipeline", "precision", "transdata", "casts"),
     [
-        ("mindspore", "force-fp16", range(9)),
-        ("mindspore", "allow-fp16", range(90, 120)),
-        ("ge", "force-fp16", [2]),
+        # A TransData into the first Conv and out of the pooling, then around Gemm and Softmax.
+        # A Cast at the input and at the output, and on both sides of the two inner TransData.
+        ("mindspore", "force-fp16", 4, 6),
+        # Gemm stays plain float32. There is a Cast after each of the 53 Convs, one after each of
+        # the 49 Relus, one at the input and one after the pooling.
+        ("mindspore", "allow-fp16", 2, 53 + 49 + 2),
+        # `ge` casts only the model's input and output.
+        ("ge", "force-fp16", 4, 2),
     ],
 )
-def test_resnet50(pipeline, precision, casts):
+def test_resnet50(pipeline, precision, transdata, casts):
     graph = finished(light_model("resnet50"), pipeline=pipeline, precision=precision).graph
     convs = [
         [edge.port.physical.format for edge in node.inputs[:2]]
@@ -69,8 +73,8 @@ def test_resnet50(pipeline, precision, casts):
         if node.op == "Conv"
     ]
     assert convs == [["NC1HWC0", "FRACTAL_Z"]] * 53
-    assert count_at_run_time(graph, "TransData") <= 4
-    assert count_at_run_time(graph, "Cast") in casts
+    assert count_at_run_time(graph, "TransData") == transdata
+    assert count_at_run_time(graph, "Cast") == casts
 
 
 @pytest.mark.parametrize("target", ["ascend310", "ascend910b"])
@@ -115,9 +119,10 @@ def test_the_ge_pipeline_on_stage_18_leaves_what_stage_24_has():
     )
 
 
-def test_fidelity():
-    outcomes = [fidelity.compare(shared("samples") / path) for path in fidelity.MODELS.values()]
-    assert fidelity.pooled_f1(outcomes) >= 0.9
+def test_fidelity_is_what_the_manual_says():
+    outcomes = [fidelity.compare(shared(f"samples/{path}")) for path in COMPILED_MODELS.values()]
+    [stated] = re.findall(r"^Pooled F1: ([\d.]+)$", (ROOT / "docs/accuracy.md").read_text(), re.M)
+    assert round(fidelity.pooled_f1(outcomes), 3) == float(stated) >= 0.97
 
 
 def test_a_reset_keeps_int8_and_a_compiled_model_picks_its_target():

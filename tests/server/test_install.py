@@ -1,4 +1,4 @@
-"""Installing the last commit as a user does. It needs the package registries."""
+"""Installing the working tree as a user does. It needs the package registries."""
 
 import os
 import re
@@ -12,10 +12,6 @@ import pytest
 from tests.server.running import Server, clean_environment, expect, needs
 from tests.shared_files import ROOT, light_model
 
-SOURCE = f"git+{ROOT.as_uri()}"
-
-pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a Git checkout")
-
 
 def pip(*arguments, cwd, **environment):
     command = [sys.executable, "-m", "pip", "--disable-pip-version-check", *map(str, arguments)]
@@ -23,22 +19,37 @@ def pip(*arguments, cwd, **environment):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
-@pytest.fixture
-def path_without_node(tmp_path):
-    (folder := tmp_path / "bin").mkdir()
-    (folder / "git").symlink_to(shutil.which("git"))
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A copy of the working tree as a fresh clone would be, with nothing built."""
+    needs((ROOT / ".git").exists(), "a Git checkout")
+    folder = tmp_path_factory.mktemp("source")
+    asked = pip("index", "versions", "--retries", 0, "hatchling", cwd=folder)
+    needs(asked.returncode == 0, "the Python package index")
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
     return folder
 
 
-def test_a_source_install_without_node_says_what_is_missing(tmp_path, path_without_node):
-    result = pip("wheel", "--no-deps", SOURCE, cwd=tmp_path, PATH=path_without_node)
+@pytest.fixture
+def path_without_node(tmp_path):
+    (folder := tmp_path / "bin").mkdir()
+    return folder
+
+
+def test_a_source_install_without_node_says_what_is_missing(source, tmp_path, path_without_node):
+    result = pip("wheel", "--no-deps", source, cwd=tmp_path, PATH=path_without_node)
     assert result.returncode
     assert "Node.js 20 or later, with npm, is not on the PATH" in result.stderr
 
 
-def test_a_wheel_built_from_git_serves_the_page_and_runs_resnet(tmp_path, path_without_node):
+def test_a_wheel_serves_the_page_and_runs_resnet(source, tmp_path, path_without_node):
     needs(shutil.which("npm"), "Node.js")
-    built = pip("wheel", "--no-deps", SOURCE, cwd=tmp_path)
+    # In a copy, so that the other test never finds the page built.
+    built = pip("wheel", "--no-deps", shutil.copytree(source, tmp_path / "source"), cwd=tmp_path)
     assert built.returncode == 0, built.stderr
     (wheel,) = tmp_path.glob("passlens-*.whl")
     venv.create(tmp_path / "venv", symlinks=os.name == "posix")
