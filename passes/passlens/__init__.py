@@ -18,8 +18,9 @@ from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.ir import Constant, Graph, Input, Node, Port, Ref
+from passlens.ops.custom import register_op
 from passlens.ops.signature import Parameter
-from passlens.plugins import load_plugins, register_op, register_pipeline, register_target
+from passlens.plugins import load_plugins, register_pipeline, register_target
 from passlens.testing import assert_rewrites
 
 __all__ = [

@@ -3,22 +3,18 @@
 import linecache
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
 from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from passlens.engine.pass_specs import split_specs
 from passlens.engine.settings import Precision
 from passlens.errors import PassLensError, ReadError, reading_file
-from passlens.ir import Port
-from passlens.ops import definition
-from passlens.ops.signature import Parameter, Signature
-from passlens.ops.site import ShapeError, Site
+from passlens.ops.definition import OpDef, definitions, restore
 from passlens.targets import loader
 from passlens.transforms import pipelines
 
@@ -27,6 +23,8 @@ ENTRY_POINTS = "passlens.plugins"
 FilePath = str | PathLike[str]
 
 _loaded: dict[Path, bytes] = {}
+_ops_around: dict[Path, tuple[dict[str, OpDef], dict[str, OpDef]]] = {}
+"""The op definitions before and after each file ran, to undo its changes when it runs again."""
 
 
 def load_plugins(paths: FilePath | Iterable[FilePath] = ()) -> None:
@@ -40,37 +38,6 @@ def load_plugins(paths: FilePath | Iterable[FilePath] = ()) -> None:
             errors.append(error)
     if errors:
         raise errors[0]
-
-
-def register_op(
-    name: str,
-    *,
-    family: definition.Family = "other",
-    aliases: Iterable[str] = (),
-    parameters: Sequence[Parameter] = (),
-    infer: Callable[[Sequence[Port | None], Mapping[str, Any]], Sequence[Port]] | None = None,
-    kernel: Callable[[Sequence[Any], Mapping[str, Any]], Sequence[Any]] | None = None,
-) -> None:
-    """Define an operator. An ONNX op outside the standard set is named `domain::Op`.
-
-    From the inputs and attributes, `infer` gives the output ports or raises `ValueError`, and
-    `kernel` gives the output arrays, for the numeric check.
-    """
-    is_writing = any(parameter.access == "write" for parameter in parameters)
-    traits: list[definition.Trait] = ["in-place", "side-effect"] if is_writing else []
-    op = definition.define(name, family, *traits, aliases=aliases)
-    op.signature = Signature(tuple(parameters)) if parameters else None
-    if kernel is not None:
-        op.kernel = lambda site, *arrays: tuple(kernel(arrays, site.attrs))
-    if infer is not None:
-
-        def shape_rule(site: Site) -> Sequence[Port]:
-            try:
-                return infer(site.inputs, site.attrs)
-            except ValueError as error:
-                raise ShapeError(str(error)) from error
-
-        op.shape_rule = shape_rule
 
 
 def register_target(name: str, table: str) -> None:
@@ -105,7 +72,12 @@ def _load_file(path: Path) -> None:
         content = path.read_bytes()
     if _loaded.get(path) != content:
         _loaded.pop(path, None)
-        _execute(path, content)
+        restore(*_ops_around.get(path, ({}, {})))
+        before = definitions()
+        try:
+            _execute(path, content)
+        finally:
+            _ops_around[path] = before, definitions()
         _loaded[path] = content
 
 

@@ -6,8 +6,6 @@ from onnx import helper
 
 from benchmarks.numerics import evaluate, session_for
 from passlens import from_text
-from passlens.ops import lookup
-from passlens.ops.kernels.table import KERNELS
 
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.uniform(-1, 1, (2, 2, 6, 7, 8)).astype("f")
@@ -126,7 +124,3 @@ def test_mindspore_passes_settings_as_inputs():
 def test_a_split_cuts_along_its_axis():
     assert_close(ours("SplitD", "split_dim=1, num_split=3", [X], outputs=3), X[:, 4:])
     assert_close(ours("SplitVD", "split_dim=3, size_splits=[3,-1]", [X], outputs=2), X[..., 3:])
-
-
-def test_each_kernel_belongs_to_an_op_under_its_first_name():
-    assert [name for name in KERNELS if not lookup(name).known or lookup(name).name != name] == []

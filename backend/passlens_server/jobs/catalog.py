@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from passlens.engine.passes import PassInfo, describe, registered_passes
 from passlens.ops import definitions
-from passlens.ops.definition import Family, Trait
+from passlens.ops.vocabulary import PUBLIC_TRAITS, Family, PublicTrait
 from passlens.targets import load_target, target_names
 from passlens.transforms.pipelines import Pipeline, pipelines
 from passlens_server.workers.extensions import require_extensions
@@ -18,7 +18,7 @@ class TargetInfo(Struct):
 class OpInfo(Struct):
     name: str
     family: Family
-    traits: list[Trait]
+    traits: list[PublicTrait]
 
 
 class Catalog(Struct):
@@ -33,7 +33,12 @@ def take_stock() -> Catalog:
         [describe(each) for _, each in sorted(registered_passes().items())],
         pipelines(),
         [TargetInfo(name, load_target(name).description) for name in target_names()],
-        {key: OpInfo(op.name, op.family, sorted(op.traits)) for key, op in definitions().items()},
+        {
+            key: OpInfo(
+                op.name, op.family, sorted(trait for trait in PUBLIC_TRAITS if trait in op.traits)
+            )
+            for key, op in definitions().items()
+        },
     )
 
 

@@ -1,6 +1,23 @@
 """One definition per operator, whatever each dialect calls it."""
 
-from passlens.ops import catalog, shape_rules, signatures  # noqa: F401  (they fill the registry)
-from passlens.ops.definition import OpDef, Trait, define, definition_of, definitions, lookup
+from importlib import import_module
 
-__all__ = ["OpDef", "Trait", "define", "definition_of", "definitions", "lookup"]
+from passlens.ops.definition import OpDef, define, definition_of, definitions, lookup
+from passlens.ops.operand_roles import operand_roles
+from passlens.ops.vocabulary import Family, OperandRole, Trait
+
+__all__ = [
+    "Family",
+    "OpDef",
+    "OperandRole",
+    "Trait",
+    "define",
+    "definition_of",
+    "definitions",
+    "lookup",
+    "operand_roles",
+]
+
+# In this order: an op must exist before it gets rules, and have them before another copies it.
+for _module in ("catalog", "signatures", "shape_rules", "values", "kernels", "variants"):
+    import_module(f"{__name__}.{_module}")

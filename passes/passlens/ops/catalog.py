@@ -1,6 +1,7 @@
 """The built-in operators. `A=B=C` is one operator that GE, ONNX and MindSpore name differently."""
 
-from passlens.ops.definition import Family, Trait, define
+from passlens.ops.definition import amend, define
+from passlens.ops.vocabulary import Family, Trait
 
 
 def _define_all(family: Family, *traits: Trait, names: str) -> None:
@@ -21,7 +22,7 @@ _define_all(
 )
 _define_all(
     "matrix",
-    names="""MatMul=Gemm MatMulV2 BatchMatMul BatchMatMulV2 MatMulExt FullyConnection Dense
+    names="""MatMul=Gemm BatchMatMul MatMulExt FullyConnection Dense
     DynamicRNN DynamicGRUV2 BasicLSTMCellWeightGrad LSTM GRU RNN Einsum""",
 )
 _define_all(
@@ -76,7 +77,7 @@ _define_all(
     IdentityN StopGradient Unpack=Unstack GatherNd=GatherND ReverseV2 NonZero Unique""",
 )
 _define_all("movement", names="Shape=TensorShape=DynamicShape Size Rank")
-_define_all("other", names="BatchMultiClassNonMaxSuppression")
+_define_all("other", names="BatchMultiClassNonMaxSuppression CastLike")
 _define_all(
     "movement", "reshape", names="Reshape Flatten=FlattenV2 Squeeze Unsqueeze=ExpandDims ReFormat"
 )
@@ -106,7 +107,7 @@ _define_all(
 _define_all(
     "control",
     "virtual",
-    names="""If=StatelessIf Case While=StatelessWhile For Loop Scan
+    names="""If=StatelessIf Case While=StatelessWhile For Loop Scan SequenceMap
     PartitionedCall=StatefulPartitionedCall Call Partial Switch=RefSwitch SwitchLayer
     Merge=RefMerge Enter=RefEnter Exit=RefExit NextIteration=RefNextIteration LoopCond NoOp
     Recv StreamActive StreamSwitch AtomicAddrClean""",
@@ -120,3 +121,42 @@ _define_all(
     UpdateState StateSetItem GetRefKey GetRefValue GetRefOrigin DType
     ScalarSummary TensorSummary ImageSummary HistogramSummary""",
 )
+
+# Traits that cut across the families. Those about values are set with the rules, in values.py.
+amend("Data Variable Const GetNext", "source")
+amend("Depend Load TupleGetItem GetRefKey GetRefValue GetRefOrigin", "forwards")
+amend("Concat Pack AddN", "reads-tuple")
+amend("While For Loop Scan SequenceMap", "loop")
+amend("If Case", "branch")
+amend("If Case While For PartitionedCall", "structured")
+amend("NextIteration", "back-edge")
+amend("Resize Range OneHot Fill", "float-arguments")
+amend("Conv2DBackpropInput Conv2DBackpropFilter", "reversed-in-ge")
+amend("Send Receive StackPush StackPop", "fixed-dtypes")
+amend("BasicLSTMCellWeightGrad", "refreshes-shape")
+
+# Operand roles, where they are not the family's default.
+_WEIGHTED = ("data", "filter", "bias", "fused")
+amend("Conv2D Conv3D DepthwiseConv2D Deconvolution", operands=_WEIGHTED)
+amend("MatMul BatchMatMul MatMulExt FullyConnection", operands=_WEIGHTED)
+amend("Conv2DTranspose Conv2DBackpropInput", operands=("sizes", *_WEIGHTED))
+amend("Conv2DBackpropFilter", operands=("sizes", "data", "data", "bias", "fused"))
+amend("Dense", operands=("data", "filter", "bias"))
+amend("BiasAdd", operands=("data", "bias"))
+amend("BatchNorm BNInfer BNInference InstanceNorm Scale PReLU", operands=("data", "per-channel"))
+amend("Gather", operands=("data", "indices", "argument"))
+amend("Concat", operands=("axis", "data"))
+amend("Split", operands=("axis", "data", "argument"))
+amend("Pack ReluGrad", operands=("data",))
+amend(
+    "Cast Dropout Softmax LogSoftmax LRN MaxPool MaxPoolWithArgmax", operands=("data", "argument")
+)
+
+# Related ops.
+for _name in ("TransData", "TransDataRNN", "Cast", "Transpose"):
+    amend(_name, inverse=_name)
+amend("Four2Five", inverse="Five2Four")
+amend("Five2Four", inverse="Four2Five")
+amend("Conv2D", in_3d="Conv3D")
+amend("MaxPool", in_3d="MaxPool3D")
+amend("MatMul", batched="BatchMatMul")

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from passlens.ir import Graph, Node, Port
-from passlens.ops.definition import definition_of
+from passlens.ops.definition import OpDef, definition_of
 from passlens.ops.shape_rules.onnx_rule import onnx_rule
 from passlens.ops.site import ShapeError, ShapeRule, Site, Undecidable, Values
 from passlens.ops.values import evaluate_all
@@ -23,7 +23,7 @@ class Inferred(NamedTuple):
 
 
 def rule_for(graph: Graph, node: Node) -> ShapeRule | None:
-    """A node that a pass inserted into an ONNX model is not an ONNX op, whatever its name."""
+    """Return the node's shape rule. A node that a pass inserted never counts as an ONNX op."""
     if graph.dialect == "onnx" and not node.inserted_by:
         opsets, attrs = graph.attrs.get("opsets"), frozenset(node.attrs)
         opset = opsets.get(node.domain or "ai.onnx") if isinstance(opsets, dict) else None
@@ -33,8 +33,8 @@ def rule_for(graph: Graph, node: Node) -> ShapeRule | None:
 
 
 @lru_cache(maxsize=8192)
-def infer(rule: ShapeRule, definition_name: str, site: Site) -> Inferred:
-    """Raises `ShapeError` if the inputs do not fit the op."""
+def infer(rule: ShapeRule, definition: OpDef, site: Site) -> Inferred:
+    """Infer a node's outputs and their values. Raises `ShapeError` for unfit inputs."""
     try:
         ports = tuple(rule(site))
     except Undecidable:
@@ -44,4 +44,4 @@ def infer(rule: ShapeRule, definition_name: str, site: Site) -> Inferred:
         if all(math.isfinite(value) for value in given if isinstance(value, float)):
             raise
         raise ShapeError("one of its arguments is infinite or NaN") from None
-    return Inferred(ports, evaluate_all(definition_name, site, ports))
+    return Inferred(ports, evaluate_all(definition, site, ports))

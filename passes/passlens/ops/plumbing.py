@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from passlens.ir import Graph, Node, Ref
 from passlens.ops.definition import definition_of
 
-_HANDS_ON_FIRST_INPUT = frozenset(
-    {"Depend", "Load", "TupleGetItem", "GetRefKey", "GetRefValue", "GetRefOrigin"}
-)
-
 
 def hands_on(node: Node) -> bool:
     """Whether the node's output is its first input, or an element of it."""
-    return definition_of(node).name in _HANDS_ON_FIRST_INPUT and bool(node.inputs)
+    return "forwards" in definition_of(node).traits and bool(node.inputs)
 
 
 def tuple_index(graph: Graph, getitem: Node) -> int | None:
@@ -34,12 +30,12 @@ def trace_back(graph: Graph, source: Ref) -> tuple[Ref, list[Ref]]:
     last_tensor = source, 0
     while len(path) <= len(graph):
         node = graph[source.node]
-        name = definition_of(node).name
-        if name == "MakeTuple" and picks:
+        definition = definition_of(node)
+        if definition.name == "MakeTuple" and picks:
             index = picks.pop()
-        elif name in _HANDS_ON_FIRST_INPUT:
+        elif "forwards" in definition.traits:
             index = 0
-            if name == "TupleGetItem":
+            if definition.name == "TupleGetItem":
                 picks.append(tuple_index(graph, node))
         else:
             if not picks or graph.port(source).is_tensor:

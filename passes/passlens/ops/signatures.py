@@ -1,12 +1,11 @@
 """The signatures that MindSpore declares. Importing this puts them on the ops' definitions."""
 
-from passlens.ops.definition import lookup
+from passlens.ops.definition import amend
 from passlens.ops.signature import Parameter, Signature
 
 
 def _declare(ops: str, *parameters: Parameter, self_promoting: bool = False) -> None:
-    for op in ops.split():
-        lookup(op).signature = Signature(parameters, self_promoting)
+    amend(ops, signature=Signature(parameters, self_promoting))
 
 
 def _read(group: str, names: str) -> list[Parameter]:

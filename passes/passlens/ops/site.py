@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from passlens.errors import PassLensError
 from passlens.ir import Attrs, Dialect, Port, Shape
+from passlens.ir.constant import Array
 from passlens.ir.shapes import element_count, has_rank
 
 Values = tuple[Any, ...]
@@ -56,9 +57,9 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
         """A list given as an attribute or as input `at`; None if it is given as neither."""
         if (value := self.attr(names)) is not None and (value != () or not self.has(at)):
             values = value if isinstance(value, tuple) else (value,)
-            if not _are_numbers(values, in_pairs="paddings" in names):
-                raise ShapeError(f"its {names.split()[0]} must be numbers, not {list(values)}")
-            return values
+            if "paddings" in names and all(isinstance(pair, tuple) for pair in values):
+                return tuple([_numbers(pair, names) for pair in values])
+            return _numbers(values, names)
         if at is None or not self.has(at):
             return None
         if (known := self.values[at]) is not None:
@@ -78,9 +79,7 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
         values = self.argument(names, at)
         if (values := default if values is None else values) is None or None in values:
             raise Undecidable
-        if not all(isinstance(value, int | float) for value in values):
-            raise ShapeError(f"its {names.split()[0]} must be numbers, not {list(values)}")
-        return tuple(map(int, values))
+        return tuple(map(int, _numbers(values, names)))
 
     def number(self, names: str, at: int | None = None, default: int | None = None) -> int:
         values = self.ints(names, at, None if default is None else (default,))
@@ -92,11 +91,22 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
         return bool(self.number(names, at, 0))
 
 
-def _are_numbers(values: Values, in_pairs: bool) -> bool:
-    if in_pairs and all(isinstance(pair, tuple) for pair in values):
-        values = tuple([number for pair in values for number in pair])
-    return all(isinstance(value, int | float | None) for value in values)
+def _numbers(values: Values, names: str) -> Values:
+    """Return the values of the argument `names`, after checking that they are numbers."""
+    if not all(isinstance(value, int | float | None) for value in values):
+        raise ShapeError(f"its {names.split()[0]} must be numbers, not {list(values)}")
+    return values
 
 
 ShapeRule = Callable[[Site], Sequence[Port]]
 """Gives the outputs. What it leaves as None, or leaves out, stays as the file has it."""
+
+ValueRule = Callable[[Site, Port], Any]
+"""Takes the site and its inferred first output; gives that output's elements in any nesting."""
+
+ReferenceKernel = Callable[..., Array | Sequence[Array]]
+"""Takes the node's `Site`, then an array for each input, and gives an array for each output.
+
+The arrays are logical and must not be written to. Half floats arrive as float32, and an input
+that is left out or is no tensor as None. The caller rounds and packs the results.
+"""

@@ -16,20 +16,15 @@ from passlens.ir import Port
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.dtypes import is_float, is_integer, numpy_dtype
 from passlens.ir.shapes import element_count, is_static
-from passlens.ops.definition import lookup
+from passlens.ops.definition import OpDef, amend, lookup
 from passlens.ops.shape_rules.common import product
 from passlens.ops.shape_rules.creation import shape_window
 from passlens.ops.shape_rules.indexing import gather_axis, subscript
 from passlens.ops.shape_rules.reshaping import joined_inputs, permutation
-from passlens.ops.site import ShapeError, Site, Undecidable, Values
+from passlens.ops.site import ShapeError, Site, Undecidable, ValueRule, Values
 
 MAX_FLOATS = 8
 """Enough for the scales of a Resize, and too few for most weights."""
-
-_SPLITS = frozenset({"Split", "SplitV", "Unpack"})
-
-ValueRule = Callable[[Site, Port], Any]
-"""Takes the site and its inferred first output; gives that output's elements in any nesting."""
 
 
 def is_carried(port: Port) -> bool:
@@ -41,9 +36,9 @@ def is_carried(port: Port) -> bool:
     return count <= INLINE_LIMIT and (is_integer(port.dtype) or port.dtype == "bool")
 
 
-def evaluate(name: str, site: Site, output: Port) -> Values | None:
-    """The elements of the first output of the op defined as `name`; None if none is known."""
-    if (rule := VALUE_RULES.get(name)) is None or not is_carried(output):
+def evaluate(definition: OpDef, site: Site, output: Port) -> Values | None:
+    """Compute the elements of an op's first output; None if none is known."""
+    if (rule := definition.value_rule) is None or not is_carried(output):
         return None
     try:
         elements = np.asarray(rule(site, output), object).ravel()
@@ -54,10 +49,12 @@ def evaluate(name: str, site: Site, output: Port) -> Values | None:
     return values if is_useful and len(values) == element_count(output.shape) else None
 
 
-def evaluate_all(name: str, site: Site, outputs: tuple[Port, ...]) -> tuple[Values | None, ...]:
-    """The same for as many outputs as can be told: a vector's parts, or else the first."""
-    if name not in _SPLITS:
-        return tuple([evaluate(name, site, port) for port in outputs[:1]])
+def evaluate_all(
+    definition: OpDef, site: Site, outputs: tuple[Port, ...]
+) -> tuple[Values | None, ...]:
+    """Compute the elements of each part of a split vector, or else of the first output."""
+    if "splits" not in definition.traits:
+        return tuple([evaluate(definition, site, port) for port in outputs[:1]])
     inputs = zip(site.inputs, site.values, strict=True)
     port, values = next((each for each in inputs if each[0] and each[0].shape), (None, None))
     counts = [count for each in outputs if (count := element_count(each.shape)) is not None]
@@ -65,6 +62,14 @@ def evaluate_all(name: str, site: Site, outputs: tuple[Port, ...]) -> tuple[Valu
         return ()
     parts = (values[start:end] for start, end in pairwise(accumulate(counts, initial=0)))
     return tuple([part if any(each is not None for each in part) else None for part in parts])
+
+
+def known_array(site: Site, index: int) -> Array:
+    """Return an input as an array of its dtype. Raises `Undecidable` if an element is unknown."""
+    elements = _operand(site, index)
+    if None in elements.ravel().tolist():
+        raise Undecidable
+    return elements.astype(numpy_dtype(site.input(index).dtype or ""))
 
 
 def _as_dtype(element: Any, dtype: str) -> Any:
@@ -162,7 +167,7 @@ def _range(site: Site, output: Port) -> Any:
 
 def fill_value(site: Site) -> Any:
     """The one number of which a ConstantOfShape or Fill makes a tensor; None if it is unknown."""
-    if lookup(site.op).name == "Fill":
+    if lookup(site.op).base == "Fill":
         return next(iter(site.values[-1] or ()), None)
     value = site.attr("value", 0)
     elements = np.asarray(value.get("value") if isinstance(value, dict) else value, object)
@@ -173,70 +178,72 @@ def _unchanged(site: Site, output: Port) -> Any:
     return _operand(site)
 
 
-ARITHMETIC: dict[str, ValueRule] = {
-    "Add": _elementwise(operator.add),
-    "Sub": _elementwise(operator.sub),
-    "Mul": _elementwise(operator.mul),
-    "RealDiv": _divide,
-    "FloorDiv": _elementwise(operator.floordiv),
-    "Maximum": _elementwise(lambda *elements: max(elements), None),
-    "Minimum": _elementwise(lambda *elements: min(elements), None),
-    "Neg": _elementwise(operator.neg, 1),
-}
-"""Each is monotonic in each operand, so it takes its extremes where its operands take theirs."""
+def _fill(site: Site, output: Port) -> Any:
+    return np.full(output.shape or (), fill_value(site))
 
-MOVEMENT: dict[str, ValueRule] = {
-    **dict.fromkeys(["Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze"], _unchanged),
-    "Gather": _gather,
-    "Slice": _slice,
-    "StridedSlice": _slice,
-    "Concat": _join(np.concatenate),
-    "Pack": _join(np.stack),
-    "Transpose": lambda site, _: _operand(site).transpose(permutation(site)),
-    "Expand": lambda site, output: np.broadcast_to(_operand(site), output.shape or ()),
-    "Tile": lambda site, _: np.tile(_operand(site), site.ints("multiples dims", at=1)),
-}
-"""Each element of the result is an element of an operand."""
 
-MEASURES: dict[str, ValueRule] = {
-    "Shape": _shape,
-    "Size": _size,
-    "Rank": lambda site, _: len(site.shape()),
-}
-"""They read their input's shape, and none of its elements."""
+amend("Add", "monotonic", value_rule=_elementwise(operator.add))
+amend("Sub", "monotonic", value_rule=_elementwise(operator.sub))
+amend("Mul", "monotonic", value_rule=_elementwise(operator.mul))
+amend("RealDiv", "monotonic", value_rule=_divide)
+amend("FloorDiv", "monotonic", value_rule=_elementwise(operator.floordiv))
+amend("Maximum", "monotonic", value_rule=_elementwise(lambda *elements: max(elements), None))
+amend("Minimum", "monotonic", value_rule=_elementwise(lambda *elements: min(elements), None))
+amend("Neg", "monotonic", value_rule=_elementwise(operator.neg, 1))
 
-VALUE_RULES: dict[str, ValueRule] = {
-    **ARITHMETIC,
-    **MOVEMENT,
-    **MEASURES,
-    **dict.fromkeys(["Depend", "TensorMove", "TransData", "StopGradient"], _unchanged),
-    **dict.fromkeys(["CastLike", "ListToTuple"], _unchanged),
-    **dict.fromkeys(
-        ["ConstantOfShape", "Fill"], lambda site, out: np.full(out.shape or (), fill_value(site))
-    ),
-    "MakeTuple": lambda site, _: [_operand(site, at).item() for at in range(len(site.inputs))],
-    "TupleGetItem": lambda site, _: _operand(site)[site.attr("element", ...)],
-    "Range": _range,
-    "Mod": _remainder,
-    "FloorMod": _elementwise(operator.mod),
-    "Pow": _elementwise(math.pow),
-    "Sqrt": _elementwise(math.sqrt, 1),
-    "Reciprocal": _elementwise(lambda element: 1 / element, 1),
-    "Abs": _elementwise(abs, 1),
-    "Floor": _elementwise(lambda element: element // 1, 1),
-    "Ceil": _elementwise(lambda element: -(-element // 1), 1),
-    "Equal": _elementwise(operator.eq),
-    "NotEqual": _elementwise(operator.ne),
-    "Less": _elementwise(operator.lt),
-    "LessEqual": _elementwise(operator.le),
-    "Greater": _elementwise(operator.gt),
-    "GreaterEqual": _elementwise(operator.ge),
-    "LogicalAnd": _elementwise(operator.and_),
-    "LogicalOr": _elementwise(operator.or_),
-    "LogicalNot": _elementwise(operator.not_, 1),
-    "Select": _select,
-    "ReduceProd": _reduce(math.prod),
-    "ReduceSum": _reduce(sum),
-    "ReduceMax": _reduce(max),
-    "ReduceMin": _reduce(min),
-}
+amend("Identity Cast Reshape Flatten Squeeze Unsqueeze", "moves-elements", value_rule=_unchanged)
+amend("Gather", "moves-elements", value_rule=_gather)
+amend("Slice StridedSlice", "moves-elements", value_rule=_slice)
+amend("Concat", "moves-elements", value_rule=_join(np.concatenate))
+amend("Pack", "moves-elements", value_rule=_join(np.stack))
+amend(
+    "Transpose",
+    "moves-elements",
+    value_rule=lambda site, _: _operand(site).transpose(permutation(site)),
+)
+amend(
+    "Expand",
+    "moves-elements",
+    value_rule=lambda site, output: np.broadcast_to(_operand(site), output.shape or ()),
+)
+amend(
+    "Tile",
+    "moves-elements",
+    value_rule=lambda site, _: np.tile(_operand(site), site.ints("multiples dims", at=1)),
+)
+
+amend("Shape", "reads-shape", value_rule=_shape)
+amend("Size", "reads-shape", value_rule=_size)
+amend("Rank", "reads-shape", value_rule=lambda site, _: len(site.shape()))
+
+amend("Split SplitV Unpack", "splits")
+amend("ConstantOfShape Fill", "fills", value_rule=_fill)
+amend("Depend TensorMove TransData StopGradient CastLike ListToTuple", value_rule=_unchanged)
+amend(
+    "MakeTuple",
+    value_rule=lambda site, _: [_operand(site, at).item() for at in range(len(site.inputs))],
+)
+amend("TupleGetItem", value_rule=lambda site, _: _operand(site)[site.attr("element", ...)])
+amend("Range", value_rule=_range)
+amend("Mod", value_rule=_remainder)
+amend("FloorMod", value_rule=_elementwise(operator.mod))
+amend("Pow", value_rule=_elementwise(math.pow))
+amend("Sqrt", value_rule=_elementwise(math.sqrt, 1))
+amend("Reciprocal", value_rule=_elementwise(lambda element: 1 / element, 1))
+amend("Abs", value_rule=_elementwise(abs, 1))
+amend("Floor", value_rule=_elementwise(lambda element: element // 1, 1))
+amend("Ceil", value_rule=_elementwise(lambda element: -(-element // 1), 1))
+amend("Equal", value_rule=_elementwise(operator.eq))
+amend("NotEqual", value_rule=_elementwise(operator.ne))
+amend("Less", value_rule=_elementwise(operator.lt))
+amend("LessEqual", value_rule=_elementwise(operator.le))
+amend("Greater", value_rule=_elementwise(operator.gt))
+amend("GreaterEqual", value_rule=_elementwise(operator.ge))
+amend("LogicalAnd", value_rule=_elementwise(operator.and_))
+amend("LogicalOr", value_rule=_elementwise(operator.or_))
+amend("LogicalNot", value_rule=_elementwise(operator.not_, 1))
+amend("Select", value_rule=_select)
+amend("ReduceProd", value_rule=_reduce(math.prod))
+amend("ReduceSum", value_rule=_reduce(sum))
+amend("ReduceMax", value_rule=_reduce(max))
+amend("ReduceMin", value_rule=_reduce(min))

@@ -4,15 +4,11 @@ from typing import Any, NamedTuple
 
 from passlens.ir import Graph, Node, Port
 from passlens.ir.device_shapes import CUBE
-from passlens.ir.dtypes import is_integer
 from passlens.ir.shapes import has_rank
-from passlens.ops import OpDef, definition_of
+from passlens.ops import OpDef, OperandRole, definition_of, operand_roles
+from passlens.ops.vocabulary import ARGUMENT_ROLES
 
-_ONE_OPERAND_FAMILIES = ("activation", "reduction", "movement")
-_SEVERAL_OPERANDS = ("Concat", "Pack", "PReLU", "ReluGrad")
-_ONE_OPERAND = ("Cast", "Dropout", "Softmax", "LogSoftmax", "LRN", "MaxPool", "MaxPoolWithArgmax")
-_BY_RANK = {("Conv2D", 5): "Conv3D", ("MaxPool", 5): "MaxPool3D"}
-_SETTING_KINDS = ("scalar", "tuple", "dtype")
+_ARGUMENT_KINDS = ("scalar", "tuple", "dtype")
 
 
 class Request(NamedTuple):
@@ -25,6 +21,8 @@ class Request(NamedTuple):
     input_count: int
     operands: tuple[int | None, ...]
     """For each input of the table's rows, the node's input that fills it."""
+    roles: tuple[OperandRole, ...] = ()
+    """The role of each of the node's inputs."""
     axes: tuple[int, ...] | None = None
     """The axes that it reduces, joins or cuts along; None where they are not known."""
     keeps_dims: bool = False
@@ -42,75 +40,56 @@ class Request(NamedTuple):
 
     @property
     def fused_inputs(self) -> list[int]:
-        """Inputs past a Conv's or MatMul's bias that have the shape of its output.
-
-        They belong to an element-wise op that a compiler fused in, and lie as the output does.
-        """
-        if not self.op.startswith(("Conv", "MatMul", "BatchMatMul", "Depthwise", "Fully")):
-            return []
-        late = (index for index in self.operands[3:] if index is not None)
-        return [index for index in late if self.ports[index].shape == self.ports[-1].shape]
+        """The inputs of a fused element-wise op that have the output's shape, and so its layout."""
+        fused = (at for at in self.operands if at is not None and self.roles[at] == "fused")
+        return [at for at in fused if self.ports[at].shape == self.ports[-1].shape]
 
 
 def request_for(graph: Graph, node: Node) -> Request:
     definition = definition_of(node)
     ports = tuple([port.with_device(None) for port in node.ports])
-    operands = _operands(graph, node, definition)
+    roles = tuple(operand_roles(node))
+    operands = _operands(graph, node, roles)
     first = next((ports[index] for index in operands if index is not None), Port())
     rank = len(first.shape) if has_rank(first.shape) else 0
-    op = _BY_RANK.get((definition.name, rank), definition.name)
-    if op == "MatMul" and any(len(port.shape or ()) > 2 for port in ports):
-        op = "BatchMatMul"
-    request = Request(op, definition.family, ports, len(node.inputs), operands)
+    op = _table_name(definition, rank, ports)
+    request = Request(op, definition.family, ports, len(node.inputs), operands, roles)
     if definition.family == "convolution":
         return request._replace(groups=_size(node, 1, "group", "groups"))
-    if op == "DynamicRNN":
+    if definition.base == "DynamicRNN":
         sizes = _size(node, CUBE, "input_size"), _size(node, CUBE, "hidden_size")
         return request._replace(rnn_sizes=sizes)
     if definition.family == "reduction" and rank:
         keeps_dims = bool(node.outputs) and len(node.outputs[0].shape or ()) == rank
         return request._replace(axes=_reduced_axes(graph, node, rank), keeps_dims=keeps_dims)
-    if op in ("Slice", "StridedSlice") and rank == 4:
+    if definition.base in ("Slice", "StridedSlice") and rank == 4:
         return request._replace(offset=_channel_offset(graph, node, first))
     return request
 
 
-def _operands(graph: Graph, node: Node, definition: OpDef) -> tuple[int | None, ...]:
-    """Leave out the inputs that only configure the op, such as a shape, an axis or a dtype."""
-    name, indices = definition.name, list(range(len(node.inputs)))
-    is_ge = graph.dialect == "ge"
-    if name in (
-        "Split",
-        "Concat",
-        "Conv2DTranspose",
-        "Conv2DBackpropInput",
-        "Conv2DBackpropFilter",
-    ):
-        indices = [index for index in indices if not _is_setting(node, index, name)]
-        if is_ge and "Backprop" in name:
-            indices.reverse()
-    if name == "Gather":
-        indices = indices[:2]
-    elif name in _ONE_OPERAND or (
-        definition.family in _ONE_OPERAND_FAMILIES and name not in _SEVERAL_OPERANDS
-    ):
-        indices = indices[:1]
-    return tuple([index if _is_data(graph, node, index, definition) else None for index in indices])
+def _table_name(definition: OpDef, rank: int, ports: tuple[Port, ...]) -> str:
+    """Return the name under which kernel tables list the op for tensors of this rank."""
+    if definition.in_3d and rank == 5:
+        return definition.in_3d
+    if definition.batched and any(len(port.shape or ()) > 2 for port in ports):
+        return definition.batched
+    return definition.name
 
 
-def _is_setting(node: Node, index: int, op: str) -> bool:
-    """GE puts the axis or the sizes of these ops first, or last, among their inputs."""
-    port = node.inputs[index].port
-    rank = 0 if op in ("Split", "Concat") else 1
-    return is_integer(port.dtype) and port.shape is not None and len(port.shape) == rank
+def _operands(graph: Graph, node: Node, roles: tuple[OperandRole, ...]) -> tuple[int | None, ...]:
+    """List the inputs that the kernel reads, without arguments such as a shape or an axis."""
+    indices = [index for index, role in enumerate(roles) if role not in ARGUMENT_ROLES]
+    if graph.dialect == "ge" and "reversed-in-ge" in definition_of(node).traits:
+        indices.reverse()
+    return tuple([at if _is_data(graph, node, at, roles[at]) else None for at in indices])
 
 
-def _is_data(graph: Graph, node: Node, index: int, definition: OpDef) -> bool:
+def _is_data(graph: Graph, node: Node, index: int, role: OperandRole) -> bool:
     producer = graph.producer(node, index)
     if producer is None or not node.inputs[index].port.is_tensor:
         return False
-    if index and producer.constant and producer.constant.kind in _SETTING_KINDS:
-        return definition.family in ("elementwise", "state") or definition.name == "Gather"
+    if index and producer.constant and producer.constant.kind in _ARGUMENT_KINDS:
+        return role == "indices" or definition_of(node).family in ("elementwise", "state")
     return True
 
 

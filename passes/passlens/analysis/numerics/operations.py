@@ -29,8 +29,6 @@ from passlens.ops.kernels import NoKernel, kernel_for
 from passlens.ops.plumbing import hands_on, tuple_index
 from passlens.ops.site import Site, Undecidable
 
-_READS_TUPLES = ("Concat", "Pack", "AddN")
-
 
 class Result(NamedTuple):
     """With a `gap`, the outputs are stand-ins, so that what follows can still be checked."""
@@ -41,8 +39,7 @@ class Result(NamedTuple):
 
 def is_source(node: Node) -> bool:
     """Whether its value comes from outside the graph, and is drawn."""
-    is_entry = definition_of(node).name in ("Data", "Variable", "Const", "GetNext")
-    return is_entry and node.constant is None
+    return "source" in definition_of(node).traits and node.constant is None
 
 
 def missing_kernel(graph: Graph, node: Node) -> Gap | None:
@@ -118,7 +115,7 @@ def _outputs(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources
         return [read(first, node.outputs[0], converts=False)]
     if max(element_count(port.shape) or 0 for port in node.outputs) > MAX_ELEMENTS:
         raise Unsupported(f"a tensor has more than {MAX_ELEMENTS:,} elements")
-    operands = _operands(name, inputs)
+    operands = _operands(node, inputs)
     site = _site(graph, node, operands)
     if name == "Transpose" and isinstance(first := operands[0], Tensor) and _reorders_device(node):
         return [_transposed_on_device(node, site, first)]
@@ -161,7 +158,7 @@ def _relabels_bytes(node: Node, given: Tensor) -> bool:
     """ReFormat, and a Reshape that a pass put next to a packed format, move nothing."""
     is_packed = not (given.port.is_default and node.outputs[0].is_default)
     is_inserted = bool(node.inserted_by) and "reshape" in definition_of(node).traits
-    return is_packed and (is_inserted or node.op == "ReFormat")
+    return is_packed and (is_inserted or definition_of(node).name == "ReFormat")
 
 
 def _reorders_device(transpose: Node) -> bool:
@@ -179,7 +176,7 @@ def _transposed_on_device(node: Node, site: Site, given: Tensor) -> Tensor:
     return read(read(moved, port.with_device_dtype(data.dtype.name), converts=False), port)
 
 
-def _operands(name: str, inputs: Sequence[Value]) -> list[Tensor | str | None]:
+def _operands(node: Node, inputs: Sequence[Value]) -> list[Tensor | str | None]:
     """A tuple is several operands, or else one vector."""
     operands: list[Tensor | str | None] = []
     for value in inputs:
@@ -188,7 +185,7 @@ def _operands(name: str, inputs: Sequence[Value]) -> list[Tensor | str | None]:
             operands.append(value)
         elif not all(isinstance(element, Tensor) for element in value):
             raise Unsupported("a tuple holds more than tensors with known values")
-        elif name in _READS_TUPLES:
+        elif "reads-tuple" in definition_of(node).traits:
             operands += value
         else:
             vector = np.array([element.logical() for element in value])

@@ -8,11 +8,11 @@ import numpy as np
 
 from passlens.ir.constant import Array
 from passlens.ir.dtypes import numpy_dtype
-from passlens.ops.definition import lookup
+from passlens.ops.definition import amend, lookup
+from passlens.ops.kernels.common import kernel
 from passlens.ops.kernels.reference import reference
-from passlens.ops.kernels.table import KERNELS, Kernel, kernel
 from passlens.ops.shape_rules.common import axis_names, dtype_argument
-from passlens.ops.site import Site
+from passlens.ops.site import ReferenceKernel, Site
 
 # `A=B` is the op that we call A and ONNX calls B.
 _UNARY = """ReLU=Relu Sigmoid Tanh Softplus Softsign HardSwish Mish Selu Erf Sqrt Exp Log Neg Abs
@@ -77,19 +77,21 @@ def _promoted(*arrays: Array) -> list[Array]:
     return [array.astype(common, copy=False) for array in arrays]
 
 
-def _mapped(names: str, make: Callable[[str], Kernel]) -> dict[str, Kernel]:
-    return {entry.split("=")[0]: make(entry.split("=")[-1]) for entry in names.split()}
+def _attach_onnx_ops(names: str, make: Callable[[str], ReferenceKernel]) -> None:
+    for entry in names.split():
+        ours, _, in_onnx = entry.partition("=")
+        amend(ours, kernel=make(in_onnx or ours))
 
 
-def _unary(formula: Callable[[Array], Any]) -> Kernel:
+def _unary(formula: Callable[[Array], Any]) -> ReferenceKernel:
     return lambda site, x, *_: formula(x)
 
 
-def _binary(formula: Callable[[Array, Array], Any]) -> Kernel:
+def _binary(formula: Callable[[Array, Array], Any]) -> ReferenceKernel:
     return lambda site, x, y, *_: formula(*_promoted(x, y))
 
 
-def _reduction(op: str) -> Kernel:
+def _reduction(op: str) -> ReferenceKernel:
     def run(site: Site, x: Array, *_: Array | None) -> Array:
         axes = site.ints("axes axis", at=1, default=())
         skips = not axes and not site.op.endswith("Ext") and site.flag("skip_mode", at=3)
@@ -101,13 +103,13 @@ def _reduction(op: str) -> Kernel:
     return run
 
 
-KERNELS.update(
-    _mapped(_UNARY, lambda op: _unary(lambda x: reference(op, x)))
-    | _mapped(_BINARY, lambda op: _binary(lambda x, y: reference(op, x, y)))
-    | _mapped(_REDUCTIONS, _reduction)
-    | {name: _unary(formula) for name, formula in _UNARY_FORMULAS.items()}
-    | {name: _binary(formula) for name, formula in _BINARY_FORMULAS.items()}
-)
+_attach_onnx_ops(_UNARY, lambda op: _unary(lambda x: reference(op, x)))
+_attach_onnx_ops(_BINARY, lambda op: _binary(lambda x, y: reference(op, x, y)))
+_attach_onnx_ops(_REDUCTIONS, _reduction)
+for _name, _unary_formula in _UNARY_FORMULAS.items():
+    amend(_name, kernel=_unary(_unary_formula))
+for _name, _binary_formula in _BINARY_FORMULAS.items():
+    amend(_name, kernel=_binary(_binary_formula))
 
 
 @kernel("LeakyRelu")
@@ -203,7 +205,7 @@ def cast(site: Site, x: Array, *_: Array | None) -> Array:
 @kernel("ArgMax ArgMin")
 def arg_max(site: Site, x: Array, *_: Array | None) -> Array:
     axis = site.number("dimension axis", at=1, default=-1)
-    return reference(lookup(site.op).name, x, axis=axis, keepdims=0)
+    return reference(lookup(site.op).base, x, axis=axis, keepdims=0)
 
 
 @kernel("CumSum")

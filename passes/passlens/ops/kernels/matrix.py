@@ -6,9 +6,9 @@ import numpy as np
 
 from passlens.ir.constant import Array
 from passlens.ops.definition import lookup
+from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.elementwise import along_channels, channel_axis, real_argument
 from passlens.ops.kernels.reference import reference
-from passlens.ops.kernels.table import NoKernel, kernel
 from passlens.ops.shape_rules.common import axis_index, axis_names
 from passlens.ops.site import Site
 
@@ -31,7 +31,7 @@ def _product(left: Array, right: Array, bias: Array | None) -> Array:
     return product if bias is None else product + bias
 
 
-@kernel("MatMul MatMulV2 BatchMatMul BatchMatMulV2 MatMulExt")
+@kernel("MatMul BatchMatMul MatMulExt")
 def matrix_product(site: Site, left: Array, right: Array, *rest: Array | None) -> Array:
     # MindSpore 2 passes the two flags as inputs, where the others have a bias.
     has_flag_inputs = site.has(3) and site.input(3).dtype == "bool"
@@ -62,7 +62,7 @@ def softmax(site: Site, x: Array, *_: Array) -> Array:
     last = list(range(x.ndim - len(axes), x.ndim))
     moved = np.moveaxis(x, axes, last)
     rows = np.ascontiguousarray(moved).reshape(-1, math.prod(moved.shape[last[0] :]))
-    result = reference(lookup(site.op).name, rows, axis=1)
+    result = reference(lookup(site.op).base, rows, axis=1)
     return np.moveaxis(result.reshape(moved.shape), last, axes)
 
 

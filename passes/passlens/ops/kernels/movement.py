@@ -7,8 +7,8 @@ import numpy as np
 from passlens.ir import Shape
 from passlens.ir.constant import Array
 from passlens.ops.definition import lookup
+from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.reference import reference
-from passlens.ops.kernels.table import NoKernel, kernel
 from passlens.ops.shape_rules.common import axis_index
 from passlens.ops.shape_rules.creation import shape_window
 from passlens.ops.shape_rules.indexing import gather_axis, subscript
@@ -58,7 +58,7 @@ def transpose(site: Site, x: Array, *_: Array) -> Array:
 def joined(site: Site, *arrays: Array) -> Array:
     indices, axis = joined_inputs(site)
     parts = [arrays[index] for index in indices]
-    if lookup(site.op).name == "Pack":
+    if lookup(site.op).base == "Pack":
         return np.stack(parts, axis)
     return reference("Concat", *parts, axis=axis)
 

@@ -10,17 +10,17 @@ import onnx
 from passlens.ir import Graph, Node
 from passlens.ir.constant import Array
 from passlens.ops.definition import lookup
+from passlens.ops.kernels.common import NoKernel
 from passlens.ops.kernels.reference import reference, run_reference
-from passlens.ops.kernels.table import Kernel, NoKernel
 from passlens.ops.kernels.windows import max_pool, same_pads
 from passlens.ops.shape_rules.onnx_rule import OnnxRule, onnx_rule
-from passlens.ops.site import Site
+from passlens.ops.site import ReferenceKernel, Site
 
 Amendment = Callable[..., Array | Sequence[Array] | None]
 """Takes the op's version and a kernel's arguments; None leaves the case to `onnx.reference`."""
 
 
-def onnx_kernel(graph: Graph, node: Node) -> Kernel | None:
+def onnx_kernel(graph: Graph, node: Node) -> ReferenceKernel | None:
     """None unless the node is an ONNX op. One that a pass inserted is, if it is written as one."""
     if graph.dialect != "onnx":
         return None

@@ -11,7 +11,7 @@ from onnx.defs import OpSchema
 from passlens.ir import Attrs, freeze
 from passlens.ir.constant import Array
 from passlens.ir.dtypes import numpy_dtype
-from passlens.ops.kernels.table import NoKernel
+from passlens.ops.kernels.common import NoKernel
 from passlens.ops.shape_rules.onnx_rule import OnnxRule, onnx_attribute
 
 _OPSET = 22

@@ -9,9 +9,9 @@ import numpy as np
 from passlens.ir import Shape
 from passlens.ir.constant import Array
 from passlens.ops.definition import lookup
+from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.matrix import bias_of
 from passlens.ops.kernels.reference import reference
-from passlens.ops.kernels.table import NoKernel, kernel
 from passlens.ops.shape_rules.convolution import (
     Dims,
     convolved_map,
@@ -109,7 +109,7 @@ def depthwise_convolution(site: Site, x: Array, filters: Array, *rest: Array | N
 def pooling(site: Site, x: Array, *rest: Array | None) -> Array:
     if any(array is not None for array in rest):
         raise NoKernel("more inputs than one")
-    data, name = feature_map(site), lookup(site.op).name
+    data, name = feature_map(site), lookup(site.op).base
     # Caffe's Pooling has a mode, 0 for the maximum; it rounds up unless told otherwise.
     is_max = not site.flag("mode") if name == "Pooling" else "Max" in name
     rounds_up = site.flag("ceil_mode") != (name == "Pooling")

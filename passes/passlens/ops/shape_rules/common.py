@@ -9,7 +9,7 @@ from passlens.ir import UNKNOWN_DIM, UNKNOWN_RANK, Port, Shape
 from passlens.ir.dtypes import parse_dtype
 from passlens.ir.shapes import has_rank, shape_text
 from passlens.ir.type_numbers import GE_TYPE_NUMBERS, MINDSPORE_TYPE_NUMBERS
-from passlens.ops.definition import definitions
+from passlens.ops.definition import amend
 from passlens.ops.onnx_types import DTYPES as ONNX_DTYPES
 from passlens.ops.site import ShapeError, ShapeRule, Site, Values
 
@@ -24,9 +24,7 @@ _Rule = TypeVar("_Rule", bound=ShapeRule)
 
 def shape_rule(names: str) -> Callable[[_Rule], _Rule]:
     def attach(rule: _Rule) -> _Rule:
-        known = definitions()
-        for name in names.split():
-            known[name].shape_rule = rule
+        amend(names, shape_rule=rule)
         return rule
 
     return attach

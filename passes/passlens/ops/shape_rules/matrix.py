@@ -29,7 +29,7 @@ def _transposed(shape: Shape, is_transposed: bool = True) -> Shape:
     return (*shape[:-2], *shape[:-3:-1]) if is_transposed else shape
 
 
-@shape_rule("MatMul MatMulV2 BatchMatMul BatchMatMulV2 MatMulExt")
+@shape_rule("MatMul BatchMatMul MatMulExt")
 def matrix_product(site: Site) -> list[Port]:
     # MindSpore 2 passes the two flags as inputs, where the others have a bias.
     has_flag_inputs = site.has(3) and site.input(3).dtype == "bool"

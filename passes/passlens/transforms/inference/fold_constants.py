@@ -12,14 +12,13 @@ from passlens.ir.shapes import element_count, is_static
 from passlens.ops import definition_of
 from passlens.ops.inference import KNOWN_VALUE, infer, rule_for
 from passlens.ops.site import ShapeError
-from passlens.ops.values import MEASURES, VALUE_RULES, fill_value
+from passlens.ops.values import fill_value
 from passlens.transforms.inference.base import WIDE, set_input_ports
 from passlens.transforms.inference.ports import copied, describe, settled, values_text
 from passlens.transforms.inference.run_state import is_looping
 from passlens.transforms.inference.sites import site_of
 
 _NEVER = frozenset({"virtual", "side-effect"})
-_CONVERSIONS = frozenset({"TransData", "ReFormat"})
 
 
 @register
@@ -47,11 +46,11 @@ class FoldConstants(NodePass):
 
 def _is_candidate(graph: Graph, node: Node) -> bool:
     """A quick look, which rules nearly every node out."""
-    if not node.inputs or (definition := definition_of(node)).name not in VALUE_RULES:
+    if not node.inputs or not (definition := definition_of(node)).value_rule:
         return False
-    if len(node.outputs) != 1 or definition.traits & _NEVER or definition.name in _CONVERSIONS:
+    if len(node.outputs) != 1 or definition.traits & _NEVER or definition.name == "TransData":
         return False
-    if definition.name in MEASURES or KNOWN_VALUE in node.outputs[0].attrs:
+    if "reads-shape" in definition.traits or KNOWN_VALUE in node.outputs[0].attrs:
         return True
     return _reads_only_constants(graph, node)
 
@@ -67,16 +66,16 @@ def _reads_only_constants(graph: Graph, node: Node) -> bool:
 
 def _result(graph: Graph, node: Node) -> tuple[Constant, Port, str, str] | None:
     """The constant and its port, with the code and the sentence of the step."""
-    rule, (name, site) = rule_for(graph, node), site_of(graph, node)
+    rule, (definition, site) = rule_for(graph, node), site_of(graph, node)
     try:
-        inferred = infer(rule, name, site) if rule else None
+        inferred = infer(rule, definition, site) if rule else None
     except ShapeError:
         return None  # infer-shapes reports it
     if not inferred or not inferred.ports or not is_static(shape := inferred.ports[0].shape):
         return None
     port = settled(node.outputs[0], inferred.ports[0], None, "rank")
     subject = f"{node.name} ({node.op})"
-    if name in ("ConstantOfShape", "Fill") and (fill := fill_value(site)) is not None:
+    if "fills" in definition.traits and (fill := fill_value(site)) is not None:
         text = f"{subject} is a constant: {describe(port)}, all of it {fill}."
         return Constant(fill=fill), port, "folded-fill", text
     if (values := inferred.values_of(0)) is not None and None not in values:
@@ -143,7 +142,7 @@ def _only_computes_shapes(node: Node) -> bool:
         return node.constant.kind != "parameter"
     definition = definition_of(node)
     is_arithmetic = any(KNOWN_VALUE in port.attrs for port in node.outputs)
-    return (is_arithmetic or definition.name in MEASURES) and not definition.traits & _NEVER
+    return (is_arithmetic or "reads-shape" in definition.traits) and not definition.traits & _NEVER
 
 
 def _describe_to_readers(rewriter: Rewriter, constant: Node) -> None:

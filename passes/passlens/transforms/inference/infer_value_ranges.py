@@ -10,12 +10,12 @@ from passlens.ir import Graph, Node, Port, Ref
 from passlens.ir.dtypes import is_integer
 from passlens.ir.port import Ranges
 from passlens.ir.shapes import element_count, has_rank
-from passlens.ops import definition_of
+from passlens.ops import OpDef, definition_of
 from passlens.ops.inference import infer, rule_for
 from passlens.ops.shape_rules.creation import shape_window
 from passlens.ops.shape_rules.plumbing import UNBOUNDED, dim_ranges
 from passlens.ops.site import ShapeError, Site, Values
-from passlens.ops.values import ARITHMETIC, MOVEMENT, evaluate, is_carried
+from passlens.ops.values import evaluate, is_carried
 from passlens.transforms.inference.base import InferBase
 from passlens.transforms.inference.ports import is_dynamic
 from passlens.transforms.inference.run_state import repeats
@@ -33,16 +33,16 @@ class InferValueRanges(InferBase):
     roles = (Role.NEEDS_SOURCE_OPS,)
 
     def needs_inference(self, node: Node, driver: Driver) -> bool:
-        graph, name = driver.graph, definition_of(node).name
+        graph, definition = driver.graph, definition_of(node)
         if node.subgraphs:
             # What holds for a loop's first iteration need not hold for the next.
-            return not repeats(graph, node) and _has_ranges_at_border(graph, node)
+            return not repeats(graph, node) and _has_ranges_at_boundary(graph, node)
         for port in node.outputs:
             if port.value_range:
                 return True
-        if name == "Shape":
+        if definition.base == "Shape":
             return bool(node.inputs) and is_dynamic(node.inputs[0].port)
-        return (name in ARITHMETIC or name in MOVEMENT) and _has_bounded_inputs(graph, node)
+        return _propagates_bounds(definition) and _has_bounded_inputs(graph, node)
 
     def infer(self, node: Node, driver: Driver) -> bool:
         if node.outputs and (ranges := _ranges(driver.graph, node)):
@@ -81,7 +81,11 @@ class InferValueRanges(InferBase):
         return driver.rewriter.commit(node, code, text, inputs=inputs, before=was, after=now)
 
 
-def _has_ranges_at_border(graph: Graph, parent: Node) -> bool:
+def _propagates_bounds(definition: OpDef) -> bool:
+    return not definition.traits.isdisjoint(("monotonic", "moves-elements"))
+
+
+def _has_ranges_at_boundary(graph: Graph, parent: Node) -> bool:
     slots = (Ref(parent.id, index) for index in range(len(parent.subgraphs)))
     members = (member for slot in slots for member in graph.members(slot))
     ends = [member for member in members if definition_of(member).name == "NetOutput"]
@@ -98,23 +102,23 @@ def _has_bounded_inputs(graph: Graph, node: Node) -> bool:
 
 def _ranges(graph: Graph, node: Node) -> Ranges | None:
     """None, as for any failure, leaves the node as it is."""
-    name, rule = definition_of(node).name, rule_for(graph, node)
-    if rule is None or not (name == "Shape" or name in ARITHMETIC or name in MOVEMENT):
+    definition, rule = definition_of(node), rule_for(graph, node)
+    if rule is None or not (definition.base == "Shape" or _propagates_bounds(definition)):
         return None
-    name, site = site_of(graph, node)
-    if name == "Shape":
+    _, site = site_of(graph, node)
+    if definition.base == "Shape":
         port = site.inputs[0] if site.inputs else None
         return dim_ranges(port)[shape_window(site)] if port and has_rank(port.shape) else None
     try:
-        output = (*infer(rule, name, site).ports, node.outputs[0])[0]
+        output = (*infer(rule, definition, site).ports, node.outputs[0])[0]
     except ShapeError:
         return None
     if not is_integer(output.dtype) or not is_carried(output):
         return None
-    return _from_kernel(name, site, output) if _has_bounded_inputs(graph, node) else None
+    return _from_kernel(definition, site, output) if _has_bounded_inputs(graph, node) else None
 
 
-def _from_kernel(name: str, site: Site, output: Port) -> Ranges | None:
+def _from_kernel(definition: OpDef, site: Site, output: Port) -> Ranges | None:
     """Run the op on its inputs' bounds."""
     ranged = {
         at: port.value_range for at, port in enumerate(site.inputs) if port and port.value_range
@@ -122,34 +126,36 @@ def _from_kernel(name: str, site: Site, output: Port) -> Ranges | None:
     bounds = {bound for ranges in ranged.values() for pair in ranges for bound in pair}
     if -1 in bounds:
         return None if 0 in bounds else (UNBOUNDED,) * (element_count(output.shape) or 0)
-    if not _is_monotonic(name, ranged):
+    if not _is_monotonic(definition, ranged):
         return None
     results: list[Values] = []
-    for corner in _corners(name, len(ranged)):
+    for corner in _corners(definition, len(ranged)):
         values = list(site.values)
         for (at, ranges), side in zip(ranged.items(), corner, strict=True):
             values[at] = tuple([pair[side] for pair in ranges])
-        result = evaluate(name, replace(site, values=tuple(values)), output)
+        result = evaluate(definition, replace(site, values=tuple(values)), output)
         if result is None or None in result:
             return None
         results.append(result)
     return tuple([(min(column), max(column)) for column in zip(*results, strict=True)])
 
 
-def _corners(name: str, operands: int) -> list[tuple[int, ...]]:
+def _corners(definition: OpDef, operands: int) -> list[tuple[int, ...]]:
     """GE tries all lows and all highs, which is wrong for Sub and Div: they need every mix."""
-    if name in ARITHMETIC:
+    if "monotonic" in definition.traits:
         return list(product((0, 1), repeat=operands))
     return [(0,) * operands, (1,) * operands]
 
 
-def _is_monotonic(name: str, ranged: dict[int, Ranges]) -> bool:
+def _is_monotonic(definition: OpDef, ranged: dict[int, Ranges]) -> bool:
     """It is not where an index is uncertain, or where a divisor may cross zero."""
-    if name in ("RealDiv", "FloorDiv"):
+    if definition.base in ("RealDiv", "FloorDiv"):
         return all(low * high > 0 for low, high in ranged.get(1, ()))
-    if name in ARITHMETIC:
+    if "monotonic" in definition.traits:
         return len(ranged) <= _MAX_OPERANDS
-    indices = [] if name in ("Concat", "Pack") else [each for at, each in ranged.items() if at]
+    if "reads-tuple" in definition.traits:
+        return True
+    indices = [each for at, each in ranged.items() if at]
     return all(low == high for ranges in indices for low, high in ranges)
 
 

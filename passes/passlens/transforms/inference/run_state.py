@@ -7,8 +7,6 @@ from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
 
-_LOOPS = frozenset({"While", "For", "Loop", "Scan"})
-
 
 @dataclass
 class _State:
@@ -33,9 +31,9 @@ def warn_once(
 
 def repeats(graph: Graph, node: Node) -> bool:
     """Whether the node's subgraphs may run more than once, each time on other tensors."""
-    name = definition_of(node).name
-    may_recurse = graph.dialect == "mindspore" and name not in ("If", "Case", "PartitionedCall")
-    return may_recurse or name in _LOOPS or node.op == "SequenceMap"
+    traits = definition_of(node).traits
+    may_recurse = graph.dialect == "mindspore" and "structured" not in traits
+    return may_recurse or "loop" in traits
 
 
 def is_looping(rewriter: Rewriter, node: Node) -> bool:
@@ -64,7 +62,7 @@ def _state(rewriter: Rewriter) -> _State:
 
 def _looping_nodes(graph: Graph) -> set[int]:
     """All within the body of a loop op, and all that a NextIteration leads to."""
-    pending = [node for node in graph if definition_of(node).name == "NextIteration"]
+    pending = [node for node in graph if "back-edge" in definition_of(node).traits]
     for node in graph:
         if node.subgraphs and repeats(graph, node):
             pending += _inner_nodes(graph, node)

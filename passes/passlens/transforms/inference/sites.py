@@ -6,32 +6,29 @@ from functools import lru_cache
 from passlens.ir import NO_ATTRS, Attrs, Constant, Graph, Input, Node, Port, freeze
 from passlens.ir.constant import Operand
 from passlens.ir.dtypes import is_float
-from passlens.ops import definition_of
+from passlens.ops import OpDef, definition_of
 from passlens.ops.inference import KNOWN_VALUE
 from passlens.ops.plumbing import real_source, tuple_index
 from passlens.ops.shape_rules.plumbing import repadded
 from passlens.ops.site import Site, Values
 from passlens.ops.values import is_carried
 
-_READS_FLOATS = frozenset({"Resize", "Range", "OneHot", "Fill"})
-_READS_TUPLES = frozenset({"Concat", "Pack", "AddN"})
 
-
-def site_of(graph: Graph, node: Node) -> tuple[str, Site]:
-    """The name of the definition whose value rule applies, and the node as a rule sees it."""
-    name, op, attrs = definition_of(node).name, node.op, node.attrs
+def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
+    """Return the node's definition, and the node as a rule sees it."""
+    definition, op, attrs = definition_of(node), node.op, node.attrs
     edges = list(node.inputs)
-    if name in _READS_TUPLES:
+    if "reads-tuple" in definition.traits:
         edges = list(_unpacked(graph, edges))
-    elif name == "TupleGetItem" and edges:
+    elif definition.name == "TupleGetItem" and edges:
         edges[0], attrs = _picked(graph, node)
-    elif name == "Reshape" and node.inserted_by and len(edges) == 1:
+    elif definition.name == "Reshape" and node.inserted_by and len(edges) == 1:
         attrs = _padding_attrs(graph, node)
     ports = [None if _is_absent(edge) else edge.port for edge in edges]
     while ports and ports[-1] is None:
         ports.pop()
-    values = _argument_values(graph, edges[: len(ports)], name in _READS_FLOATS)
-    return name, Site(op, graph.dialect, attrs, tuple(ports), values, node.outputs)
+    values = _argument_values(graph, edges[: len(ports)], "float-arguments" in definition.traits)
+    return definition, Site(op, graph.dialect, attrs, tuple(ports), values, node.outputs)
 
 
 def input_values(graph: Graph, edge: Input) -> Values | None:
@@ -44,7 +41,7 @@ def input_values(graph: Graph, edge: Input) -> Values | None:
 
 
 def with_values(graph: Graph, edge: Input) -> Port:
-    """An input's port, which carries a constant's value across the border of a subgraph."""
+    """An input's port, which carries a constant's value across the boundary of a subgraph."""
     if (values := input_values(graph, edge)) is None:
         return edge.port
     return edge.port.replace(attrs=edge.port.attrs.updated({KNOWN_VALUE: values}))
@@ -111,7 +108,7 @@ def _padding_attrs(graph: Graph, reshape: Node) -> Attrs:
         return reshape.attrs
     neighbours = graph.consumers(reshape) if len(shape) < len(result) else [graph.producer(reshape)]
     for neighbour in neighbours:
-        if neighbour and neighbour.op == "TransData":
+        if neighbour and definition_of(neighbour).name == "TransData":
             packed = [port.physical for port in neighbour.ports if not port.is_default]
             if packed and (dims := repadded(shape, len(result), packed[0])):
                 return Attrs(padded=dims)

@@ -10,12 +10,10 @@ from passlens.ops import definition_of
 from passlens.transforms.inference.run_state import warn_once
 from passlens.transforms.inference.sites import input_values, with_values
 
-_STRUCTURED = frozenset({"If", "Case", "While", "For", "PartitionedCall"})
-
 
 def holds_functions(graph: Graph, node: Node) -> bool:
     """MindSpore's subgraphs are functions that others may call too, with types of their own."""
-    return graph.dialect == "mindspore" and definition_of(node).name not in _STRUCTURED
+    return graph.dialect == "mindspore" and "structured" not in definition_of(node).traits
 
 
 def is_multi_batch(node: Node) -> bool:
@@ -53,7 +51,7 @@ def branch_results(rewriter: Rewriter, parent: Node) -> list[list[Port]]:
         elif branch != dead:
             for index, edge in _returned(parent, ends[-1]):
                 results[index].append(with_values(graph, edge))
-    if dead is None and definition_of(parent).name in ("If", "Case"):
+    if dead is None and "branch" in definition_of(parent).traits:
         _warn_of_partial_outputs(rewriter, parent, results)
     return results
 

@@ -21,6 +21,6 @@ def forget_back_edges(enter: Node, driver: Driver) -> None:
     for merge in graph.consumers(enter):
         for index, edge in enumerate(merge.inputs):
             producer = graph.producer(merge, index)
-            if producer and definition_of(producer).name == "NextIteration":
+            if producer and "back-edge" in definition_of(producer).traits:
                 set_input_ports(driver.rewriter, merge, {index: edge.port.replace(shape=None)})
                 driver.repass(producer)
