@@ -11,7 +11,7 @@ from passlens_server.jobs.imports import read_lineage
 from passlens_server.jobs.runs import execute
 from passlens_server.logs import current_run, log
 from passlens_server.models import RunUpdate
-from passlens_server.problems import OUR_FAULT, ServiceError, problem_of
+from passlens_server.problems import INTERNAL_ERROR, ServiceError, problem_of
 from passlens_server.store.store import Store
 from passlens_server.workers.pool import Pool
 from passlens_server.workers.protocol import unpack
@@ -115,4 +115,4 @@ def _log_fault(event: str, error: Exception) -> str:
         log(event, logging.WARNING, cause=problem.detail)
         return problem.detail
     log(event, logging.ERROR, error)
-    return OUR_FAULT
+    return INTERNAL_ERROR

@@ -9,7 +9,7 @@ from msgspec import Struct
 from passlens.errors import LimitError, PassLensError, ReadError, UsageError
 
 DISK_FULL = "the server's disk is full; delete some graphs or runs, or make room, and try again"
-OUR_FAULT = "PassLens met a fault of its own; the server's log has the details"
+INTERNAL_ERROR = "internal error in PassLens; the server's log has the details"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

@@ -100,7 +100,7 @@ async def _check_extensions(service: Service) -> None:
         await service.workers.call(check_extensions)
     except ServiceError as error:
         if not service.is_stopping:
-            log("runs are refused until this is mended", logging.WARNING, cause=str(error))
+            log("runs are refused until this is fixed", logging.WARNING, cause=str(error))
 
 
 async def _open(service: Service, path: Path) -> str:

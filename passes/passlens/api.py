@@ -16,9 +16,9 @@ from passlens.engine.verifier import Verifier
 from passlens.io import load
 from passlens.ir import Graph, Node, Notice
 from passlens.options import RunOptions as RunOptions
-from passlens.options import read_target as read_target
+from passlens.options import apply_what_if as apply_what_if
+from passlens.options import load_files
 from passlens.options import resolve_settings as resolve_settings
-from passlens.options import vary as vary
 from passlens.plugins import load_plugins
 from passlens.targets import load_target
 
@@ -27,7 +27,7 @@ def run(graph: Graph | str | PathLike[str], **options: Unpack[RunOptions]) -> Ru
     """Prepare a run. Iterate over it for one step at a time, or call its `finish`."""
     load_plugins()
     graph = graph if isinstance(graph, Graph) else load(graph)
-    return start(graph, resolve_settings(graph, **options))
+    return start(graph, resolve_settings(graph, **load_files(options)))
 
 
 def start(graph: Graph, settings: Settings) -> Run:
@@ -60,7 +60,7 @@ def _lacks_shape(node: Node) -> bool:
 
 
 def _turns(settings: Settings) -> list[Turn]:
-    """One for the run, after those of the runs that it was forked from."""
+    """The settings that apply from each step on: first those of the runs it was forked from."""
     turns: list[Turn] = []
     current: Settings | None = settings
     while current:

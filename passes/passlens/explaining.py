@@ -14,7 +14,7 @@ from passlens.analysis.explain import (
     explain_graph,
     read_profile,
 )
-from passlens.api import resolve_settings, start, vary
+from passlens.api import apply_what_if, resolve_settings, start
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Trace
@@ -69,7 +69,7 @@ def reruns_of(first: Graph, settings: Settings, is_replan: bool = False) -> Reru
 
     def rerun(trial: Trial) -> Graph | None:
         try:
-            run = start(first, vary(first, unchecked, **msgspec.to_builtins(trial)))
+            run = start(first, apply_what_if(first, unchecked, **msgspec.to_builtins(trial)))
         except UsageError:
             return None
         return None if run.finish().summary.error else run.graph

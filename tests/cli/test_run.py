@@ -32,7 +32,8 @@ def test_a_failed_pass_exits_with_1_and_still_gives_json(tmp_path):
     ("options", "cause"),
     [
         (["--passes", "csee"], "unknown pass 'csee'"),
-        (["--shape", "x=1,two"], "write NAME=1,3,224,224"),
+        (["--shape", "x=1,two"], "'two' is not a dim; write it like 1,3,224,224"),
+        (["--shape", "1,2"], "write NAME=1,3,224,224"),
         (["-o", "out.docx"], "must end in"),
         (["--frobnicate"], "frobnicate"),
     ],

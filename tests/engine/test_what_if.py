@@ -3,7 +3,7 @@
 import pytest
 
 import passlens
-from passlens.api import resolve_settings, start, vary
+from passlens.api import apply_what_if, resolve_settings, start
 from passlens.engine.records import decode, encode
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError
@@ -81,11 +81,14 @@ def test_a_bad_what_if_is_refused(options, message):
 
 def test_a_what_if_keeps_what_it_does_not_name():
     base = resolve_settings(GRAPH, precision="keep", optimize=True, pins={"relu": "NCHW"})
-    varied = vary(GRAPH, base, pins={"x": ":f16"}, target="ascend310")
+    varied = apply_what_if(GRAPH, base, pins={"x": ":f16"}, target="ascend310")
     assert (varied.precision, varied.passes) == ("keep", base.passes)
     assert (set(varied.pins), varied.target) == ({"relu", "x"}, "ascend310")
-    assert vary(GRAPH, base, optimize=False).passes == resolve_settings(GRAPH).passes
-    assert "optimize-formats{rules=mindspore}" in vary(GRAPH, base, pipeline="mindspore").passes
+    assert apply_what_if(GRAPH, base, optimize=False).passes == resolve_settings(GRAPH).passes
+    assert (
+        "optimize-formats{rules=mindspore}"
+        in apply_what_if(GRAPH, base, pipeline="mindspore").passes
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -94,14 +97,14 @@ def test_a_fork_that_changes_nothing_is_the_same_run(seed):
     base = resolve_settings(graph, pipeline=["ge", "mindspore"][seed % 2])
     steps = start(graph, base).finish().steps
     for at in range(0, len(steps) + 2, 7):
-        assert start(graph, vary(graph, base, at)).finish().steps == steps
+        assert start(graph, apply_what_if(graph, base, at)).finish().steps == steps
 
 
 def test_a_fork_shares_its_first_steps_and_then_changes_course():
     base = resolve_settings(GRAPH)
     steps = start(GRAPH, base).finish().steps
     at = next(s.index for s in steps if (s.pass_name, s.node) == ("select-kernels", "first"))
-    settings = vary(GRAPH, base, at, precision="keep", pins={"first": "NC1HWC0:f32"})
+    settings = apply_what_if(GRAPH, base, at, precision="keep", pins={"first": "NC1HWC0:f32"})
     fork = start(GRAPH, decode(encode(settings), Settings))
     assert fork.finish().steps[:at] == steps[:at]
     assert fork.graph["relu"].outputs[0].physical.dtype == "float32"
@@ -112,7 +115,7 @@ def test_a_fork_shares_its_first_steps_and_then_changes_course():
 def test_a_fork_leaves_a_pass_that_is_switched_off_midway():
     base = resolve_settings(GRAPH, pipeline="mindspore")
     entry = next(p for p in start(GRAPH, base).finish().summary.passes if p.name == "insert-cast")
-    settings = vary(GRAPH, base, entry.first_step, skip=["insert-cast"])
+    settings = apply_what_if(GRAPH, base, entry.first_step, skip=["insert-cast"])
     summary = start(GRAPH, settings).finish().summary
     assert [p.steps for p in summary.passes if p.name == "insert-cast"] == [1]
     assert summary.error.pass_name == "check-consistency"
@@ -120,7 +123,10 @@ def test_a_fork_leaves_a_pass_that_is_switched_off_midway():
 
 def test_a_fork_of_a_fork_follows_each_course_in_turn():
     base = resolve_settings(GRAPH, pipeline="mindspore")
-    child = vary(GRAPH, base, 3, precision="force-fp16")
+    child = apply_what_if(GRAPH, base, 3, precision="force-fp16")
     steps = start(GRAPH, child).finish().steps
     for at in (2, 3, 9):
-        assert start(GRAPH, vary(GRAPH, child, at, skip=["cse"])).finish().steps[:at] == steps[:at]
+        assert (
+            start(GRAPH, apply_what_if(GRAPH, child, at, skip=["cse"])).finish().steps[:at]
+            == steps[:at]
+        )

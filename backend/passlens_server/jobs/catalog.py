@@ -5,6 +5,8 @@ from msgspec import Struct
 from passlens.engine.passes import PassInfo, describe, registered_passes
 from passlens.ops import definitions
 from passlens.ops.vocabulary import PUBLIC_TRAITS, Family, PublicTrait
+from passlens.options import OPTIONS
+from passlens.options.kinds import Control, Form, Option
 from passlens.targets import load_target, target_names
 from passlens.transforms.pipelines import Pipeline, pipelines
 from passlens_server.workers.extensions import require_extensions
@@ -21,15 +23,34 @@ class OpInfo(Struct):
     traits: list[PublicTrait]
 
 
+class Choice(Struct):
+    name: str
+    description: str
+
+
+class RunOptionInfo(Struct):
+    """An option of a run. A what-if merges a `table` by name, and replaces any other value."""
+
+    name: str
+    label: str
+    help: str
+    flag: str
+    control: Control
+    choices: list[Choice]
+    forms: tuple[Form, ...]
+
+
 class Catalog(Struct):
+    options: list[RunOptionInfo]
     passes: list[PassInfo]
     pipelines: list[Pipeline]
     targets: list[TargetInfo]
     ops: dict[str, OpInfo]
 
 
-def take_stock() -> Catalog:
+def build_catalog() -> Catalog:
     return Catalog(
+        [_describe_option(name, option) for name, option in OPTIONS.items()],
         [describe(each) for _, each in sorted(registered_passes().items())],
         pipelines(),
         [TargetInfo(name, load_target(name).description) for name in target_names()],
@@ -39,6 +60,14 @@ def take_stock() -> Catalog:
             )
             for key, op in definitions().items()
         },
+    )
+
+
+def _describe_option(name: str, option: Option) -> RunOptionInfo:
+    choices = [Choice(*each) for each in option.choices().items()] if option.choices else []
+    flag = option.flag_for(name)
+    return RunOptionInfo(
+        name, option.label, option.help, flag, option.control, choices, option.forms
     )
 
 

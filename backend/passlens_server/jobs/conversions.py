@@ -1,7 +1,7 @@
-"""Explaining the conversions of a stored graph or run, and settling a what-if."""
+"""Explaining the conversions of a stored graph or run, and resolving a what-if."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -14,12 +14,13 @@ from passlens.analysis.explain import (
     read_profile,
     to_csv,
 )
-from passlens.api import resolve_settings, vary
+from passlens.api import apply_what_if, resolve_settings
 from passlens.engine.records import encode
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.explaining import is_compiled, replans, reruns_of
 from passlens.io.reading import collector_paused
+from passlens.options import JsonOptions
 from passlens.targets import load_target
 from passlens_server.jobs.graphs import open_graph
 from passlens_server.store.trace_folder import TraceFolder
@@ -71,14 +72,14 @@ def compare_runs(before: Subject, after: Subject) -> bytes:
     return encode(compare(_explanation(before), _explanation(after)))
 
 
-def settle_what_if(
-    subject: Subject, options: dict[str, Any], fork_step: int | None, baseline: Settings | None
+def resolve_what_if(
+    subject: Subject, options: JsonOptions, fork_step: int | None, baseline: Settings | None
 ) -> WhatIf:
     """Without `baseline`, that is the default run of the graph, which replans a compiled one."""
     require_extensions()
     graph = TraceFolder(subject.folder).graph_at(subject.step)
     baseline = baseline or resolve_settings(graph, reset=is_compiled(graph))
-    return WhatIf(baseline, vary(graph, baseline, fork_step, **options))
+    return WhatIf(baseline, apply_what_if(graph, baseline, fork_step, **options))
 
 
 def _explanation(

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from passlens.engine.records import encode
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary, Trace
+from passlens.options import JsonOptions, options_of
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
 from passlens_server.models import ACTIVE, Progress, RunUpdate
@@ -24,10 +24,15 @@ from passlens_server.workers.extensions import require_extensions
 REPORT_SECONDS = 0.25
 
 
-def settle(graph_folder: Path, options: dict[str, Any]) -> Settings:
+def resolve_options(graph_folder: Path, options: JsonOptions) -> Settings:
     """Check what a client asked for against the graph, and fill in the defaults."""
     require_extensions()
     return resolve_settings(open_graph(graph_folder), **options)
+
+
+def run_options(settings: Settings) -> JsonOptions:
+    """Find a run's options. Only a worker knows the plug-ins' roles and pipelines."""
+    return options_of(settings)
 
 
 def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
@@ -108,5 +113,5 @@ class _Reporter:
         while not self._stopping.wait(pause):
             try:
                 pause = REPORT_SECONDS if self.publish() else REPORT_SECONDS / 100
-            except OSError:  # the run will meet it too, and say so
+            except OSError:  # the run will get the same error, and report it
                 pause = REPORT_SECONDS

@@ -29,6 +29,7 @@ class NewRun(NamedTuple):
     graph_id: str | None = None
     lineage: str | None = None
     parent: str | None = None
+    replanned_step: int | None = None
 
     @property
     def kind(self) -> RunKind:
@@ -74,6 +75,19 @@ class Runs:
             rows, total = newest(connection, runs, offset, limit, *where)
             return _infos(connection, rows), total
 
+    def replans(self, parent: str, step: int) -> list[RunInfo]:
+        """The runs that plan the graph at a step of `parent` again."""
+        query = select(runs).filter_by(parent_id=parent, replanned_step=step)
+        with self._database.reading() as connection:
+            return _infos(connection, connection.execute(query.order_by(runs.c.created)).all())
+
+    def original(self, run: RunInfo) -> RunInfo:
+        """Follow `parent` to the run that a chain of what-ifs started from."""
+        with self._database.reading() as connection:
+            while run.parent:
+                run = _fetch(connection, run.parent)
+        return run
+
     def rename(self, run_id: str, name: str) -> RunInfo:
         with self._database.writing() as connection:
             connection.execute(update(runs).where(with_id(runs, run_id)).values(name=as_name(name)))
@@ -112,6 +126,7 @@ def _new_row(run: NewRun) -> dict[str, Any]:
         "graph_id": run.graph_id,
         "lineage": run.lineage and as_name(run.lineage),
         "parent_id": run.parent,
+        "replanned_step": run.replanned_step,
         "status": run.summary.status,
         "summary": as_json(run.summary),
     }

@@ -1,6 +1,6 @@
 """The tables. A change here needs a migration in migrations/versions."""
 
-from sqlalchemy import Column, DateTime, ForeignKey, MetaData, String, Table, Text
+from sqlalchemy import Column, DateTime, ForeignKey, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -30,6 +30,8 @@ runs = Table(
     Column("import_id", String(32), index=True),
     Column("lineage", Text),
     Column("skipped", Text),
+    # For the baseline of a dump's what-ifs: the step of the parent whose graph it plans again.
+    Column("replanned_step", Integer),
 )
 
 # Folders that no graph or run owns: a server is still filling them, or they wait to be removed.

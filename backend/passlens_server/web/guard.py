@@ -12,7 +12,7 @@ from passlens.errors import LimitError
 from passlens.limits import Limit
 from passlens_server import limits
 from passlens_server.logs import log
-from passlens_server.problems import OUR_FAULT, problem
+from passlens_server.problems import INTERNAL_ERROR, problem
 from passlens_server.web.replies import error_reply, problem_reply
 
 _BODY_LIMIT = "passlens.body_limit"
@@ -63,7 +63,7 @@ class Guard:
         except Exception as error:
             if not (response := error_reply(error)):
                 log("request crashed", logging.ERROR, error, path=scope["path"])
-                response = problem_reply(problem(500, OUR_FAULT))
+                response = problem_reply(problem(500, INTERNAL_ERROR))
             if status is None:
                 await response(scope, receive, send_safely)
         elapsed = round(1000 * (time.perf_counter() - started), 1)

@@ -3,9 +3,11 @@
 import gzip
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
+from typing import Generic, TypeVar
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -16,6 +18,17 @@ from passlens_server.service import Service
 
 JSON = "application/json"
 
+Item = TypeVar("Item")
+
+
+class Page(Struct, Generic[Item]):
+    """A part of a list. A subclass gives it a name in the OpenAPI file."""
+
+    items: list[Item]
+    total: int
+    offset: int
+    limit: int
+
 
 def reply(value: object, status: int = 200) -> Response:
     """JSON from a msgspec value, or from bytes that are JSON already."""
@@ -23,11 +36,11 @@ def reply(value: object, status: int = 200) -> Response:
 
 
 def page_reply(items: Sequence[object], total: int, offset: int, limit: int) -> Response:
-    return reply({"items": items, "total": total, "offset": offset, "limit": limit})
+    return reply(Page(list(items), total, offset, limit))
 
 
 async def snapshot_reply(service: Service, request: Request, item_id: str, step: int) -> Response:
-    """A checkpoint is sent as it lies on the disk; any other step is replayed in a worker."""
+    """A checkpoint is sent as it is stored; any other step is replayed in a worker."""
     trace = service.store.trace(item_id)
     if not (checkpoint := trace.checkpoint_path(step)).exists():
         return reply(await service.workers.call(snapshot_at, trace.path, step))
@@ -55,8 +68,8 @@ def error_reply(error: Exception) -> Response | None:
 
 
 def _invalid(error: RequestValidationError) -> Problem:
-    fault = error.errors()[0]
-    if fault["type"] == "json_invalid":
-        return problem(422, f"the body is not JSON: {fault['ctx']['error']}", field="body")
-    field = ".".join(map(str, fault["loc"][1:] or fault["loc"])).encode(errors="replace").decode()
-    return problem(422, f"{field}: {fault['msg']}", field=field)
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return problem(422, f"the body is not JSON: {first['ctx']['error']}", field="body")
+    field = ".".join(map(str, first["loc"][1:] or first["loc"])).encode(errors="replace").decode()
+    return problem(422, f"{field}: {first['msg']}", field=field)

@@ -1,43 +1,32 @@
-"""The options of a run, as REST takes them. Each is a keyword of `resolve_settings`."""
+"""The options of a run as the fields of a request."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-
-class NumericCheckOptions(BaseModel, extra="forbid"):
-    """Each bound is a share of the compared tensor's largest magnitude."""
-
-    seed: int | None = None
-    fp32_bound: float | None = Field(None, description="For a reassociating step.")
-    fp16_bound: float | None = Field(None, description="For a reassociating step.")
-    warn_above: float | None = Field(None, description="For a precision-changing step.")
-    inputs: dict[str, Any] | None = Field(
-        None, description="By input name: nested lists, or a .npy file in base64."
-    )
+from passlens.options import OPTIONS, JsonOptions
+from passlens.options.kinds import Option, Switch
 
 
-class RunOptions(BaseModel, extra="forbid"):
-    pipeline: str | None = Field(None, description="Default: the one for the graph's dialect.")
-    passes: list[str] | str | None = Field(
-        None, description="In place of a pipeline. Each is `name` or `name{key=value}`."
-    )
-    target: str | None = Field(None, description="A name from `GET /targets`.")
-    precision: str | None = Field(None, description="`keep`, `allow-fp16` or `force-fp16`.")
-    shapes: dict[str, list[int]] | None = Field(None, description="By the name of a graph input.")
-    reset: bool | None = Field(None, description="Replan a graph that is already compiled.")
-    skip: list[str] | None = Field(None, description="Passes to leave out.")
-    optimize: bool | None = Field(None, description="Choose formats for the fewest bytes moved.")
-    pins: dict[str, str] | None = Field(
-        None, description="By node name: `FORMAT`, `FORMAT:DTYPE` or `:DTYPE`."
-    )
-    supports: dict[str, str] | None = Field(
-        None, description="By node name, a format that its kernel is pretended to support."
-    )
-    verify_each: bool | None = Field(None, description="Stop at a step that breaks the graph.")
-    check_numerics: bool | NumericCheckOptions | None = Field(
-        None, description="Stop at a step that changes the numbers."
-    )
+def _model(title: str, options: Mapping[str, Option]) -> type[BaseModel]:
+    fields: dict[str, Any] = {}
+    for name, option in options.items():
+        kind = option.json_type
+        if isinstance(option, Switch) and option.parts:
+            kind |= _model(f"{name.title().replace('_', '')}Options", option.parts)
+        fields[name] = kind | None, Field(None, description=option.help)
+    return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def keywords(self) -> dict[str, Any]:
-        return self.model_dump(include=set(RunOptions.model_fields), exclude_none=True)
+
+if TYPE_CHECKING:
+    _Fields = BaseModel
+else:
+    _Fields = _model("Fields", OPTIONS)
+
+
+class OptionFields(_Fields):
+    """The options of a run."""
+
+    def given(self) -> JsonOptions:
+        return cast(JsonOptions, self.model_dump(include=set(OPTIONS), exclude_none=True))

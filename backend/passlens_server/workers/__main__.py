@@ -1,3 +1,3 @@
-from passlens_server.workers.nursery import main
+from passlens_server.workers.fork_server import main
 
 main()

@@ -12,7 +12,7 @@ from typing import BinaryIO, get_type_hints
 
 from passlens.io.reading import collector_paused
 from passlens_server.problems import problem_of
-from passlens_server.workers.extensions import Extensions, adopt
+from passlens_server.workers.extensions import Extensions, load_extensions
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
 
@@ -27,7 +27,7 @@ def serve() -> None:
     messages: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=[_requests(), messages], daemon=True).start()
     _send(Kind.READY, pack(os.getpid()))
-    adopt(unpack(messages.get(), Extensions))
+    load_extensions(unpack(messages.get(), Extensions))
     while True:
         with collector_paused():
             _send(*_answer(unpack(messages.get(), Call)))

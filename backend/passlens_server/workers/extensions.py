@@ -12,7 +12,7 @@ from passlens_server import limits
 from passlens_server.problems import OutOfTime
 from passlens_server.workers.deadline import deadline
 
-Edition = tuple[tuple[int, int] | None, ...]
+Fingerprint = tuple[tuple[int, int] | None, ...]
 
 
 class Extensions(Struct, frozen=True):
@@ -21,7 +21,7 @@ class Extensions(Struct, frozen=True):
     plugins: tuple[Path, ...] = ()
     targets: tuple[Path, ...] = ()
 
-    def edition(self) -> Edition:
+    def fingerprint(self) -> Fingerprint:
         """It changes whenever one of the files does."""
         return tuple(map(_stamp, (*self.plugins, *self.targets)))
 
@@ -29,7 +29,7 @@ class Extensions(Struct, frozen=True):
 _missing: list[Extensions] = []
 
 
-def adopt(extensions: Extensions) -> None:
+def load_extensions(extensions: Extensions) -> None:
     """Load what can be loaded. A broken file is no reason to refuse uploads or stored steps."""
     _missing.append(extensions)
     with suppress(PassLensError, OutOfTime):

@@ -1,4 +1,4 @@
-"""Starting worker processes: as forks of the nursery on Linux, and from scratch elsewhere."""
+"""Starting worker processes: as forks of the fork server on Linux, and from scratch elsewhere."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ CAN_FORK = sys.platform == "linux"
 class Launcher:
     def __init__(self) -> None:
         self._processes: list[Process] = []
-        self._nursery: socket.socket | None = None
+        self._fork_server: socket.socket | None = None
 
     async def launch(self) -> tuple[StreamReader, StreamWriter]:
         """The output and the input of a new worker."""
@@ -29,14 +29,14 @@ class Launcher:
         ours, theirs = socket.socketpair()
         with theirs:
             while not self._hand_over(theirs):
-                self._nursery, requests = socket.socketpair()
+                self._fork_server, requests = socket.socketpair()
                 with requests:
                     await self._start("--fork", stdin=requests.fileno(), stdout=2)
         return await asyncio.open_connection(sock=ours, limit=_BUFFER_BYTES)
 
     async def close(self) -> None:
-        if self._nursery:
-            self._nursery.close()
+        if self._fork_server:
+            self._fork_server.close()
         for process in self._processes:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -46,11 +46,11 @@ class Launcher:
             await process.wait()
 
     def _hand_over(self, connection: socket.socket) -> bool:
-        """False if there is no nursery yet, or no longer."""
-        if self._nursery:
+        """False if there is no fork server yet, or no longer."""
+        if self._fork_server:
             with suppress(ConnectionError):
-                return bool(socket.send_fds(self._nursery, [b"."], [connection.fileno()]))
-            self._nursery.close()
+                return bool(socket.send_fds(self._fork_server, [b"."], [connection.fileno()]))
+            self._fork_server.close()
         return False
 
     async def _start(self, *arguments: str, stdin: int, stdout: int) -> Process:

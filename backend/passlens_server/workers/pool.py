@@ -87,7 +87,7 @@ class Pool:
                 worker = await self._idle.get()
                 if isinstance(worker, ServiceError):
                     raise worker
-                if worker.memory and worker.edition == self._extensions.edition():
+                if worker.memory and worker.fingerprint == self._extensions.fingerprint():
                     return worker
                 self._retire(worker)
             raise refusal(503, _CLOSED)

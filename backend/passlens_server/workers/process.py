@@ -13,7 +13,7 @@ from passlens.errors import LimitError
 from passlens_server import limits
 from passlens_server.logs import log
 from passlens_server.problems import Problem, ServiceError, refusal
-from passlens_server.workers.extensions import Edition, Extensions
+from passlens_server.workers.extensions import Extensions, Fingerprint
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
 OnNews = Callable[[bytes], Awaitable[None]]
@@ -29,7 +29,7 @@ class Worker:
         self._replies = replies
         self._requests = requests
         self._process: psutil.Process | None = None
-        self.edition: Edition = ()
+        self.fingerprint: Fingerprint = ()
         self.is_idle = False
 
     @property
@@ -45,7 +45,7 @@ class Worker:
         _, pid = await self._receive()
         with suppress(psutil.Error):
             self._process = psutil.Process(int(pid))
-        self.edition, self.is_idle = extensions.edition(), True
+        self.fingerprint, self.is_idle = extensions.fingerprint(), True
         self._send(extensions)
 
     async def call(self, call: Call, on_news: OnNews | None) -> bytes:
@@ -83,7 +83,7 @@ class Worker:
         if kind == Kind.BUG:
             trace = content.decode()
             log("job crashed", logging.ERROR, job=call.function, traceback=trace)
-            raise refusal(500, f"PassLens met a fault of its own: {trace.splitlines()[-1]}")
+            raise refusal(500, f"internal error in PassLens: {trace.splitlines()[-1]}")
         return content
 
     def _send(self, message: Extensions | Call) -> None:

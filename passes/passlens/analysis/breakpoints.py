@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, get_args
 
 from passlens.analysis.events import Event, Kind
+from passlens.engine.shape_specs import split_dims
 from passlens.errors import UsageError, unknown_name
 from passlens.ir.dtypes import parse_dtype
 from passlens.ir.formats import parse_format
@@ -64,8 +65,7 @@ class Breakpoint(NamedTuple):
 
 def _dims(pattern: str) -> str:
     """From `[1, 3, ?]`, `1x3x-1` and the like to `1,3,-1`."""
-    dims = re.sub(r"[\s\[\]()]", "", pattern.lower()).replace("?", "-1")
-    return re.sub("[x\u00d7]", ",", dims) or "scalar"
+    return ",".join(split_dims(pattern.lower())) or "scalar"
 
 
 def _refusal(text: str, why: str) -> UsageError:

@@ -1,4 +1,4 @@
-"""What a user may say about the numeric check."""
+"""The options of the numeric check."""
 
 import base64
 import io
@@ -7,10 +7,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from passlens.errors import UsageError, unknown_name
 from passlens.ir.constant import Array
@@ -19,17 +19,28 @@ FIELD = "check_numerics"
 _NPY_ERRORS = (ValueError, TypeError, SyntaxError, TokenError, EOFError, MemoryError, OverflowError)
 
 
+def _about(title: str, description: str) -> Meta:
+    return Meta(title=title, description=description)
+
+
 class NumericOptions(Struct, frozen=True, kw_only=True):
     """Each bound is a share of the compared tensor's largest magnitude."""
 
-    seed: int = 0
-    fp32_bound: float = 1e-4
-    """For a reassociating step; likewise `fp16_bound`."""
-    fp16_bound: float = 1e-2
-    warn_above: float = 1e-2
-    """For a precision-changing step."""
-    inputs: dict[str, bytes] = {}
-    """By the name of a graph input, the content of a .npy file."""
+    # Each field is also a flag and a field of a request, with this description and default.
+    seed: Annotated[int, _about("Seed", "For random inputs and stand-in weights.")] = 0
+    fp32_bound: Annotated[
+        float, _about("fp32 bound", "The error allowed to a reassociating step in fp32.")
+    ] = 1e-4
+    fp16_bound: Annotated[
+        float, _about("fp16 bound", "The error allowed to a reassociating step in fp16.")
+    ] = 1e-2
+    warn_above: Annotated[
+        float, _about("Warn above", "The error at which a precision-changing step warns.")
+    ] = 1e-2
+    inputs: Annotated[
+        dict[str, bytes],
+        _about("Inputs", "An input's values: a .npy file. In JSON, base64 or nested lists."),
+    ] = {}
 
     def arrays(self) -> dict[str, Array]:
         return {name: _read_npy(data, f"input '{name}'") for name, data in self.inputs.items()}
@@ -38,7 +49,7 @@ class NumericOptions(Struct, frozen=True, kw_only=True):
 def numeric_options(
     given: bool | Mapping[str, Any] | NumericOptions | None,
 ) -> NumericOptions | None:
-    """None switches the check off.
+    """Check the given options. The result is None if the check is switched off.
 
     An input is an array, nested lists, a path object, or a .npy file's content as bytes or in
     base64. A str is never a path, so a request cannot make a server read one.
@@ -54,13 +65,13 @@ def numeric_options(
         if key not in NumericOptions.__struct_fields__:
             known = NumericOptions.__struct_fields__
             raise UsageError(unknown_name("numeric option", str(key), known), field=FIELD)
-        if wanted := _objection(key, value):
+        if wanted := _unmet_requirement(key, value):
             raise UsageError(f"{key} must be {wanted}", field=FIELD)
     inputs = {name: _as_npy(name, value) for name, value in fields.pop("inputs", {}).items()}
     return NumericOptions(**fields, inputs=inputs)
 
 
-def _objection(key: str, value: Any) -> str | None:
+def _unmet_requirement(key: str, value: Any) -> str | None:
     if key == "inputs":
         return None if isinstance(value, Mapping) else "a table from input names to values"
     if key == "seed":
@@ -91,7 +102,7 @@ def _as_npy(name: str, value: Any) -> bytes:
     except ValueError:
         raise UsageError(f"{what} has rows of different lengths", field=FIELD) from None
     if array.dtype.type.__module__.startswith("ml_dtypes"):
-        array = array.astype(np.float32)  # .npy has no name for bfloat16 and its kin
+        array = array.astype(np.float32)  # .npy has no name for bfloat16 and similar dtypes
     file = io.BytesIO()
     np.save(file, _numbers(array, what), allow_pickle=False)
     return file.getvalue()
@@ -104,8 +115,8 @@ def _read_npy(data: bytes, what: str) -> Array:
         return _numbers(np.lib.format.read_array(io.BytesIO(data), allow_pickle=False), what)
     except _NPY_ERRORS as error:
         is_pickle = "allow_pickle" in str(error) and "Object" in str(error)
-        trouble = "holds pickled objects, which are never loaded" if is_pickle else "is damaged"
-        raise UsageError(f"{what} {trouble}", field=FIELD) from None
+        problem = "holds pickled objects, which are never loaded" if is_pickle else "is damaged"
+        raise UsageError(f"{what} {problem}", field=FIELD) from None
 
 
 def _numbers(array: Array, what: str) -> Array:

@@ -11,7 +11,7 @@ from passlens.engine.course import Course, Turn
 from passlens.engine.failures import as_pass_error, blamed_frame
 from passlens.engine.passes import Pass
 from passlens.engine.rewriter import PassError, Rewriter
-from passlens.engine.settings import Settings, unmet_wishes
+from passlens.engine.settings import Settings, ineffective_overrides
 from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
 from passlens.ir import Graph, Notice
@@ -87,7 +87,7 @@ class Run:
         for observer in self._observers:
             if finish := getattr(observer, "finish", None):
                 finish(self._rewriter)
-        for name, message in unmet_wishes(summary.settings, graph):
+        for name, message in ineffective_overrides(summary.settings, graph):
             summary.warnings.append(Notice("no-effect", message, name, summary.steps))
         summary.status = "done"
 

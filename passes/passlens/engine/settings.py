@@ -6,9 +6,23 @@ from typing import Literal
 from msgspec import Struct
 
 from passlens.engine.numeric_options import NumericOptions
+from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph, Port, formats
 
 Precision = Literal["keep", "allow-fp16", "force-fp16"]
+
+PRECISIONS: dict[Precision, str] = {
+    "keep": "Never narrow a dtype.",
+    "allow-fp16": "Narrow only where no kernel takes the model's dtype.",
+    "force-fp16": "Take an fp16 kernel wherever there is one.",
+}
+
+
+def parse_precision(text: str) -> Precision:
+    for precision in PRECISIONS:
+        if precision == text.lower().replace("_", "-"):
+            return precision
+    raise UsageError(unknown_name("precision", text, PRECISIONS), field="precision")
 
 
 class Pin(Struct, frozen=True, omit_defaults=True):
@@ -22,7 +36,7 @@ class Pin(Struct, frozen=True, omit_defaults=True):
 
 
 class Fork(Struct, frozen=True):
-    """The first `step` steps of a run go by other settings: those of the run it was forked from."""
+    """The first `step` steps of a run use the settings of the run that it was forked from."""
 
     step: int
     settings: "Settings"
@@ -44,8 +58,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     fork: Fork | None = None
 
 
-def unmet_wishes(settings: Settings, last: Graph) -> Iterator[tuple[str, str]]:
-    """The pins and input shapes that left no mark on a run's last graph, by node name."""
+def ineffective_overrides(settings: Settings, last: Graph) -> Iterator[tuple[str, str]]:
+    """Find the pins and input shapes that had no effect on a run's last graph, by node name."""
     for name, pin in settings.pins.items():
         if name not in last:
             yield name, f"{name} is pinned to {pin}, but a pass removed it."

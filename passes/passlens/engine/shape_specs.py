@@ -18,12 +18,14 @@ def split_dims(text: str) -> list[str]:
     return ["-1" if dim in ("?", "\uff1f") else dim for dim in dims]
 
 
-def parse_shape(text: str, name: str) -> tuple[int, ...]:
-    """Read the shape given for the input `name`."""
-    dims = split_dims(text)
+def parse_shape(shape: str | Sequence[int], name: str) -> tuple[int, ...]:
+    """Read the shape given for the input `name`, as text or as numbers."""
+    if not isinstance(shape, str):
+        return tuple(shape)
+    dims = split_dims(shape)
     for dim in dims:
         if not _DIM.fullmatch(dim):
-            message = f"the shape of '{name}': '{dim}' is not a dim; write it like 1,3,?,?"
+            message = f"the shape of '{name}': '{dim}' is not a dim; write it like 1,3,224,224"
             raise UsageError(message, field="shapes")
     return tuple(map(int, dims))
 

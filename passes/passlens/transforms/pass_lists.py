@@ -2,29 +2,15 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from passlens.engine.pass_specs import spec_name, split_specs
+from passlens.conversions.strategy import Strategy
+from passlens.engine.pass_roles import has_role, passes_with_role, strategy_of
+from passlens.engine.pass_specs import pass_names, spec_name, split_specs
+from passlens.engine.roles import Role
 from passlens.errors import UsageError
-
-# A compiled graph's fused nodes no longer obey their op's signature or shape rule.
-_NOT_AFTER_RESET = (
-    "resolve-signatures",
-    "infer-shapes",
-    "infer-value-ranges",
-    "fold-constants",
-    "fold-batchnorm",
-)
-
-
-def names(specs: Iterable[str]) -> list[str]:
-    return [spec_name(member) for spec in specs for member in split_specs(spec, "+")]
-
-
-def has(specs: Iterable[str], name: str) -> bool:
-    return name in names(specs)
 
 
 def without(specs: Iterable[str], unwanted: Collection[str]) -> list[str]:
-    """Also takes a pass out of an `a+b`."""
+    """Remove the passes with these names, also from an `a+b`."""
     kept = []
     for spec in specs:
         members = split_specs(spec, "+")
@@ -34,17 +20,30 @@ def without(specs: Iterable[str], unwanted: Collection[str]) -> list[str]:
     return kept
 
 
-def with_reset(specs: Iterable[str], *, has_new_shapes: bool) -> list[str]:
-    """New input shapes can reach the rest of the graph only through inference."""
-    kept = without(specs, ("reset", *_NOT_AFTER_RESET))
-    return ["reset", *["infer-shapes"] * has_new_shapes, *kept]
+def without_role(specs: Sequence[str], *roles: Role) -> list[str]:
+    return without(specs, [name for role in roles for name in passes_with_role(specs, role)])
+
+
+def with_reset(specs: Sequence[str], *, has_new_shapes: bool) -> list[str]:
+    """Start with a reset, and drop the passes that a compiled graph's fused nodes would break."""
+    resets = [spec for spec in specs if has_role([spec], Role.RESETS_KERNELS)][:1] or ["reset"]
+    kept = without_role(specs, Role.RESETS_KERNELS, Role.NEEDS_SOURCE_OPS)
+    # New input shapes can reach the rest of the graph only through inference.
+    if has_new_shapes and not has_role(kept, Role.INFERS_SHAPES):
+        kept.insert(0, "infer-shapes")
+    return resets + kept
 
 
 def with_optimizer(specs: Sequence[str]) -> list[str]:
-    """It goes after the last pass that chooses formats, and prices what the later ones insert."""
-    choosing = ("select-kernels", "spread-formats")
-    places = [at for at, spec in enumerate(specs, 1) if spec_name(spec) in choosing]
+    """Put the optimizer after the last pass that chooses kernels, and tell it the strategy."""
+    choosing = (Role.SELECTS_KERNELS, Role.REFINES_KERNELS)
+    places = [at for at, spec in enumerate(specs, 1) if any(has_role([spec], r) for r in choosing)]
     if not places:
-        raise UsageError("there is nothing to optimize without select-kernels", field="optimize")
-    rules = "{rules=mindspore}" if has(specs, "insert-transdata") else ""
+        message = "there is nothing to optimize without select-kernels, or a pass in its role"
+        raise UsageError(message, field="optimize")
+    rules = "{rules=mindspore}" if strategy_of(specs) is Strategy.WRAP_AND_CANCEL else ""
     return [*specs[: places[-1]], f"optimize-formats{rules}", *specs[places[-1] :]]
+
+
+def has(specs: Iterable[str], name: str) -> bool:
+    return name in pass_names(specs)

@@ -1,4 +1,3 @@
-import dataclasses
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -24,6 +23,7 @@ from passlens.explaining import explain_trace, is_compiled, replans
 from passlens.io import load
 from passlens.io.reading import collector_paused
 from passlens.ir import Graph
+from passlens.options import RunOptions
 from passlens.targets import load_target
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.conversion_output import print_comparison, print_explanation
@@ -36,7 +36,7 @@ from passlens_server.cli.output import (
     print_warnings,
     progress_bar,
 )
-from passlens_server.cli.run_options import RunOptions, with_run_options
+from passlens_server.cli.run_options import run_with_progress, with_run_options
 
 
 @with_run_options
@@ -70,9 +70,9 @@ def explain(
         graph, comparison = dump.graph if dump else load(file), None
         if _asks_for_run(options, graph):
             options = _replanning(options, graph)
-            if options.reset and options.precision:
+            if options.get("reset") and options.get("precision"):
                 complain("note", "a compiled graph keeps its dtypes; change one with --pin")
-            run = _finished(options.run(graph))
+            run = _finished(run_with_progress(graph, options))
             explanation = explain_trace(run.trace, run.graph, profile=times)
             comparison = _against_baseline(options, graph, explanation)
         else:
@@ -84,7 +84,7 @@ def explain(
     else:
         print_explanation(explanation, shows_all)
         if comparison:
-            baseline = "a plain replan" if options.reset else "the run without the what-if"
+            baseline = "a plain replan" if options.get("reset") else "the run without the what-if"
             print_comparison(comparison, baseline, shows_all)
     if budget is not None:
         _check_budget(explanation, budget)
@@ -104,20 +104,18 @@ def _replayed(file: Path, lineage: str | None, scratch: Path) -> Run | None:
 
 def _asks_for_run(options: RunOptions, graph: Graph) -> bool:
     """For a compiled graph, --target alone says what it was compiled for."""
-    given = {key for key, value in options.keywords().items() if value or value == ""}
+    given = {key for key, value in options.items() if value or value == ""}
     return bool(given - {"target"}) or (bool(given) and not is_compiled(graph))
 
 
 def _is_what_if(options: RunOptions) -> bool:
-    return bool(options.pin or options.supports or options.skip or options.optimize)
+    return bool(options.keys() & {"pins", "supports", "skip", "optimize"})
 
 
 def _replanning(options: RunOptions, graph: Graph) -> RunOptions:
     """A bare --pipeline or --passes means what it means to `run`."""
-    is_literal = options.passes is not None or (options.pipeline and not _is_what_if(options))
-    return dataclasses.replace(
-        options, reset=options.reset or (not is_literal and is_compiled(graph))
-    )
+    is_literal = "passes" in options or (options.get("pipeline") and not _is_what_if(options))
+    return options | {"reset": True} if not is_literal and is_compiled(graph) else options
 
 
 def _finished(run: Run) -> Run:
@@ -129,8 +127,8 @@ def _finished(run: Run) -> Run:
 def _against_baseline(options: RunOptions, graph: Graph, after: Explanation) -> Comparison | None:
     if not _is_what_if(options):
         return None
-    run = dataclasses.replace(options, pin=None, supports=None, skip=None, optimize=False).run(
-        graph
+    run = run_with_progress(
+        graph, options | {"pins": None, "supports": None, "skip": None, "optimize": None}
     )
     if error := run.trace.summary.error:
         complain("warning", f"nothing to compare with: the plain run fails: {error.message}")
@@ -141,7 +139,7 @@ def _against_baseline(options: RunOptions, graph: Graph, after: Explanation) -> 
 def _as_it_is(
     graph: Graph, dump: Run | None, options: RunOptions, profile: Profile | None
 ) -> Explanation:
-    defaults = resolve_settings(graph, **options.keywords())
+    defaults = resolve_settings(graph, **options)
     print_warnings(dump.trace.summary.warnings if dump else graph.warnings)
     if not is_compiled(graph):
         hint = f"to see what a compiler would insert, add --pipeline {defaults.pipeline}"

@@ -17,6 +17,7 @@ from passlens.io.traces.trace_file import (
     write_trace,
 )
 from passlens.io.writing import writer_for
+from passlens.options import RunOptions
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.output import (
     Bookkeeping,
@@ -25,7 +26,7 @@ from passlens_server.cli.output import (
     progress_bar,
     say,
 )
-from passlens_server.cli.run_options import RunOptions, with_run_options
+from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
 from passlens_server.offline import require_viewer, write_offline_page
 
 _WHOLE_TRACE = {SUFFIX: write_trace, ".html": write_offline_page, ".htm": write_offline_page}
@@ -40,6 +41,7 @@ def export(
         Path, Option("--output", "-o", metavar="OUT", help="Its extension chooses the format.")
     ],
     options: RunOptions,
+    plugins: Plugins,
     step: Annotated[
         int | None, Option(metavar="N", help="For one graph: at which step. Default: the last.")
     ] = None,
@@ -51,7 +53,9 @@ def export(
     """Write a whole trace as .passlens or .html, or one step's graph as `convert` would."""
     _check_output(output, step)
     with collector_paused():
-        name, lineage, trace = _open(source, options, lineage, bookkeeping)
+        name, lineage, trace = _open(
+            source, options, bool(options or plugins), lineage, bookkeeping
+        )
         last = len(trace.steps)
         if write := _WHOLE_TRACE.get(output.suffix.lower()):
             with writing_file(output) as file:
@@ -80,17 +84,16 @@ def _check_output(output: Path, step: int | None) -> None:
 
 
 def _open(
-    source: Path, options: RunOptions, lineage: str | None, bookkeeping: bool
+    source: Path, options: RunOptions, wants_run: bool, lineage: str | None, bookkeeping: bool
 ) -> tuple[str, str | None, Trace]:
     """The trace, after its name and its lineage."""
     name, is_trace = source.resolve().name, is_trace_file(source)
-    wants_run = options != RunOptions()
     # An archive may hold a single graph, to be run.
     is_dump = source.is_dir() or (holds_dumps(source) and not wants_run)
     if not is_dump and (lineage or bookkeeping):
         raise UsageError(f"{name} is not a dump, so --lineage and --bookkeeping do not apply")
     if not is_dump and not is_trace:
-        return name, None, options.run(load(source)).trace
+        return name, None, run_with_progress(load(source), options).trace
     if wants_run:
         raise UsageError(f"{name} has its steps already, so the options of a run do not apply")
     if is_trace:

@@ -7,8 +7,9 @@ from passlens.analysis.numerics import report_lines
 from passlens.io import load, save
 from passlens.io.reading import collector_paused
 from passlens.io.writing import writer_for
+from passlens.options import RunOptions
 from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_summary, say
-from passlens_server.cli.run_options import RunOptions, with_run_options
+from passlens_server.cli.run_options import run_with_progress, with_run_options
 
 
 @with_run_options
@@ -24,7 +25,7 @@ def run(
     if output:
         writer_for(output)
     with collector_paused():
-        finished = options.run(load(file))
+        finished = run_with_progress(load(file), options)
         if output:
             save(finished.graph, output)
         summary = finished.trace.summary

@@ -8,12 +8,18 @@ from fastapi import APIRouter, Response
 from passlens.engine.passes import PassInfo
 from passlens.io.native.document import GraphDoc
 from passlens.transforms.pipelines import Pipeline
-from passlens_server.jobs.catalog import OpInfo, TargetInfo
+from passlens_server.jobs.catalog import OpInfo, RunOptionInfo, TargetInfo
 from passlens_server.web.parameters import TheService
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
 
 router = APIRouter(tags=["catalog"])
+
+
+@router.get("/options", responses=returns(list[RunOptionInfo]))
+async def list_options(service: TheService) -> Response:
+    """The options that a run or a what-if takes, and how to show them in a form."""
+    return reply((await service.catalog()).options)
 
 
 @router.get("/passes", responses=returns(list[PassInfo]))

@@ -1,7 +1,9 @@
 """The one-click examples."""
 
+import msgspec
 from fastapi import APIRouter, Response
 
+from passlens.options import JsonOptions
 from passlens_server.examples import Example, example_named, examples
 from passlens_server.importing import open_local
 from passlens_server.models import RunInfo
@@ -24,4 +26,6 @@ async def run_example(service: TheService, name: str) -> Response:
     stored = await open_local(service, example.path, example.title)
     if isinstance(stored, RunInfo):
         return reply(stored, 202)
-    return reply(await service.start_run(stored.id, example.options, None), 202)
+    return reply(
+        await service.start_run(stored.id, msgspec.convert(example.options, JsonOptions), None), 202
+    )

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from msgspec import Struct
 
 from passlens.engine.records import Snapshot
 from passlens.io.native.document import GraphDoc
@@ -14,7 +13,7 @@ from passlens_server.jobs.views import json_at, text_at
 from passlens_server.models import GraphInfo
 from passlens_server.problems import refusal
 from passlens_server.web.parameters import Id, Limit, Offset, Renaming, TheGraph, TheService
-from passlens_server.web.replies import JSON, page_reply, reply, snapshot_reply
+from passlens_server.web.replies import JSON, Page, page_reply, reply, snapshot_reply
 from passlens_server.web.schemas import returns, returns_text, schema_of
 from passlens_server.web.uploads import multipart_body, receive_files
 
@@ -27,11 +26,8 @@ _BODY = {
 }
 
 
-class GraphPage(Struct):
-    items: list[GraphInfo]
-    total: int
-    offset: int
-    limit: int
+class GraphPage(Page[GraphInfo]):
+    pass
 
 
 @router.post(

@@ -8,17 +8,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
-from msgspec import Struct
 from pydantic import Field
 
 from passlens.engine.records import encode
 from passlens_server.importing import import_again
+from passlens_server.jobs.runs import run_options
 from passlens_server.models import ACTIVE, RunInfo
 from passlens_server.problems import ServiceError, refusal
 from passlens_server.service import Service
 from passlens_server.web.parameters import Id, Limit, Name, Offset, Renaming, TheRun, TheService
-from passlens_server.web.replies import page_reply, reply
-from passlens_server.web.run_options import RunOptions
+from passlens_server.web.replies import Page, page_reply, reply
+from passlens_server.web.run_options import OptionFields
 from passlens_server.web.schemas import EVENT_STREAM, returns, returns_events
 
 router = APIRouter(prefix="/runs", tags=["runs"])
@@ -27,22 +27,19 @@ _POLL_SECONDS = 0.1
 _POLLS_PER_HEARTBEAT = 100
 
 
-class RunRequest(RunOptions):
+class RunRequest(OptionFields):
     graph_id: str
     name: Name | None = Field(None, description="Default: the graph's.")
 
 
-class RunPage(Struct):
-    items: list[RunInfo]
-    total: int
-    offset: int
-    limit: int
+class RunPage(Page[RunInfo]):
+    pass
 
 
 @router.post("", status_code=202, responses=returns(RunInfo, 202))
 async def start_run(service: TheService, body: RunRequest) -> Response:
     """Queue a run. A pass, option, target or input that does not exist is refused at once."""
-    return reply(await service.start_run(body.graph_id, body.keywords(), body.name), 202)
+    return reply(await service.start_run(body.graph_id, body.given(), body.name), 202)
 
 
 @router.get("", responses=returns(RunPage))
@@ -63,6 +60,12 @@ def get_run(run: TheRun) -> Response:
     return reply(run)
 
 
+@router.get("/{id}/options", response_model=OptionFields)
+async def get_run_options(service: TheService, run: TheRun) -> Response:
+    """The options with which `POST /runs` gives this run's settings again, without a fork."""
+    return reply(await service.workers.call(run_options, run.settings))
+
+
 @router.patch("/{id}", responses=returns(RunInfo))
 def rename_run(service: TheService, run_id: Id, body: Renaming) -> Response:
     return reply(service.store.runs.rename(run_id, body.name))
@@ -70,7 +73,7 @@ def rename_run(service: TheService, run_id: Id, body: Renaming) -> Response:
 
 @router.delete("/{id}", status_code=204)
 async def delete_run(service: TheService, run_id: Id) -> Response:
-    """Delete a run, stopping it if need be."""
+    """Delete a run, stopping it if it is running."""
     await to_thread(service.store.runs.delete, run_id)
     service.dispatcher.wake()
     return Response(status_code=204)

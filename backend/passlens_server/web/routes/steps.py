@@ -12,24 +12,18 @@ from passlens.io.native.document import GraphDoc
 from passlens_server.jobs.views import json_at, text_at
 from passlens_server.problems import refusal
 from passlens_server.web.parameters import Limit, Offset, TheRun, TheService, TheStep
-from passlens_server.web.replies import page_reply, reply, snapshot_reply
+from passlens_server.web.replies import Page, page_reply, reply, snapshot_reply
 from passlens_server.web.schemas import returns, returns_text
 
 router = APIRouter(prefix="/runs/{id}", tags=["steps"])
 
 
-class StepPage(Struct):
-    items: list[StepRecord]
-    total: int
-    offset: int
-    limit: int
+class StepPage(Page[StepRecord]):
+    pass
 
 
-class DeclinePage(Struct):
-    items: list[Decline]
-    total: int
-    offset: int
-    limit: int
+class DeclinePage(Page[Decline]):
+    pass
 
 
 class Counts(Struct):
