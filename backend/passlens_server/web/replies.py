@@ -3,7 +3,8 @@
 import gzip
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -71,5 +72,21 @@ def _invalid(error: RequestValidationError) -> Problem:
     first = error.errors()[0]
     if first["type"] == "json_invalid":
         return problem(422, f"the body is not JSON: {first['ctx']['error']}", field="body")
-    field = ".".join(map(str, first["loc"][1:] or first["loc"])).encode(errors="replace").decode()
-    return problem(422, f"{field}: {first['msg']}", field=field)
+    # A field with several types has an error for each. The deepest is of the type that was meant.
+    same_field = [each for each in error.errors() if each["loc"][:2] == first["loc"][:2]]
+    deepest = max(same_field, key=lambda each: len(each["loc"]))
+    path = _path(deepest["loc"], error.body)
+    field = ".".join(map(str, path)).encode(errors="replace").decode()
+    return problem(422, f"{field}: {deepest['msg']}", field=field)
+
+
+def _path(location: Sequence[str | int], body: Any) -> list[str | int]:
+    """The keys that lead to a wrong value, without the type names that pydantic puts between."""
+    if location[0] != "body" or len(location) < 3:
+        return list(location[1:] or location)
+    path = []
+    for key in location[1:]:
+        with suppress(LookupError, TypeError):
+            body = body[key]
+            path.append(key)
+    return path
