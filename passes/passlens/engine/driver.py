@@ -243,7 +243,7 @@ class Driver:
             return node_id in self.graph
         if node_id in self._seen or node_id not in self.graph:
             return False
-        return definition_of(self.graph[node_id]).name != "NextIteration"
+        return "back-edge" not in definition_of(self.graph[node_id]).traits
 
 
 def isolate(rewriter: Rewriter, node: Node, port_map: Sequence[int] = (0,)) -> None:

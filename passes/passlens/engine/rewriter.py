@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType
-from typing import Any, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
@@ -15,6 +15,8 @@ from passlens.ir import NO_ATTRS, Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.node import replaced_positions
 from passlens.ir.order import execution_order, predecessors
 from passlens.targets import Target
+
+T = TypeVar("T")
 
 
 class PassError(PassLensError):
@@ -52,6 +54,7 @@ class Rewriter:
         self.step_count = 0
         self.unrecorded: list[Step] = []
         """Steps that are committed, and that the run has not been handed yet."""
+        self._states: dict[type, Any] = {}
         self._originals: dict[int, Node | None] = {}
         self._related: dict[int, tuple[int, ...]] = {}
         self._edits_left = self._edit_limit = 1_000_000 + 100 * len(graph)
@@ -61,6 +64,12 @@ class Rewriter:
         for node in self.graph.current(execution_order(self.graph)):
             self.visiting = node
             yield node
+
+    def state(self, kind: type[T]) -> T:
+        """Return this run's one instance of `kind`, in which passes keep notes between visits."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(T, self._states[kind])
 
     def add(
         self,

@@ -1,7 +1,6 @@
-"""The little that inference remembers between two visits. It lives as long as the run."""
+"""What inference remembers between two visits. It lives as long as the run."""
 
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Ref
@@ -16,14 +15,9 @@ class _State:
     warned: set[tuple[str, str]] = field(default_factory=set)
 
 
-_STATES: WeakKeyDictionary[Rewriter, _State] = WeakKeyDictionary()
-
-
-def warn_once(
-    rewriter: Rewriter, node: Node, code: str, message: str, *, about: str | None = None
-) -> None:
-    """One warning for each thing that it is `about`, which by default is each message."""
-    warned, key = _state(rewriter).warned, (code, about or message)
+def warn_once(rewriter: Rewriter, node: Node, code: str, message: str) -> None:
+    """Warn, unless this run has already given the same warning."""
+    warned, key = rewriter.state(_State).warned, (code, message)
     if key not in warned:
         warned.add(key)
         rewriter.warn(node, code, message)
@@ -38,30 +32,27 @@ def repeats(graph: Graph, node: Node) -> bool:
 
 def is_looping(rewriter: Rewriter, node: Node) -> bool:
     """Whether a loop may bring the driver back to the node with other shapes than it has now."""
-    state = _state(rewriter)
+    state = rewriter.state(_State)
     if state.looping is None:
         state.looping = _looping_nodes(rewriter.graph)
     return node.id in state.looping
 
 
 def as_compiled(rewriter: Rewriter, node: Node) -> Node | None:
-    """The node as a real compiler left it; None if the graph is not a compiler's result."""
-    state, graph = _state(rewriter), rewriter.graph
+    """Return the node as a real compiler left it; None if no real compiler made the graph.
+
+    This is narrower than `is_compiled`: the modelled pipelines do not fuse ops or drop Reshapes.
+    """
+    state, graph = rewriter.state(_State), rewriter.graph
     if state.compiled is None:
         nodes = {each.id: each for each in graph}
-        is_compiled = any(each.inserted_by == "compiler" for each in nodes.values())
-        state.compiled = nodes if is_compiled else {}
+        is_from_real_compiler = any(each.inserted_by == "compiler" for each in nodes.values())
+        state.compiled = nodes if is_from_real_compiler else {}
     return state.compiled.get(node.id)
 
 
-def _state(rewriter: Rewriter) -> _State:
-    if (state := _STATES.get(rewriter)) is None:
-        state = _STATES[rewriter] = _State()
-    return state
-
-
 def _looping_nodes(graph: Graph) -> set[int]:
-    """All within the body of a loop op, and all that a NextIteration leads to."""
+    """Find the nodes in the body of a loop op, and all that a back edge leads to."""
     pending = [node for node in graph if "back-edge" in definition_of(node).traits]
     for node in graph:
         if node.subgraphs and repeats(graph, node):

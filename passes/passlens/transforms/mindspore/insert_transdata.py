@@ -72,7 +72,7 @@ def convert_output(rewriter: Rewriter, node: Node, index: int) -> Step:
     uses = data_uses(rewriter, output)
     chain = add_unpacking(rewriter, output, port.with_device_dtype(port.dtype), node)
     splice_after(rewriter, output, uses, chain[-1])
-    if len(chain) > 1 and definition_of(node).name == "BasicLSTMCellWeightGrad":
+    if len(chain) > 1 and "refreshes-shape" in definition_of(node).traits:
         _refresh_gradient_shape(rewriter, output, chain[0])
     text = (
         f"{node.name} writes {port.physical.format} on output {index}, and every kernel hands"

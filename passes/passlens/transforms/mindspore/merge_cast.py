@@ -10,8 +10,6 @@ from passlens.ops import definition_of
 from passlens.targets.candidates import has_kernel
 from passlens.transforms.support.editing import cast_text, describe_downstream, remove_unread
 
-_EXEMPT = frozenset({"Send", "Receive", "StackPush", "StackPop"})
-
 
 @register
 class MergeCast(Pass):
@@ -77,7 +75,8 @@ def _retyped(port: Port, like: Port) -> Port:
 def _can_switch(rewriter: Rewriter, node: Node, cast: Node, position: int, port: Port) -> bool:
     """Whether the node has a kernel that differs from its own in this one port."""
     ports = list(node.ports)
-    is_free = node.name not in rewriter.settings.pins and definition_of(node).name not in _EXEMPT
+    is_fixed = "fixed-dtypes" in definition_of(node).traits
+    is_free = node.name not in rewriter.settings.pins and not is_fixed
     if not (is_free and is_kernel(node) and ports[position].device and node.owner == cast.owner):
         return False
     ports[position] = port
