@@ -1,5 +1,5 @@
 import { lazy, Suspense } from "react";
-import { useConnection } from "./api/connection";
+import { useIsConnectionLost } from "./api/connection";
 import { DeadEnd } from "./pages/Brand";
 import { HomePage } from "./pages/HomePage";
 import { TracePage } from "./pages/TracePage";
@@ -22,7 +22,7 @@ function Page({ path }: { path: string }) {
 
 export function App() {
   const { path, visit } = useAddress();
-  const { isLost } = useConnection();
+  const isLost = useIsConnectionLost();
   return (
     <>
       <ErrorBoundary key={visit}>

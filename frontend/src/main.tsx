@@ -1,7 +1,11 @@
+import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";
-import { watchConnection } from "./api/connection";
+import { queryClient } from "./wire/queries";
 import "./styles/index.css";
 
-createRoot(document.getElementById("root") as HTMLElement).render(<App />);
-void watchConnection();
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <App />
+  </QueryClientProvider>,
+);

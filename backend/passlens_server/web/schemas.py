@@ -6,8 +6,10 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from passlens.engine.trace import Summary
 from passlens.io.native.document import GraphDoc, SubgraphDoc
 from passlens_server.problems import Problem
+from passlens_server.web.results import Results
 
 Responses = dict[int | str, dict[str, Any]]
 
@@ -53,6 +55,9 @@ def schema_of(kind: Any) -> dict[str, Any]:
     )
     for struct in _structs_in(inspect.type_info(kind), set()):
         _say_what_is_sent(components[struct.cls.__name__], struct)
+        if issubclass(struct.cls, Summary):
+            # The field is a plain dict, since decoding it as `Results` would drop a plug-in's keys.
+            components[struct.cls.__name__]["properties"]["results"] = schema_of(Results)
     _open_objects([schema, components])
     COMPONENTS.update(components)
     return schema

@@ -1,20 +1,24 @@
-/** What the server can run. Passes are asked for each time, since a plug-in may have been edited. */
+/** What the server can run. */
 
+import { queryOptions } from "@tanstack/react-query";
+import { KEPT, NOT_KEPT, queryClient } from "../wire/queries";
 import { api, dataOf } from "./client";
 
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => {
-    result ??= load().catch((error) => {
-      result = undefined;
-      throw error;
-    });
-    return result;
-  };
+function kept<T>(name: string, queryFn: () => Promise<T>) {
+  return queryOptions({ queryKey: [name], queryFn, ...KEPT });
 }
 
-export const loadOps = once(() => dataOf(api.GET("/api/v1/ops")));
-export const loadPasses = () => dataOf(api.GET("/api/v1/passes"));
-export const loadPipelines = once(() => dataOf(api.GET("/api/v1/pipelines")));
-export const loadTargets = once(() => dataOf(api.GET("/api/v1/targets")));
-export const loadExamples = once(() => dataOf(api.GET("/api/v1/examples")));
+const opsQuery = kept("ops", () => dataOf(api.GET("/api/v1/ops")));
+export const pipelinesQuery = kept("pipelines", () => dataOf(api.GET("/api/v1/pipelines")));
+export const targetsQuery = kept("targets", () => dataOf(api.GET("/api/v1/targets")));
+export const examplesQuery = kept("examples", () => dataOf(api.GET("/api/v1/examples")));
+
+/** Passes are asked for each time, since a plug-in may have been edited. */
+export const passesQuery = queryOptions({
+  queryKey: ["passes"],
+  queryFn: () => dataOf(api.GET("/api/v1/passes")),
+  ...NOT_KEPT,
+});
+
+export const loadOps = () => queryClient.fetchQuery(opsQuery);
+export const loadPipelines = () => queryClient.fetchQuery(pipelinesQuery);

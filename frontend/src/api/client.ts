@@ -1,13 +1,13 @@
 import createClient from "openapi-fetch";
 import type { paths } from "../wire/schema.generated";
 import type { Schemas } from "../wire/schemas";
-import { patientFetch } from "./connection";
+import { fetchWhole } from "./connection";
 
 export type { Schemas };
 export type GraphInfo = Schemas["GraphInfo"];
 export type RunInfo = Schemas["RunInfo"];
 
-export const api = createClient<paths>({ fetch: patientFetch });
+export const api = createClient<paths>({ fetch: fetchWhole });
 
 /** A refusal by the server, from its problem document. */
 export class Problem extends Error {

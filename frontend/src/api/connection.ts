@@ -1,18 +1,14 @@
-/** Whether the server is there. Reads wait for it to come back; writes fail at once. */
+/** Whether the server is there. */
 
+import { useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
+import { RETRY_MS, Unreachable } from "../wire/queries";
 
-export const UNREACHABLE = "The server cannot be reached.";
 const HEARTBEAT_MS = 4000;
-const RETRY_MS = 700;
 /** What a proxy in front of a stopped server answers. */
 const GATEWAY_ERRORS = [502, 504];
 
-export const useConnection = create(() => ({ isLost: false }));
-
-export function pause(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}
+const useConnection = create(() => ({ isLost: false }));
 
 /** The whole reply, or null if the connection broke before its last byte. */
 async function exchange(request: Request): Promise<Response | null> {
@@ -29,20 +25,24 @@ async function exchange(request: Request): Promise<Response | null> {
   return whole;
 }
 
-export async function patientFetch(request: Request): Promise<Response> {
-  for (;;) {
-    const reply = await exchange(request.clone());
-    // The session has ended, and the server now puts its sign-in form at this address.
-    if (reply?.status === 401) location.reload();
-    if (reply) return reply;
-    if (request.method !== "GET") throw new Error(UNREACHABLE);
-    await pause(RETRY_MS);
-  }
+/** `fetch`, which throws `Unreachable` unless the whole reply came. */
+export async function fetchWhole(request: Request): Promise<Response> {
+  const reply = await exchange(request);
+  if (!reply) throw new Unreachable();
+  // The session has ended, and the server now puts its sign-in form at this address.
+  if (reply.status === 401) location.reload();
+  return reply;
 }
 
-export async function watchConnection(): Promise<never> {
-  for (;;) {
-    await pause(useConnection.getState().isLost ? RETRY_MS : HEARTBEAT_MS);
-    if (!document.hidden) await exchange(new Request("/api/v1/health"));
-  }
+/** Whether the last request got no answer. While the page is visible, it asks at intervals. */
+export function useIsConnectionLost(): boolean {
+  const { isLost } = useConnection();
+  useQuery({
+    queryKey: ["health"],
+    queryFn: () => exchange(new Request("/api/v1/health")),
+    initialData: null,
+    refetchInterval: isLost ? RETRY_MS : HEARTBEAT_MS,
+    notifyOnChangeProps: [],
+  });
+  return isLost;
 }

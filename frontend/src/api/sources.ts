@@ -1,25 +1,28 @@
 /** The server's graphs and runs, as the viewer reads them. */
 
-import type { Snapshot } from "../graph/model";
-import type { Step } from "../trace/records";
 import type { TraceSource } from "../trace/source";
+import { fetchFresh } from "../wire/queries";
 import { loadOps } from "./catalog";
-import { api, dataOf, type GraphInfo, withId } from "./client";
+import { api, dataOf, type GraphInfo, type Schemas, withId } from "./client";
 
 const DECLINES_SHOWN = 500;
 
-// The casts narrow only what openapi-fetch loses: it gives pairs such as a `Ref` as plain arrays.
+// openapi-fetch widens pairs such as a `Ref` to plain arrays. The casts here only undo that, and
+// they stop compiling if a route gives another type.
 
 export function runSource(id: string): TraceSource {
   const asking = <Query>(query: Query) => ({ params: { path: { id }, query } });
   return {
-    snapshot: async (step) =>
-      (await dataOf(
-        api.GET("/api/v1/runs/{id}/snapshot", asking({ step })),
-      )) as unknown as Snapshot,
-    steps: async (offset, limit) =>
-      (await dataOf(api.GET("/api/v1/runs/{id}/steps", asking({ offset, limit }))))
-        .items as unknown as Step[],
+    snapshot: (step) =>
+      fetchFresh(["snapshot", id, step], async () => {
+        const reply = api.GET("/api/v1/runs/{id}/snapshot", asking({ step }));
+        return (await dataOf(reply)) as Schemas["Snapshot"];
+      }),
+    steps: (offset, limit) =>
+      fetchFresh(["steps", id, offset, limit], async () => {
+        const reply = api.GET("/api/v1/runs/{id}/steps", asking({ offset, limit }));
+        return (await dataOf(reply)).items as Schemas["StepRecord"][];
+      }),
     text: (step) =>
       dataOf(api.GET("/api/v1/runs/{id}/text", { ...asking({ step }), parseAs: "text" })),
     counts: () => dataOf(api.GET("/api/v1/runs/{id}/counts", withId(id))),
@@ -40,8 +43,11 @@ export function graphText(id: string): Promise<string> {
 
 export function graphSource({ id, transdata, casts }: GraphInfo): TraceSource {
   return {
-    snapshot: async () =>
-      (await dataOf(api.GET("/api/v1/graphs/{id}/snapshot", withId(id)))) as unknown as Snapshot,
+    snapshot: () =>
+      fetchFresh(["snapshot", id], async () => {
+        const reply = api.GET("/api/v1/graphs/{id}/snapshot", withId(id));
+        return (await dataOf(reply)) as Schemas["Snapshot"];
+      }),
     steps: async () => [],
     text: () => graphText(id),
     counts: async () => ({ transdata: [transdata], casts: [casts] }),

@@ -1,5 +1,5 @@
+import { Unreachable } from "../wire/queries";
 import { type GraphInfo, Problem, type RunInfo } from "./client";
-import { UNREACHABLE } from "./connection";
 
 /** A file, with its path inside the folder that was dropped. */
 export interface Upload {
@@ -21,7 +21,7 @@ export function send<T>(route: string, uploads: readonly Upload[], watcher: Watc
     request.open("POST", `/api/v1${route}`);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => watcher.onProgress?.(loaded / total);
-    request.onerror = () => reject(new Error(UNREACHABLE));
+    request.onerror = () => reject(new Unreachable());
     request.onabort = () => reject(new Error("The upload was cancelled."));
     request.onload = () => {
       if (request.status < 300) resolve(request.response);

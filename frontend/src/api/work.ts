@@ -1,8 +1,9 @@
 /** The user's graphs and runs. */
 
+import { QueryObserver, queryOptions } from "@tanstack/react-query";
 import { isUnderWay } from "../trace/records";
+import { fetchFresh, NOT_KEPT, queryClient } from "../wire/queries";
 import { api, dataOf, type GraphInfo, type RunInfo, type Schemas, withId } from "./client";
-import { pause } from "./connection";
 import { uploadGraph } from "./upload";
 
 export type Work = GraphInfo | RunInfo;
@@ -19,17 +20,40 @@ export function addressOf(work: Work): string {
 }
 
 export function getGraph(id: string): Promise<GraphInfo> {
-  return dataOf(api.GET("/api/v1/graphs/{id}", withId(id)));
+  return fetchFresh(["graph", id], () => dataOf(api.GET("/api/v1/graphs/{id}", withId(id))));
 }
 
-/** The run as it is now, and again at intervals until it has ended. */
-export async function* watchRun(id: string): AsyncGenerator<RunInfo> {
-  for (let wait = POLL_MS.first; ; wait = Math.min(wait * 1.3, POLL_MS.longest)) {
-    const run = await dataOf(api.GET("/api/v1/runs/{id}", withId(id)));
-    yield run;
-    if (!isUnderWay(run.status)) return;
-    await pause(wait);
-  }
+function runQuery(id: string) {
+  const queryFn = () => dataOf(api.GET("/api/v1/runs/{id}", withId(id)));
+  return queryOptions({ queryKey: ["run", id], queryFn, ...NOT_KEPT });
+}
+
+export function getRun(id: string): Promise<RunInfo> {
+  return queryClient.fetchQuery(runQuery(id));
+}
+
+/**
+ * Poll a run until it has ended, or until `isEnough`, which sees every reply, returns true.
+ * Gives the last reply.
+ */
+export function watchRun(id: string, isEnough?: (run: RunInfo) => boolean): Promise<RunInfo> {
+  const observer = new QueryObserver(queryClient, {
+    ...runQuery(id),
+    refetchInterval: ({ state }) =>
+      Math.min(POLL_MS.first * 1.3 ** state.dataUpdateCount, POLL_MS.longest),
+    refetchIntervalInBackground: true,
+    notifyOnChangeProps: ["data", "error"],
+  });
+  return new Promise<RunInfo>((resolve, reject) =>
+    observer.subscribe(({ data: run, error }) => {
+      try {
+        if (error) throw error;
+        if (run && (isEnough?.(run) || !isUnderWay(run.status))) resolve(run);
+      } catch (failure) {
+        reject(failure);
+      }
+    }),
+  ).finally(() => observer.destroy());
 }
 
 export function startRun(graph_id: string, options: RunOptions): Promise<RunInfo> {

@@ -8,12 +8,12 @@ import "./conversions.css";
 const CONVERSIONS = /^(TransData|TransDataRNN|Cast)$/;
 
 function Why({ node }: { node: Node }) {
-  const { value } = useExplanation();
-  const row = value?.explanation.conversions.find((each) => each.node === node.name);
-  if (!value || !row) return null;
+  const { data: explained } = useExplanation();
+  const row = explained?.explanation.conversions.find((each) => each.node === node.name);
+  if (!explained || !row) return null;
   return (
     <Section title="Why it is here">
-      <Verdict row={row} explanation={value.explanation} step={value.subject.step} />
+      <Verdict row={row} explanation={explained.explanation} step={explained.subject.step} />
     </Section>
   );
 }

@@ -17,8 +17,8 @@ import "./conversions.css";
 function ConversionsPanel() {
   const { run } = useOpened();
   const { scope, chosen } = useConversions();
-  const { value, error } = useExplanation();
-  const rows = value?.explanation.conversions ?? [];
+  const { data: explained, error } = useExplanation();
+  const rows = explained?.explanation.conversions ?? [];
   const row = rows.find(({ node }) => node === chosen) ?? rows[0];
   return (
     <div className="conversions">
@@ -32,14 +32,14 @@ function ConversionsPanel() {
           />
         )}
         {error ? <ErrorNote error={error} /> : null}
-        {value === undefined && !error && <p className="muted">Finding the culprits…</p>}
-        {value === null && <p className="muted">Waiting for the run…</p>}
-        {value && <Summary {...value} />}
+        {explained === undefined && !error && <p className="muted">Finding the culprits…</p>}
+        {explained === null && <p className="muted">Waiting for the run…</p>}
+        {explained && <Summary {...explained} />}
       </div>
-      {value && row && (
+      {explained && row && (
         <>
-          <List explanation={value.explanation} step={value.subject.step} />
-          <Details row={row} explanation={value.explanation} step={value.subject.step} />
+          <List explanation={explained.explanation} step={explained.subject.step} />
+          <Details row={row} explanation={explained.explanation} step={explained.subject.step} />
         </>
       )}
     </div>

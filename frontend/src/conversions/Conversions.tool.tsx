@@ -11,7 +11,7 @@ import { time } from "./wording";
 import "./conversions.css";
 
 function MeasuredHeat({ nodes }: Pick<Scene, "nodes">) {
-  const times = useExplanation().value?.explanation.profile?.times;
+  const times = useExplanation().data?.explanation.profile?.times;
   const heat = useMemo(() => {
     const timed = times ? nodes.filter(({ name }) => Object.hasOwn(times, name)) : [];
     const values = new Map(timed.map(({ id, name }) => [id, times?.[name] ?? 0]));

@@ -1,6 +1,5 @@
-import { useState } from "react";
 import { goToPlace } from "../state/viewer";
-import { attempt } from "../ui/Alerts";
+import { ActionButton } from "../ui/ActionButton";
 import { Fields } from "../ui/Section";
 import { bytes, counted, number, shortPassName } from "../ui/text";
 import type { Conversion, Explanation, WhatIf } from "./requests";
@@ -101,15 +100,9 @@ interface TryProps {
 }
 
 export function TryButton({ label, options, className = "primary" }: TryProps) {
-  const [isStarting, setStarting] = useState(false);
-  const start = async () => {
-    setStarting(true);
-    await attempt(() => tryWhatIf(options));
-    setStarting(false);
-  };
   return (
-    <button type="button" className={className} disabled={isStarting} onClick={start}>
+    <ActionButton className={className} action={() => tryWhatIf(options)}>
       {label}
-    </button>
+    </ActionButton>
   );
 }

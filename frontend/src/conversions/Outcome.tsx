@@ -1,21 +1,22 @@
-import { useCallback } from "react";
+import { useQuery } from "@tanstack/react-query";
 import type { RunInfo } from "../api/client";
+import { watchRun } from "../api/work";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded } from "../ui/async";
 import { Link } from "../ui/Link";
 import { Some } from "../ui/Section";
 import { bytes, counted, number } from "../ui/text";
+import { NOT_KEPT } from "../wire/queries";
 import { OptimumNote } from "./OptimumNote";
-import { type Comparison, type Conversion, ended, fetchComparison, type Optimum } from "./requests";
+import { type Comparison, type Conversion, fetchComparison } from "./requests";
 import { useConversions } from "./state";
 import { changeOf, size } from "./wording";
 
 async function outcomeOf(runId: string) {
-  const run = await ended(runId);
+  const run = await watchRun(runId);
   if (run.status !== "done") return { run };
   if (!run.parent) throw new Error("The run to compare with has been deleted.");
-  const parent = await ended(run.parent);
-  const optimum = parent.results.optimum ? undefined : (run.results.optimum as Optimum | undefined);
+  const parent = await watchRun(run.parent);
+  const optimum = parent.results.optimum ? undefined : run.results.optimum;
   const { dialog } = useConversions.getState();
   const changesNothingElse = (["pins", "supports", "shapes", "target", "precision"] as const).every(
     (key) => JSON.stringify(run.settings[key]) === JSON.stringify(parent.settings[key]),
@@ -28,10 +29,14 @@ async function outcomeOf(runId: string) {
 
 /** A what-if run beside the run that it came from. */
 export function Outcome({ title, runId }: { title: string; runId: string }) {
-  const { value, error } = useLoaded(useCallback(() => outcomeOf(runId), [runId]));
+  const { data: outcome, error } = useQuery({
+    queryKey: ["what-if", runId],
+    queryFn: () => outcomeOf(runId),
+    ...NOT_KEPT,
+  });
   if (error) return <ErrorNote error={error} />;
-  if (!value) return <p role="status">Running…</p>;
-  const { run, parent, optimum, comparison } = value;
+  if (!outcome) return <p role="status">Running…</p>;
+  const { run, parent, optimum, comparison } = outcome;
   if (!comparison) {
     return (
       <>
@@ -40,7 +45,7 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
       </>
     );
   }
-  const unmet = run.warnings.filter(
+  const newWarnings = run.warnings.filter(
     ({ message }) => !parent.warnings.some((w) => w.message === message),
   );
   const { before, after, gone, resized } = comparison;
@@ -49,7 +54,7 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
       <p className="muted">{title}</p>
       <Saving comparison={comparison} />
       {optimum && <OptimumNote optimum={optimum} />}
-      <Some of={unmet} first={3}>
+      <Some of={newWarnings} first={3}>
         {({ message }) => <p className="notice">{message}</p>}
       </Some>
       <div className="sides">

@@ -3,8 +3,9 @@ import { attempt } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
 import { Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
+import { queryClient } from "../wire/queries";
 import type { Explanation, Subject } from "./requests";
-import { explanationOf, useConversions } from "./state";
+import { explanationQuery, useConversions } from "./state";
 import { time } from "./wording";
 
 export function ProfilePicker({ subject }: { subject: Subject }) {
@@ -13,9 +14,10 @@ export function ProfilePicker({ subject }: { subject: Subject }) {
       const file = target.files?.[0];
       if (!file) return;
       // A copy, because a browser refuses to send a file again once it has changed on the disk.
-      const profile = { name: file.name, content: new Blob([await file.arrayBuffer()]) };
+      const content = new Blob([await file.arrayBuffer()]);
+      const profile = { name: file.name, content, pickedAt: performance.now() };
       target.value = "";
-      await explanationOf(subject, profile);
+      await queryClient.fetchQuery(explanationQuery(subject, profile));
       useConversions.setState({ profile });
     });
   return (

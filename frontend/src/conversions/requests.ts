@@ -1,8 +1,7 @@
 /** Asking the server about conversions, and for what-if runs. */
 
 import { api, dataOf, Problem, type RunInfo, type Schemas } from "../api/client";
-import { patientFetch } from "../api/connection";
-import { watchRun } from "../api/work";
+import { fetchWhole } from "../api/connection";
 
 export type Explanation = Schemas["Explanation"];
 export type Conversion = Schemas["Conversion"];
@@ -21,6 +20,8 @@ export interface Subject {
 export interface Profile {
   readonly name: string;
   readonly content: Blob;
+  /** Tells two files of one name apart. */
+  readonly pickedAt: number;
 }
 
 export async function fetchConversions(
@@ -32,9 +33,7 @@ export async function fetchConversions(
   const address = new URL(`/api/v1/${kind}/${id}/conversions?${query}`, location.href);
   const body = new FormData();
   if (profile) body.append("file", profile.content, profile.name);
-  const response = await patientFetch(
-    new Request(address, profile ? { method: "POST", body } : {}),
-  );
+  const response = await fetchWhole(new Request(address, profile ? { method: "POST", body } : {}));
   if (!response.ok) throw new Problem(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -43,12 +42,6 @@ export function startWhatIf({ kind, id }: Omit<Subject, "step">, body: WhatIf): 
   const request = { params: { path: { id } }, body };
   if (kind === "runs") return dataOf(api.POST("/api/v1/runs/{id}/what-if", request));
   return dataOf(api.POST("/api/v1/graphs/{id}/what-if", request));
-}
-
-export async function ended(id: string): Promise<RunInfo> {
-  let last: RunInfo | undefined;
-  for await (const run of watchRun(id)) last = run;
-  return last as RunInfo;
 }
 
 export function fetchComparison(id: string, against: string): Promise<Comparison> {

@@ -1,10 +1,10 @@
 /** What the user has chosen about the conversions of the open trace. */
 
-import { useCallback, useMemo } from "react";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
 import { useViewer } from "../state/viewer";
 import { isUnderWay } from "../trace/records";
-import { useLoaded, useSettled } from "../ui/async";
+import { useSettled } from "../ui/useSettled";
 import { type Opened, useOpened } from "../work/opened";
 import {
   type Explanation,
@@ -61,32 +61,26 @@ function subjectOf({ run, graph }: Opened, scope: State["scope"], step: number):
   return isUnderWay(run.status) ? null : { kind: "runs", id: run.id, step: run.steps };
 }
 
-let latest: { key: string; profile: Profile | null; result: Promise<Explanation> } | null = null;
-
-/** The panel, the node's section and the heat all want the same one. */
-export function explanationOf(subject: Subject, profile: Profile | null): Promise<Explanation> {
-  const key = `${subject.id} ${subject.step} ${useOpened.getState().run?.status}`;
-  if (latest?.key !== key || latest.profile !== profile) {
-    const result = fetchConversions(subject, profile, "json").then((reply) => reply.json());
-    latest = { key, profile, result };
-    result.catch(() => {
-      if (latest?.result === result) latest = null;
-    });
-  }
-  return latest.result;
+/** The explanation of a subject, together with that subject. Null if there is no subject yet. */
+export function explanationQuery(subject: Subject | null, profile: Profile | null) {
+  return queryOptions({
+    queryKey: ["explanation", subject, useOpened.getState().run?.status, profile?.pickedAt],
+    queryFn: async () => {
+      if (!subject) return null;
+      const reply = await fetchConversions(subject, profile, "json");
+      const explanation: Explanation = await reply.json();
+      return { subject, explanation };
+    },
+  });
 }
 
+/** The last answer stays until the next one comes. */
 export function useExplanation() {
   const scope = useConversions((state) => state.scope);
   const profile = useConversions((state) => state.profile);
   const viewed = useSettled(useViewer((state) => state.view.step));
-  const { kind, id, step = 0 } = subjectOf(useOpened(), scope, viewed) ?? {};
-  const subject = useMemo(() => (kind && id ? { kind, id, step } : null), [kind, id, step]);
-  const load = useCallback(
-    async () => subject && { subject, explanation: await explanationOf(subject, profile) },
-    [subject, profile],
-  );
-  return useLoaded(load);
+  const subject = subjectOf(useOpened(), scope, viewed);
+  return useQuery({ ...explanationQuery(subject, profile), placeholderData: keepPreviousData });
 }
 
 export async function tryWhatIf(options: WhatIf): Promise<void> {

@@ -122,7 +122,7 @@ function NewBreakpoint() {
 }
 
 function Row({ text, isOn, step }: Breakpoint & { step: number }) {
-  const hits = useHits((all) => all.get(text));
+  const [hits] = useHits([text]);
   const place = hits?.indexOf(step) ?? -1;
   return (
     <li aria-current={isOn && place >= 0}>

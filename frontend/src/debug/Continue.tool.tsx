@@ -1,4 +1,4 @@
-import { useEffect, useMemo } from "react";
+import { useMemo } from "react";
 import { marks } from "../state/overlays";
 import { useShortcut } from "../state/shortcuts";
 import { useViewer } from "../state/viewer";
@@ -6,7 +6,7 @@ import { attempt } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
 import type { Tool } from "../viewer/parts";
 import { FIELD_ID } from "./Breakpoints.panel";
-import { hitsOf, resume, toggleBreakpoint, useBreakpoints, useHits } from "./breakpoints";
+import { resume, toggleBreakpoint, useBreakpoints, useHits } from "./breakpoints";
 
 function writeBreakpoint(): void {
   useViewer.setState({ panel: "breakpoints" });
@@ -23,22 +23,16 @@ function breakHere(): void {
   } else writeBreakpoint();
 }
 
-/** Keeps the hits up to date, and shows them on the scrubber and in the step list. */
+/** Shows the hits on the scrubber and in the step list. */
 function useMarkedHits(): void {
   const breakpoints = useBreakpoints();
-  const hits = useHits();
-  const status = useViewer((state) => state.summary.status);
-  useEffect(() => {
-    if (status === "queued") return;
-    // A failure is shown when the user continues.
-    for (const { text } of breakpoints) hitsOf(text).catch(() => {});
-  }, [breakpoints, status]);
+  const hits = useHits(breakpoints.map(({ text }) => text));
   marks.useShown(
     useMemo(() => {
       const steps = new Map<number, string>();
-      for (const { text, isOn } of breakpoints) {
+      for (const [at, { text, isOn }] of breakpoints.entries()) {
         const label = `Breakpoint ${text}`;
-        for (const step of (isOn && hits.get(text)) || []) steps.set(step, label);
+        for (const step of (isOn && hits[at]) || []) steps.set(step, label);
       }
       return steps.size > 0 ? { color: "var(--removed)", steps } : null;
     }, [breakpoints, hits]),

@@ -1,9 +1,13 @@
 /** The breakpoints that this browser remembers, the steps at which they stop, and continuing. */
 
+import { useQueries } from "@tanstack/react-query";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
+import { traceQuery } from "../state/traceQuery";
 import { goToPlace, useViewer } from "../state/viewer";
+import { isUnderWay, type Status } from "../trace/records";
 import type { Trace } from "../trace/trace";
+import { queryClient } from "../wire/queries";
 import { useOpened } from "../work/opened";
 
 export interface Breakpoint {
@@ -56,31 +60,28 @@ export function toggleBreakpoint(text: string): void {
 
 type Steps = readonly number[];
 
-/** By breakpoint, the latest answer for the open trace. */
-export const useHits = create<ReadonlyMap<string, Steps>>(() => new Map());
+function hitsQuery(trace: Trace | null, status: Status, text: string) {
+  return traceQuery(trace, ["hits", text, status], (source) => source.hits(text));
+}
 
-let asked: { trace: Trace | null; asOf: string; answers: Map<string, Promise<Steps>> } | undefined;
+const dataOfEach = (results: { data?: Steps }[]) => results.map(({ data }) => data);
 
-/** Asked once, and again only if the run has grown. So continuing waits for no server. */
+/** The steps at which each breakpoint stops, once known. A failure shows when the user continues. */
+export function useHits(texts: readonly string[]): (Steps | undefined)[] {
+  const trace = useViewer((state) => state.trace);
+  const status = useViewer((state) => state.summary.status);
+  const enabled = status !== "queued";
+  return useQueries({
+    queries: texts.map((text) => ({ ...hitsQuery(trace, status, text), enabled })),
+    combine: dataOfEach,
+  });
+}
+
+/** The steps at which a breakpoint stops. Once a run has ended, this waits for no server. */
 export function hitsOf(text: string): Promise<Steps> {
   const { trace, summary } = useViewer.getState();
-  const asOf = `${summary.status} ${summary.steps}`;
-  if (asked?.trace !== trace) useHits.setState(new Map(), true);
-  if (asked?.trace !== trace || asked.asOf !== asOf) asked = { trace, asOf, answers: new Map() };
-  const { answers } = asked;
-  const ask = async () => {
-    try {
-      const steps = (await trace?.source.hits(text)) ?? [];
-      if (asked?.trace === trace) useHits.setState((all) => new Map(all).set(text, steps), true);
-      return steps;
-    } catch (error) {
-      answers.delete(text);
-      throw error;
-    }
-  };
-  const answer = answers.get(text) ?? ask();
-  answers.set(text, answer);
-  return answer;
+  const staleTime = isUnderWay(summary.status) ? 0 : Infinity;
+  return queryClient.fetchQuery({ ...hitsQuery(trace, summary.status, text), staleTime });
 }
 
 /** Go to the nearest step at which a breakpoint stops, or else to that end of the trace. */

@@ -1,7 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
-import { loadPasses } from "../api/catalog";
+import { passesQuery } from "../api/catalog";
 import type { Schemas } from "../api/client";
-import { useLoaded } from "../ui/async";
 import { IconButton } from "../ui/Icon";
 import { type PassChoice, passChoice } from "./passSpecs";
 
@@ -12,7 +12,7 @@ interface Props {
 
 /** The passes to run, in order, with their options. */
 export function PassPicker({ choices, onChange }: Props) {
-  const passes = useLoaded(loadPasses).value ?? [];
+  const passes = useQuery(passesQuery).data ?? [];
   // A pass that is moved or removed leaves its joint visit, and so does the one that it led.
   const without = (index: number) =>
     choices.flatMap((each, at) =>

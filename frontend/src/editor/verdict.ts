@@ -1,6 +1,7 @@
-import { useCallback } from "react";
+import { useQuery } from "@tanstack/react-query";
 import { api, dataOf, type Schemas } from "../api/client";
-import { useLoaded, useSettled } from "../ui/async";
+import { useSettled } from "../ui/useSettled";
+import { NOT_KEPT } from "../wire/queries";
 
 const PAUSE_MS = 500;
 /** A longer text is read only when it is run. */
@@ -14,12 +15,13 @@ function check(body: string) {
 /** What the server makes of the text, once the typing has paused. */
 export function useVerdict(text: string): Schemas["Verdict"] | undefined {
   const settled = useSettled(text, PAUSE_MS);
-  const { value } = useLoaded(
-    useCallback(
-      async () =>
-        settled.length > LONGEST_CHECKED ? null : { settled, verdict: await check(settled) },
-      [settled],
-    ),
-  );
-  return value?.settled === text ? value.verdict : undefined;
+  const isChecked = settled.length <= LONGEST_CHECKED;
+  const { data } = useQuery({
+    // The key is hashed at every render, so a text that is too long stays out of it.
+    queryKey: ["check", isChecked && settled],
+    queryFn: () => check(settled),
+    enabled: isChecked,
+    ...NOT_KEPT,
+  });
+  return settled === text ? data : undefined;
 }

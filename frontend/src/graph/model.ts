@@ -1,102 +1,37 @@
 /** The graph as the server sends it (`passlens.engine.records`). Defaults are left out. */
 
-export type Shape = readonly number[];
-export type Attrs = Readonly<Record<string, unknown>>;
-export type Dialect = "ge" | "onnx" | "mindspore";
+import type { Wire } from "../wire/schemas";
 
-/** A numbered slot of a node: one of its outputs, inputs or subgraphs. */
-export type Ref = readonly [node: number, index: number];
-
-export interface Device {
-  readonly dtype: string | null;
-  readonly format: string;
-  readonly shape?: Shape | null;
-  readonly c0?: number | null;
-  readonly groups?: number;
-  readonly reshape_type?: string;
-}
-
-export interface Port {
-  readonly dtype?: string | null;
-  readonly shape?: Shape | null;
-  readonly format?: string | null;
-  readonly device?: Device | null;
-  readonly shape_range?: readonly (readonly [number, number])[] | null;
-  readonly value_range?: readonly (readonly [number, number])[] | null;
-  readonly attrs?: Attrs;
-}
-
-export interface Input {
-  readonly source: Ref | null;
-  readonly port: Port;
-}
-
-export interface Constant {
-  readonly kind?: "tensor" | "parameter" | "scalar" | "tuple" | "dtype" | "monad";
-  readonly value?: unknown;
-  readonly fill?: unknown;
-  readonly stored?: string | null;
-  readonly derive?: string | null;
-  readonly operands?: readonly unknown[];
-}
-
-export interface Node {
-  readonly id: number;
-  readonly name: string;
-  readonly op: string;
-  readonly attrs?: Attrs;
-  readonly inputs?: readonly Input[];
-  readonly outputs?: readonly Port[];
-  readonly after?: readonly number[];
-  readonly subgraphs?: readonly string[];
-  readonly owner?: Ref | null;
-  readonly constant?: Constant | null;
-  readonly domain?: string;
-  readonly scope?: string;
-  readonly source_lines?: readonly string[];
-  readonly original_names?: readonly string[];
-  readonly inserted_by?: string;
-  readonly synthetic?: boolean;
-}
-
-export interface Snapshot {
-  readonly name: string;
-  readonly dialect: Dialect;
-  readonly nodes: readonly Node[];
-  readonly attrs?: Attrs;
-}
-
-export type Family =
-  | "io"
-  | "constant"
-  | "convolution"
-  | "matrix"
-  | "normalization"
-  | "pooling"
-  | "activation"
-  | "elementwise"
-  | "reduction"
-  | "movement"
-  | "conversion"
-  | "state"
-  | "control"
-  | "plumbing"
-  | "other";
-
-export interface OpInfo {
-  readonly name: string;
-  readonly family: Family;
-}
+export type Snapshot = Wire<"Snapshot">;
+export type Node = Wire<"Node">;
+export type Input = Wire<"Input">;
+export type Port = Wire<"Port">;
+export type Device = Wire<"Device">;
+export type Constant = Wire<"Constant">;
+/** A numbered slot of a node: its id, and the index of an output, an input or a subgraph. */
+export type Ref = Wire<"Ref">;
+export type Shape = NonNullable<Port["shape"]>;
+export type Attrs = NonNullable<Node["attrs"]>;
+export type Dialect = Snapshot["dialect"];
+export type OpInfo = Wire<"OpInfo">;
+export type Family = OpInfo["family"];
 
 /** Every known spelling of an op, as `GET /ops` gives them. */
 export type OpTable = Readonly<Record<string, OpInfo>>;
 
+/** The name of the one subgraph of a node that calls an ONNX function. */
+const FUNCTION_BODY = "function";
+
 /** A node's definition, honouring its ONNX domain and a GE wrapper's `original_type`. */
 export function definitionOf(node: Node, ops: OpTable): OpInfo {
-  let op = node.op;
-  if (node.domain) op = `${node.domain}::${op}`;
-  else if (op === "FrameworkOp") op = String(node.attrs?.original_type ?? op);
-  return (Object.hasOwn(ops, op) && ops[op]) || { name: op, family: "other" };
+  const op = spellingOf(node);
+  return Object.hasOwn(ops, op) ? ops[op] : { name: op, family: "other", traits: [] };
+}
+
+function spellingOf({ op, domain, subgraphs, attrs }: Node): string {
+  if (!domain) return op === "FrameworkOp" ? String(attrs?.original_type ?? op) : op;
+  const callsFunction = subgraphs?.length === 1 && subgraphs[0] === FUNCTION_BODY;
+  return callsFunction ? "PartitionedCall" : `${domain}::${op}`;
 }
 
 export function sameRef(a: Ref | null | undefined, b: Ref | null | undefined): boolean {

@@ -20,7 +20,7 @@ const FAMILIES = {
 } as const;
 
 export const OPS: OpTable = Object.fromEntries(
-  Object.entries(FAMILIES).map(([name, family]) => [name, { name, family }]),
+  Object.entries(FAMILIES).map(([name, family]) => [name, { name, family, traits: [] }]),
 );
 
 export const PLAIN: Port = { dtype: "float32", shape: [1, 3, 8, 8], format: "NCHW" };

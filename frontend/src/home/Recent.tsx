@@ -1,10 +1,11 @@
-import { useCallback, useEffect, useState } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { addressOf, isRun, recentWork, type Work } from "../api/work";
 import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded } from "../ui/async";
 import { Link } from "../ui/Link";
 import { ago, counted } from "../ui/text";
+import { NOT_KEPT } from "../wire/queries";
 import { Manage } from "../work/Manage";
 import { StatusTag } from "../work/RunStatus";
 
@@ -24,22 +25,27 @@ function describe(work: Work): string[] {
 }
 
 export function Recent() {
-  // A new object, even with the same limit, loads the list again.
-  const [wanted, setWanted] = useState({ limit: PAGE });
-  const refresh = useCallback(() => setWanted(({ limit }) => ({ limit })), []);
-  const { value, error } = useLoaded(useCallback(() => recentWork(wanted.limit), [wanted]));
-  useEffect(() => {
-    if (!value?.items.some((work) => isRun(work) && isUnderWay(work.status))) return;
-    const timer = setTimeout(refresh, REFRESH_MS);
-    return () => clearTimeout(timer);
-  }, [value, refresh]);
+  const [limit, setLimit] = useState(PAGE);
+  const {
+    data: recent,
+    error,
+    refetch,
+  } = useQuery({
+    queryKey: ["recent", limit],
+    queryFn: () => recentWork(limit),
+    refetchInterval: ({ state }) =>
+      state.data?.items.some((work) => isRun(work) && isUnderWay(work.status)) && REFRESH_MS,
+    placeholderData: keepPreviousData,
+    ...NOT_KEPT,
+  });
+  const refresh = () => void refetch();
   return (
     <section aria-label="Recent work">
       <h2>Recent work</h2>
       {error ? <ErrorNote error={error} /> : null}
-      {value?.items.length === 0 && <p className="muted">What you open and run is kept here.</p>}
+      {recent?.items.length === 0 && <p className="muted">What you open and run is kept here.</p>}
       <ul className="recent">
-        {value?.items.map((work) => (
+        {recent?.items.map((work) => (
           <li key={addressOf(work)}>
             <p>
               <Link className="clip" href={addressOf(work)}>
@@ -55,12 +61,8 @@ export function Recent() {
           </li>
         ))}
       </ul>
-      {value?.hasMore && wanted.limit < MOST && (
-        <button
-          type="button"
-          className="link"
-          onClick={() => setWanted({ limit: Math.min(wanted.limit * 4, MOST) })}
-        >
+      {recent?.hasMore && limit < MOST && (
+        <button type="button" className="link" onClick={() => setLimit(Math.min(limit * 4, MOST))}>
           Show more
         </button>
       )}

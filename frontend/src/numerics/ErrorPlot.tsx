@@ -1,6 +1,6 @@
 import { goToPlace, useViewer } from "../state/viewer";
 import { number, shortPassName } from "../ui/text";
-import { measureText, type Point, type Report, toneOf } from "./report";
+import { measureText, type NumericReport, type Point, toneOf } from "./report";
 
 const [WIDTH, HEIGHT] = [256, 132];
 const [LEFT, RIGHT, TOP, BOTTOM] = [32, WIDTH - 6, 8, HEIGHT - 16];
@@ -19,7 +19,7 @@ function describe(point: Point): string {
 }
 
 /** Each step's error, on a logarithmic scale. A bit-exact step has no dot. */
-export function ErrorPlot({ report }: { report: Report }) {
+export function ErrorPlot({ report }: { report: NumericReport }) {
   const steps = useViewer((state) => state.summary.steps);
   const current = useViewer((state) => state.view.step);
   const across = (step: number) => LEFT + (step / Math.max(steps, 1)) * (RIGHT - LEFT);

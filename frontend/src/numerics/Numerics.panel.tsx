@@ -11,9 +11,8 @@ import {
   errorText,
   measureOf,
   measureText,
+  type NumericReport,
   type Outcome,
-  type Report,
-  reportOf,
   toneOf,
   worstFirst,
 } from "./report";
@@ -28,7 +27,7 @@ const OUTCOMES: readonly [Outcome, label: string, tone: string][] = [
 ];
 
 /** Colour the graph by error, and mark the alarming steps. An overflow counts as an error of 1. */
-function useOverlays(report: Report, nodes: Scene["nodes"]): void {
+function useOverlays(report: NumericReport, nodes: Scene["nodes"]): void {
   const heat = useMemo(() => {
     const values = new Map<number, number>();
     for (const { id, name } of nodes) {
@@ -50,7 +49,7 @@ function useOverlays(report: Report, nodes: Scene["nodes"]): void {
   marks.useShown(ticks);
 }
 
-function LargestErrors({ report }: { report: Report }) {
+function LargestErrors({ report }: { report: NumericReport }) {
   const selected = useViewer((state) => state.view.node);
   const ranked = useMemo(
     () => Object.entries(report.nodes).sort(([, a], [, b]) => worstFirst(a, b)),
@@ -82,7 +81,7 @@ function LargestErrors({ report }: { report: Report }) {
   );
 }
 
-function Outputs({ report }: { report: Report }) {
+function Outputs({ report }: { report: NumericReport }) {
   if (report.outputs.length === 0) return null;
   return (
     <Section title="Last graph against first">
@@ -104,7 +103,7 @@ function Outputs({ report }: { report: Report }) {
   );
 }
 
-function Unchecked({ report }: { report: Report }) {
+function Unchecked({ report }: { report: NumericReport }) {
   if (report.unchecked.length === 0) return null;
   return (
     <Section title="Unchecked">
@@ -122,7 +121,7 @@ function Unchecked({ report }: { report: Report }) {
   );
 }
 
-function Origins({ report: { inputs, weights, seed, bounds } }: { report: Report }) {
+function Origins({ report: { inputs, weights, seed, bounds } }: { report: NumericReport }) {
   const named = (source: string) =>
     inputs.flatMap((input) => (input.source === source ? [input.name] : [])).join(", ");
   const kinds = [
@@ -145,7 +144,7 @@ function Origins({ report: { inputs, weights, seed, bounds } }: { report: Report
   );
 }
 
-function Findings({ report, scene }: { report: Report; scene: Scene }) {
+function Findings({ report, scene }: { report: NumericReport; scene: Scene }) {
   useOverlays(report, scene.nodes);
   const stride = report.stride > 1 ? ` The worst of every ${number(report.stride)} is shown.` : "";
   return (
@@ -172,7 +171,7 @@ function Findings({ report, scene }: { report: Report; scene: Scene }) {
 }
 
 function NumericsPanel({ scene }: { scene: Scene }) {
-  const report = useViewer((state) => reportOf(state.summary));
+  const report = useViewer((state) => state.summary.results.numerics);
   return report ? <Findings report={report} scene={scene} /> : null;
 }
 
@@ -180,6 +179,6 @@ export default {
   id: "numerics",
   title: "Numerics",
   order: 40,
-  isOffered: ({ summary }) => reportOf(summary) !== undefined,
+  isOffered: ({ summary }) => summary.results.numerics !== undefined,
   Content: NumericsPanel,
 } satisfies Panel;

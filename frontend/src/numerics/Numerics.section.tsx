@@ -4,10 +4,10 @@ import { Section } from "../ui/Section";
 import { number } from "../ui/text";
 import type { NodeSection } from "../viewer/parts";
 import { KeepInFp32 } from "./KeepInFp32";
-import { measureOf, measureText, reportOf, toneOf } from "./report";
+import { measureOf, measureText, toneOf } from "./report";
 
 function NodeError({ node }: { node: Node }) {
-  const report = useViewer((state) => reportOf(state.summary));
+  const report = useViewer((state) => state.summary.results.numerics);
   const measure = report && measureOf(report, node.name);
   if (!report || !measure) return null;
   return (

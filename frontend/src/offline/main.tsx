@@ -1,5 +1,6 @@
 /** The viewer in a file of its own, with the trace inside it. */
 
+import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import "../styles/index.css";
 import { keepViewInAddress } from "../state/permalink";
@@ -9,6 +10,7 @@ import { ErrorNote, LastFailure } from "../ui/Alerts";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import logo from "../ui/logo.svg";
 import { Viewer } from "../viewer/Viewer";
+import { queryClient } from "../wire/queries";
 import { readPart } from "./parts";
 import { type About, fileSource } from "./source";
 
@@ -42,7 +44,11 @@ readPart<About>("about").then(
   (about) => {
     openTrace(fileSource(about), about.summary, parseView(location.search));
     keepViewInAddress();
-    root.render(<OfflinePage {...about} />);
+    root.render(
+      <QueryClientProvider client={queryClient}>
+        <OfflinePage {...about} />
+      </QueryClientProvider>,
+    );
   },
   (error) => root.render(<ErrorNote error={error} />),
 );

@@ -1,5 +1,7 @@
 /** The trace inside the file, as `passlens_server.offline` wrote it. */
 
+import { KEPT, queryClient } from "../wire/queries";
+
 export async function readPart<T>(name: string): Promise<T> {
   try {
     const binary = atob(document.getElementById(`part-${name}`)?.textContent ?? "");
@@ -12,10 +14,11 @@ export async function readPart<T>(name: string): Promise<T> {
   }
 }
 
-const kept = new Map<string, Promise<unknown>>();
-
 /** For the parts that are asked for again and again. */
 export function keptPart<T>(name: string): Promise<T> {
-  if (!kept.has(name)) kept.set(name, readPart(name));
-  return kept.get(name) as Promise<T>;
+  return queryClient.fetchQuery({
+    queryKey: ["part", name],
+    queryFn: () => readPart<T>(name),
+    ...KEPT,
+  });
 }

@@ -4,6 +4,7 @@ import type { Snapshot } from "../graph/model";
 import type { Decline, Step, Summary } from "../trace/records";
 import { inGraphOrder, nodeTable, replay } from "../trace/replay";
 import type { TraceSource } from "../trace/source";
+import type { Wire } from "../wire/schemas";
 import { assembleHistory } from "./history";
 import { matches, parseBreakpoint } from "./matching";
 import { keptPart, readPart } from "./parts";
@@ -11,7 +12,7 @@ import { keptPart, readPart } from "./parts";
 export interface About {
   readonly name: string;
   readonly lineage: string | null;
-  readonly summary: Summary & { readonly settings: Readonly<Record<string, unknown>> };
+  readonly summary: Summary & Pick<Wire<"RunInfo">, "settings">;
   /** The steps whose whole graph is in the file. */
   readonly checkpoints: readonly number[];
   readonly pageSteps: number;

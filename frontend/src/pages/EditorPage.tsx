@@ -1,5 +1,6 @@
 /** `/editor`: write a graph in the text form, choose passes, run them. */
 
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { Problem } from "../api/client";
 import { addressOf, startRun } from "../api/work";
@@ -9,24 +10,27 @@ import { PassPicker } from "../editor/PassPicker";
 import { PassText } from "../editor/PassText";
 import { type PassChoice, parseSpecs, writeSpecs } from "../editor/passSpecs";
 import { useVerdict } from "../editor/verdict";
-import { navigate } from "../state/address";
+import { navigate, useAddress } from "../state/address";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded } from "../ui/async";
 import { Header } from "../ui/Header";
 import { Segments } from "../ui/Segments";
 import { counted } from "../ui/text";
+import { NOT_KEPT } from "../wire/queries";
 import { Choice, PRECISIONS, usePipelines, useTargets } from "../work/Choice";
 import { Options } from "../work/Options";
 import { Brand, DeadEnd } from "./Brand";
 
 const FORMS = { list: "List", text: "Text" };
 
-const draftOfAddress = () => loadDraft(location.search);
-
 export default function EditorPage() {
-  const { value, error } = useLoaded(draftOfAddress);
+  const { visit } = useAddress();
+  const { data: draft, error } = useQuery({
+    queryKey: ["draft", visit],
+    queryFn: () => loadDraft(location.search),
+    ...NOT_KEPT,
+  });
   if (error) return <DeadEnd error={error} />;
-  return value ? <Editor first={value} /> : null;
+  return draft ? <Editor first={draft} /> : null;
 }
 
 function Editor({ first }: { first: Draft }) {

@@ -1,12 +1,14 @@
 /** `/graphs/{id}` and `/runs/{id}`: the viewer, fed by the server and tied to the address. */
 
 import { useEffect, useState } from "react";
+import type { RunInfo } from "../api/client";
 import { graphSource, runSource } from "../api/sources";
-import { getGraph, watchRun } from "../api/work";
+import { getGraph, getRun, watchRun } from "../api/work";
 import { navigate } from "../state/address";
 import { keepViewInAddress } from "../state/permalink";
 import { DEFAULT_VIEW, parseView, type View } from "../state/view";
 import { closeTrace, goToFailure, openTrace, updateSummary, useViewer } from "../state/viewer";
+import { isUnderWay } from "../trace/records";
 import { Link } from "../ui/Link";
 import { Viewer } from "../viewer/Viewer";
 import { Manage } from "../work/Manage";
@@ -30,25 +32,32 @@ async function openGraph(id: string, view: View, left: AbortSignal): Promise<voi
   const { warnings } = graph;
   openTrace(
     graphSource(graph),
-    { status: "done", steps: 0, passes: [], warnings, error: null },
+    { status: "done", steps: 0, passes: [], warnings, error: null, results: {} },
     view,
   );
   showFailure();
 }
 
 async function openRun(id: string, view: View, left: AbortSignal): Promise<void> {
-  for await (const run of watchRun(id)) {
-    if (left.aborted) return;
+  const show = (run: RunInfo) => {
     const isOpen = useOpened.getState().run !== null;
     useOpened.setState({ run });
     if (isOpen) updateSummary(run);
     else openTrace(runSource(id), run, view);
     showFailure();
-    if (!isOpen && run.graph_id !== null) {
-      const graph = await getGraph(run.graph_id);
-      if (!left.aborted) useOpened.setState({ graph });
-    }
+  };
+  const first = await getRun(id);
+  if (left.aborted) return;
+  show(first);
+  if (first.graph_id !== null) {
+    const graph = await getGraph(first.graph_id);
+    if (!left.aborted) useOpened.setState({ graph });
   }
+  if (!isUnderWay(first.status)) return;
+  await watchRun(id, (run) => {
+    if (!left.aborted) show(run);
+    return left.aborted;
+  });
 }
 
 export function TracePage({ kind, id }: { kind: "graphs" | "runs"; id: string }) {

@@ -1,22 +1,20 @@
-import { useCallback } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { traceQuery } from "../state/traceQuery";
 import { goToPlace, useViewer } from "../state/viewer";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded, useSettled } from "../ui/async";
 import { Section, Some } from "../ui/Section";
+import { useSettled } from "../ui/useSettled";
 
 /** The rules that looked at a node, at any time in the run, and left it alone. */
 export function Declines({ node }: { node: string }) {
   const trace = useViewer((state) => state.trace);
   const status = useViewer((state) => state.summary.status);
   const asked = useSettled(node);
-  const { value, error } = useLoaded(
-    useCallback(
-      async () => ({ asked, status, all: await trace?.source.declines(asked) }),
-      [trace, asked, status],
-    ),
+  const { data: declines, error } = useQuery(
+    traceQuery(trace, ["declines", asked, status], (source) => source.declines(asked)),
   );
   if (error) return <ErrorNote error={error} />;
-  if (value?.asked !== node || !value.all?.length) return null;
+  if (asked !== node || !declines?.length) return null;
   return (
     <Section
       title={
@@ -25,7 +23,7 @@ export function Declines({ node }: { node: string }) {
         </>
       }
     >
-      <Some of={value.all} first={5}>
+      <Some of={declines} first={5}>
         {({ step, pass, reason }) => (
           <div className="entry">
             <button type="button" className="link" onClick={() => goToPlace(step, node)}>

@@ -1,11 +1,11 @@
-import { useCallback } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { traceQuery } from "../state/traceQuery";
 import { goToNode, useViewer } from "../state/viewer";
-import type { HistoryEntry } from "../trace/records";
-import { isUnderWay } from "../trace/records";
+import { type HistoryEntry, isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded, useSettled } from "../ui/async";
 import { Section, Some } from "../ui/Section";
 import { number, shortPassName } from "../ui/text";
+import { useSettled } from "../ui/useSettled";
 import { Candidates, isKernelChoice } from "./Candidates";
 import { Declines } from "./Declines";
 import "./history.css";
@@ -30,21 +30,19 @@ function Life({ name }: { name: string }) {
   // While the run goes on, the history is fetched again after each pass.
   const asOf = useViewer(({ summary }) => isUnderWay(summary.status) && summary.passes.length);
   const asked = useSettled(asOf);
-  const { value, error } = useLoaded(
-    useCallback(
-      async () => ({ asked, history: await trace?.source.history(name) }),
-      [trace, name, asked],
-    ),
-  );
-  const entries = value?.history?.entries ?? [];
+  const { data: history, error } = useQuery({
+    ...traceQuery(trace, ["history", name, asked], (source) => source.history(name)),
+    placeholderData: keepPreviousData,
+  });
+  const entries = history?.entries ?? [];
   const choices = entries.filter(({ reason }) => isKernelChoice(reason.facts ?? {}));
   const choice = (choices.findLast((each) => each.step <= step) ?? choices[0])?.reason.facts;
   const latest = entries.findLast((each) => each.step <= step);
   return (
     <>
       <Section title="History">
-        {error ? <ErrorNote error={error} /> : !value && <p className="muted">Looking…</p>}
-        {value?.history?.in_input && (
+        {error ? <ErrorNote error={error} /> : !history && <p className="muted">Looking…</p>}
+        {history?.in_input && (
           <div className="life" aria-current={!latest}>
             <button type="button" className="jump" onClick={() => goToNode(name, 0)}>
               <span>In the input{entries.length === 0 && ", and never changed"}</span>

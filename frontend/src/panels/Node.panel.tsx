@@ -3,7 +3,7 @@ import { endsDisagree } from "../graph/ports";
 import { scopeChain, scopeOf } from "../graph/scopes";
 import { nodeById, type Scene } from "../state/scene";
 import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
-import { culpritOf } from "../trace/records";
+import { inferenceFailureOf } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
 import { Fields, Section, Some } from "../ui/Section";
@@ -43,7 +43,7 @@ function NodePanel({ scene }: { scene: Scene }) {
 }
 
 function NodeDetails({ scene, node }: Props) {
-  const culprit = useViewer((state) => culpritOf(state.summary));
+  const culprit = useViewer((state) => inferenceFailureOf(state.summary));
   const mark = (["added", "removed", "changed"] as const).find((kind) =>
     scene.frame[kind].has(node.id),
   );

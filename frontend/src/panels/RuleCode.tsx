@@ -1,7 +1,8 @@
-import { useCallback, useEffect, useRef, useState } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { traceQuery } from "../state/traceQuery";
 import { useViewer } from "../state/viewer";
 import type { RuleSource, Step } from "../trace/records";
-import { useLoaded } from "../ui/async";
 import { Dialog } from "../ui/Dialog";
 import { IconButton } from "../ui/Icon";
 import { Section } from "../ui/Section";
@@ -17,9 +18,11 @@ export function RuleCode({ step }: { step: Step }) {
   const steps = useViewer((state) => state.summary.steps);
   const [isLarge, setLarge] = useState(false);
   // A run that is still going comes to know more rules.
-  const { value: rules } = useLoaded(
-    useCallback(async () => (steps > 0 ? trace?.source.rules() : null), [trace, steps]),
-  );
+  const { data: rules } = useQuery({
+    ...traceQuery(trace, ["rules", steps], (source) => source.rules()),
+    enabled: steps > 0,
+    placeholderData: keepPreviousData,
+  });
   const rule = rules?.[step.rule];
   if (!rule?.text) return null;
   const place = `${rule.file}:${step.line}`;

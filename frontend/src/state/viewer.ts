@@ -4,7 +4,7 @@ import { create } from "zustand";
 import type { Ref } from "../graph/model";
 import type { Selection } from "../graph/view";
 import { passEndBefore } from "../trace/passes";
-import { culpritOf, isUnderWay, type Summary } from "../trace/records";
+import { inferenceFailureOf, isUnderWay, type Summary } from "../trace/records";
 import type { TraceSource } from "../trace/source";
 import type { Span } from "../trace/span";
 import { Trace } from "../trace/trace";
@@ -27,7 +27,7 @@ export interface ViewerState {
 
 const CLOSED: ViewerState = {
   trace: null,
-  summary: { status: "queued", steps: 0, passes: [], warnings: [], error: null },
+  summary: { status: "queued", steps: 0, passes: [], warnings: [], error: null, results: {} },
   view: DEFAULT_VIEW,
   scene: null,
   reveal: null,
@@ -108,8 +108,8 @@ export function enterSubgraph(owner: Ref | null): void {
 /** Show the node on which the trace failed, if it did. */
 export function goToFailure(): void {
   const { summary } = get();
-  const culprit = culpritOf(summary);
-  if (culprit?.node) goToNode(culprit.node, culprit.step ?? 0);
+  const failure = inferenceFailureOf(summary);
+  if (failure?.node) goToNode(failure.node, failure.step ?? 0);
   else if (summary.error?.step) goToPlace(summary.error.step, summary.error.node);
 }
 

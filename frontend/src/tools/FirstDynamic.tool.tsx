@@ -3,8 +3,7 @@ import type { Tool } from "../viewer/parts";
 
 /** Jumps to the first node at which inference saw a static shape turn dynamic. */
 function FirstDynamic() {
-  const results = useViewer((state) => state.summary.results);
-  const place = results?.first_dynamic as { step: number; node: string } | undefined;
+  const place = useViewer((state) => state.summary.results.first_dynamic);
   if (!place) return null;
   return (
     <button

@@ -12,8 +12,12 @@ const REPLAY_LIMIT = 2 * SPAN_LIMIT;
 /** How close to the end of a span the next one is loaded. */
 const PREFETCH_MARGIN = 500;
 
+let opened = 0;
+
 /** A trace as far as the page has read it. Graphs are rebuilt from the nearest one in hand. */
 export class Trace {
+  /** Tells the queries about this trace from those about another. */
+  readonly id = ++opened;
   /** What the graph says of itself. This and `ops` are known once any step has been loaded. */
   header?: Omit<Snapshot, "nodes">;
   ops: OpTable = {};

@@ -1,10 +1,12 @@
-import { memo, type PointerEvent, useCallback, useMemo, useState } from "react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { memo, type PointerEvent, useMemo, useState } from "react";
 import { type Marks, marks, type Series, series } from "../state/overlays";
+import { traceQuery } from "../state/traceQuery";
 import { goToStep, useViewer } from "../state/viewer";
 import { passAt } from "../trace/passes";
 import type { Counts, Summary } from "../trace/records";
-import { useLoaded } from "../ui/async";
 import { number, shortPassName } from "../ui/text";
+import { NOT_KEPT } from "../wire/queries";
 import { changePoints, plotLine, plotTicks, rangeOf, valueAt, WIDTH } from "./plot";
 
 const COUNTED = [
@@ -16,10 +18,13 @@ const COUNTED = [
 export function Scrubber() {
   const { trace, summary, view, scene } = useViewer();
   // A long run's counts are megabytes, so while it goes they are renewed once a pass.
-  const stage = scene && `${summary.passes.length} ${summary.status}`;
-  const { value: counts } = useLoaded(
-    useCallback(async () => (stage ? trace?.source.counts() : undefined), [trace, stage]),
-  );
+  const asOf = [summary.passes.length, summary.status];
+  const { data: counts } = useQuery({
+    ...traceQuery(trace, ["counts", ...asOf], (source) => source.counts()),
+    ...NOT_KEPT,
+    enabled: scene !== null,
+    placeholderData: keepPreviousData,
+  });
   const [lines, ticks] = [series.useAll(), marks.useAll()];
   const [hovered, setHovered] = useState<number | null>(null);
   const length = Math.max(1, summary.steps);

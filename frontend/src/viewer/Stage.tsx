@@ -5,7 +5,7 @@ import { heats } from "../state/overlays";
 import { useTheme } from "../state/preferences";
 import { nodeNamed, type Scene } from "../state/scene";
 import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
-import { culpritOf } from "../trace/records";
+import { inferenceFailureOf } from "../trace/records";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
 import { drawing } from "./drawing";
@@ -41,7 +41,7 @@ function Drawing({ scene }: { scene: Scene }) {
   const theme = useTheme();
   const heat = heats.useAll().at(-1);
   const summary = useViewer((state) => state.summary);
-  const culprit = useMemo(() => culpritOf(summary), [summary]);
+  const culprit = useMemo(() => inferenceFailureOf(summary), [summary]);
   const { view, step, baseline, reveal } = scene;
   const blamed = step >= (culprit?.step ?? 0) ? culprit?.node : null;
   const revealed = nodeNamed(scene, reveal?.name)?.id;

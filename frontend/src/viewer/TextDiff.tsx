@@ -1,32 +1,37 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { diffWordsWithSpace } from "diff";
-import { useCallback, useEffect } from "react";
+import { useEffect } from "react";
 import type { Scene } from "../state/scene";
+import { traceQuery } from "../state/traceQuery";
 import { useViewer } from "../state/viewer";
 import { type DiffLine, diffGraphText } from "../trace/textDiff";
 import { ErrorNote } from "../ui/Alerts";
-import { useLoaded, useSettled } from "../ui/async";
+import { useSettled } from "../ui/useSettled";
 import { VirtualList } from "../ui/VirtualList";
+import { NOT_KEPT } from "../wire/queries";
 
 const SIGNS = { same: " ", gap: " ", added: "+", removed: "−" };
 
 export function TextDiff({ scene }: { scene: Scene }) {
   const trace = useViewer((state) => state.trace);
   const [from, step] = [useSettled(scene.baseline.step), useSettled(scene.step)];
-  const { value, error } = useLoaded(
-    useCallback(async () => {
-      const texts = [...new Set([from, step])].map((each) => trace?.source.text?.(each) ?? "");
+  const { data: diff, error } = useQuery({
+    ...traceQuery(trace, ["text diff", from, step], async (source) => {
+      const texts = [...new Set([from, step])].map((each) => source.text?.(each) ?? "");
       const [before, after = before] = await Promise.all(texts);
       return { step, lines: diffGraphText(before, after) };
-    }, [trace, from, step]),
-  );
+    }),
+    ...NOT_KEPT,
+    placeholderData: keepPreviousData,
+  });
   useEffect(() => {
-    if (value) document.body.dataset.drawn = String(value.step);
-  }, [value]);
+    if (diff) document.body.dataset.drawn = String(diff.step);
+  }, [diff]);
   if (error) return <ErrorNote error={error} />;
-  if (!value) return null;
+  if (!diff) return null;
   return (
-    <VirtualList label="Text diff" className="text-diff" count={value.lines.length} rowHeight={20}>
-      {(index) => <Line {...value.lines[index]} />}
+    <VirtualList label="Text diff" className="text-diff" count={diff.lines.length} rowHeight={20}>
+      {(index) => <Line {...diff.lines[index]} />}
     </VirtualList>
   );
 }

@@ -1,5 +1,5 @@
-import { loadPipelines, loadTargets } from "../api/catalog";
-import { useLoaded } from "../ui/async";
+import { useQuery } from "@tanstack/react-query";
+import { pipelinesQuery, targetsQuery } from "../api/catalog";
 
 export interface Option {
   readonly name: string;
@@ -19,8 +19,8 @@ export const PRECISIONS: Option[] = [
   { name: "force-fp16", description: "Take an fp16 kernel wherever there is one." },
 ];
 
-export const usePipelines = () => useLoaded(loadPipelines).value ?? [];
-export const useTargets = () => useLoaded(loadTargets).value ?? [];
+export const usePipelines = () => useQuery(pipelinesQuery).data ?? [];
+export const useTargets = () => useQuery(targetsQuery).data ?? [];
 
 /** A pipeline, a target or a precision. A value that is not on offer is listed all the same. */
 export function Choice({ label, options, value, onChange }: Props) {

@@ -1,18 +1,23 @@
 """What the numeric check found, as JSON data whose size does not grow with the run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
 
 from passlens.analysis.numerics.differences import Difference
 from passlens.analysis.numerics.operations import missing_kernel
+from passlens.analysis.numerics.report_fields import (
+    NumericInput,
+    NumericMeasure,
+    NumericPoint,
+    NumericReport,
+    Outcome,
+    UncheckedSteps,
+)
 from passlens.analysis.numerics.sources import Sources, graph_inputs
 from passlens.analysis.numerics.tensors import Unsupported
 from passlens.engine import Step
 from passlens.engine.numeric_options import NumericOptions
 from passlens.ir import Graph, Node
-
-Outcome = Literal["identical", "within_bound", "precision_changing", "unchecked", "failed"]
 
 MAX_POINTS = 400
 MAX_NODES = 1000
@@ -33,7 +38,7 @@ class Report:
 
     def __init__(self, first: Graph, sources: Sources, options: NumericOptions) -> None:
         inputs = sorted(graph_inputs(first), key=lambda node: node.name not in sources.given)
-        self.data: dict[str, Any] = {
+        self.data: NumericReport = {
             "steps": dict.fromkeys(_OUTCOMES, 0),
             "seed": options.seed,
             "bounds": {
@@ -49,7 +54,7 @@ class Report:
             "nodes": {},
             "outputs": [],
         }
-        self._reasons: dict[str, dict[str, Any]] = {}
+        self._reasons: dict[str, UncheckedSteps] = {}
         for node in first:
             if gap := missing_kernel(first, node):
                 self._entry(gap.reason, node.name)
@@ -61,12 +66,12 @@ class Report:
         self.count(step, "unchecked")
         entry = self._entry(reason, node)
         if not entry["steps"]:
-            entry.update(step=step.index, node=node)
+            entry["step"], entry["node"] = step.index, node
         entry["steps"] += 1
 
     def measure(self, step: Step, outcome: Outcome, node: str, difference: Difference) -> None:
         self.count(step, outcome)
-        point = {
+        point: NumericPoint = {
             "step": step.index,
             "pass": step.pass_name,
             "node": node,
@@ -93,7 +98,7 @@ class Report:
         steps = self.data["steps"]["unchecked"]
         return f"The numeric check left {_steps(steps)} unchecked: {entries[0]['reason']}{more}."
 
-    def _entry(self, reason: str, node: str | None) -> dict[str, Any]:
+    def _entry(self, reason: str, node: str | None) -> UncheckedSteps:
         if reason not in self._reasons and len(self._reasons) >= MAX_LISTED:
             reason = "other reasons"
         if reason not in self._reasons:
@@ -101,7 +106,7 @@ class Report:
             self.data["unchecked"].append(self._reasons[reason])
         return self._reasons[reason]
 
-    def _plot(self, point: dict[str, Any]) -> None:
+    def _plot(self, point: NumericPoint) -> None:
         """Keep the worst point of every `stride` steps, and double that when there are too many."""
         points = self.data["errors"]
         self._add_point(points, point)
@@ -111,23 +116,28 @@ class Report:
             for each in earlier:
                 self._add_point(points, each)
 
-    def _add_point(self, points: list[dict[str, Any]], point: dict[str, Any]) -> None:
+    def _add_point(self, points: list[NumericPoint], point: NumericPoint) -> None:
         stride = self.data["stride"]
         if points and points[-1]["step"] // stride == point["step"] // stride:
             points[-1] = max(points[-1], point, key=_weight)
         else:
             points.append(point)
 
-    def _colour(self, point: dict[str, Any]) -> None:
+    def _colour(self, point: NumericPoint) -> None:
         nodes, name = self.data["nodes"], point["node"]
-        entry = {key: point[key] for key in ("step", "outcome", "error", "overflow")}
+        entry = NumericMeasure(
+            step=point["step"],
+            outcome=point["outcome"],
+            error=point["error"],
+            overflow=point["overflow"],
+        )
         nodes[name] = max(nodes.get(name, entry), entry, key=_weight)
         if len(nodes) > MAX_NODES:
             ranked = sorted(nodes.items(), key=lambda item: _weight(item[1]), reverse=True)
             self.data["nodes"] = dict(ranked[: MAX_NODES * 3 // 4])
 
 
-def report_lines(data: Mapping[str, Any]) -> Iterator[str]:
+def report_lines(data: NumericReport) -> Iterator[str]:
     """The report in words, for a terminal."""
     counts = [f"{data['steps'][key]:,} {word}" for key, word in _OUTCOMES.items()]
     yield f"numeric check, by step: {', '.join(counts)}"
@@ -147,15 +157,19 @@ def report_lines(data: Mapping[str, Any]) -> Iterator[str]:
         yield f"  unchecked: {entry['reason']} ({_steps(entry['steps'])}; node '{entry['node']}')"
 
 
-def _described(node: Node, sources: Sources) -> dict[str, Any]:
+def _described(node: Node, sources: Sources) -> NumericInput:
     shape = None
     with suppress(Unsupported):
         shape = list(sources.shape_of(node))
-    source = "given" if node.name in sources.given else "random"
-    return {"name": node.name, "source": source, "dtype": node.outputs[0].dtype, "shape": shape}
+    return {
+        "name": node.name,
+        "source": "given" if node.name in sources.given else "random",
+        "dtype": node.outputs[0].dtype,
+        "shape": shape,
+    }
 
 
-def _weight(point: Mapping[str, Any]) -> tuple[bool, bool, float]:
+def _weight(point: NumericMeasure) -> tuple[bool, bool, float]:
     return point["outcome"] == "failed", point["overflow"], point["error"]
 
 

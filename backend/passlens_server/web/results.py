@@ -1,0 +1,21 @@
+"""What the built-in passes put into a run's `results`, for the OpenAPI file."""
+
+from typing import TypedDict
+
+from passlens.analysis.explain.report import Optimum
+from passlens.analysis.numerics.report_fields import NumericReport
+
+
+class FirstDynamic(TypedDict):
+    """Where inference first saw a static shape turn dynamic."""
+
+    step: int
+    node: str
+
+
+class Results(TypedDict, total=False):
+    """What the passes of a run found. A plug-in may add keys of its own."""
+
+    numerics: NumericReport
+    optimum: Optimum
+    first_dynamic: FirstDynamic
