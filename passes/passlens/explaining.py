@@ -1,7 +1,9 @@
-"""Explaining a graph or a run, with the reruns that try each remedy before it is offered."""
+"""Explaining a graph or a run. Python, the command line and the service all start here."""
 
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -9,21 +11,44 @@ from msgspec.structs import replace
 from passlens.analysis.explain import (
     Explanation,
     Profile,
-    Reruns,
     Trial,
-    explain_graph,
+    WhatIfRunner,
+    build_explanation,
     read_profile,
 )
 from passlens.api import apply_what_if, resolve_settings, start
+from passlens.conversions.kinds import is_compiled
+from passlens.engine.pass_roles import has_role, unregistered
+from passlens.engine.roles import Role
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
-from passlens.engine.trace import Trace
+from passlens.engine.trace import Summary, Trace
+from passlens.engine.what_if import last_graph
 from passlens.errors import UsageError
 from passlens.io import load
 from passlens.ir import Graph
-from passlens.ir.graph import TRANSDATA_OPS
 from passlens.targets import Target
-from passlens.transforms import pass_lists
+
+
+class Origin(NamedTuple):
+    """The run or dump that led to a graph, whether it is in memory or stored."""
+
+    summary: Summary
+    added_at: Mapping[int, int]
+    """By node id, the step that added the node."""
+    first: Callable[[], Graph]
+    """Gives the graph that the run started with. Only what-ifs need it."""
+    is_last: bool = True
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Origin":
+        added_at = {
+            edit.after.id: step.index
+            for step in trace.steps
+            for edit in step.edits
+            if edit.before is None and edit.after
+        }
+        return cls(trace.summary, added_at, lambda: trace.first)
 
 
 def explain(
@@ -31,65 +56,59 @@ def explain(
     *,
     profile: str | PathLike[str] | None = None,
 ) -> Explanation:
-    """The conversions of a graph as it is, or of the result of a run, which is finished first.
+    """Explain the conversions of a graph as it is, or of a run, which is finished first.
 
     With `profile`, an `op_summary` or `kernel_details` file, they are ranked by measured time.
     """
     times = None if profile is None else read_profile(Path(profile))
     if isinstance(subject, Run):
-        return explain_trace(subject.finish(), subject.graph, profile=times)
+        origin = Origin.of(subject.finish())
+        return explain_graph(subject.graph, origin, profile=times)
     if isinstance(subject, Trace):
-        return explain_trace(subject, subject.graph_at(len(subject.steps)), profile=times)
-    graph = subject if isinstance(subject, Graph) else load(subject)
-    return explain_graph(graph, reruns=replans(graph), profile=times)
+        last = subject.graph_at(len(subject.steps))
+        return explain_graph(last, Origin.of(subject), profile=times)
+    return explain_graph(subject if isinstance(subject, Graph) else load(subject), profile=times)
 
 
-def explain_trace(
-    trace: Trace, last: Graph, *, target: Target | None = None, profile: Profile | None = None
+def explain_graph(
+    graph: Graph,
+    origin: Origin | None = None,
+    *,
+    target: Target | None = None,
+    profile: Profile | None = None,
+    what_ifs: bool = True,
 ) -> Explanation:
-    """`target` is for a dump, which does not say what it was compiled for."""
-    added_at = {
-        edit.after.id: step.index
-        for step in trace.steps
-        for edit in step.edits
-        if edit.before is None and edit.after
-    }
-    settings = trace.summary.settings
-    reruns = reruns_of(trace.first, settings) if settings.passes else replans(last, target)
-    return explain_graph(
-        last, trace.summary, added_at, reruns=reruns, target=target, profile=profile
+    """Explain a graph. `target` is for a file or a dump that does not say what it was built for."""
+    summary, added_at, _, is_last = origin or (None, None, None, True)
+    runner = _runner(graph, origin, target) if what_ifs and is_last else None
+    return build_explanation(
+        graph, summary, added_at, is_last=is_last, runner=runner, target=target, profile=profile
     )
 
 
-def reruns_of(first: Graph, settings: Settings, is_replan: bool = False) -> Reruns | None:
-    """None where no option would reach a choice of kernel."""
-    if settings.fork or not pass_lists.has(settings.passes, "select-kernels"):
-        return None
-    unchecked = replace(settings, verify_each=False, numerics=None)
+def baseline_settings(graph: Graph, target: Target | None = None) -> Settings:
+    """The run to compare with for a graph that no run has made. It replans a compiled one."""
+    return resolve_settings(graph, reset=is_compiled(graph), target=target.name if target else None)
 
-    def rerun(trial: Trial) -> Graph | None:
+
+def _runner(graph: Graph, origin: Origin | None, target: Target | None) -> WhatIfRunner | None:
+    """Say how to run the graph's what-ifs; None if no option could reach a choice of kernel."""
+    if origin and origin.summary.settings.passes:
+        settings, get_first, is_replan = origin.summary.settings, origin.first, False
+    elif is_compiled(graph):
+        settings, get_first, is_replan = baseline_settings(graph, target), lambda: graph, True
+    else:
+        return None
+    can_repeat = not settings.fork and not unregistered(settings.passes)
+    if not can_repeat or not has_role(settings.passes, Role.SELECTS_KERNELS):
+        return None
+    first, unchecked = get_first(), replace(settings, verify_each=False, numerics=None)
+
+    def run(options: Trial) -> Graph | None:
         try:
-            run = start(first, apply_what_if(first, unchecked, **msgspec.to_builtins(trial)))
+            what_if = start(first, apply_what_if(first, unchecked, **msgspec.to_builtins(options)))
         except UsageError:
             return None
-        return None if run.finish().summary.error else run.graph
+        return last_graph(what_if)
 
-    return Reruns(rerun, len(first), is_replan)
-
-
-def replans(graph: Graph, target: Target | None = None) -> Reruns | None:
-    """A what-if of a graph that no run of ours has made starts by planning it anew."""
-    if not is_compiled(graph):
-        return None
-    settings = resolve_settings(graph, reset=True, target=target.name if target else None)
-    return reruns_of(graph, settings, is_replan=True)
-
-
-def is_compiled(graph: Graph) -> bool:
-    """Whether a compiler has chosen its kernels."""
-    return any(
-        node.op in TRANSDATA_OPS
-        or (node.op == "Cast" and node.inserted_by and graph.dialect == "ge")
-        or any(port.device for port in node.outputs)
-        for node in graph
-    )
+    return WhatIfRunner(run, settings.passes, len(first), is_replan)

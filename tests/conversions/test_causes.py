@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import passlens
+from passlens.analysis.explain.wording.registry import WORDINGS
 from passlens.conversions.codes import Cause
 from tests.shared_files import ROOT
 
@@ -30,7 +31,8 @@ def test_a_cause_has_its_culprit_and_its_remedy(code):
         assert (row.remedy, row.needed) == (case["remedy"], case.get("needed", False))
 
 
-def test_the_cases_and_the_manual_have_exactly_the_codes():
+def test_the_sentences_the_cases_and_the_manual_have_exactly_the_codes():
+    assert set(WORDINGS) == set(Cause)
     section = (ROOT / "docs/conversions.md").read_text().split("## Causes")[1].split("\n## ")[0]
     cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
     assert sorted(re.findall(r"`(.*?)`", " ".join(cells))) == sorted(Cause)

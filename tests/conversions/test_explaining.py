@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import passlens
+from passlens.conversions.codes import Cause
 from tests.debugging.traces import trace_named
 from tests.random_graphs import random_graph
 from tests.shared_files import ROOT, light_model, shared
@@ -19,14 +20,14 @@ def rows_of(explanation, **wanted):
     return [row for row in rows if all(getattr(row, key) == it for key, it in wanted.items())]
 
 
-def test_in_the_real_compile_concat_forces_four_and_the_border_needs_two():
+def test_in_the_real_compile_concat_forces_four_and_the_boundary_needs_two():
     last = sorted(shared("samples/ge/hpa").glob("ge_proto_*"))[-1]
     transdata = rows_of(passlens.explain(last), op="TransData")
     around = [row for row in transdata if row.culprit == "concat"]
     assert len(around) == 4
     assert all("16, 8, 8 channels" in row.cause and not row.needed for row in around)
-    border = [(row.code, row.needed) for row in transdata if row not in around]
-    assert border == [("entry", True), ("exit", True)]
+    boundary = [(row.code, row.needed) for row in transdata if row not in around]
+    assert boundary == [("entry", True), ("exit", True)]
     assert {row.evidence for row in transdata} == {"inferred"}
 
 
@@ -117,7 +118,12 @@ def test_on_random_graphs_every_figure_can_be_recounted(seed, pipeline):
         if node.op in ("TransData", "Cast"):
             row = listed[node.name]
             assert row.bytes == bytes_of(node.inputs[0].port) + bytes_of(node.outputs[0])
-            assert row.culprit in last and row.cause.endswith(".") and row.evidence == "recorded"
+            assert row.culprit in last and row.evidence == "recorded"
+            assert row.code in set(Cause)
+            assert row.culprit == row.node or row.culprit in re.findall(r"\w+", row.cause)
+            assert row.needed == (row.remedy.startswith("Needed") and row.code != "unread")
+            if row.code in ("entry", "exit"):
+                assert (row.after if row.code == "entry" else row.before) in row.cause
             if row.step:
                 step = run.trace.steps[row.step - 1]
                 assert step.pass_name == row.pass_name

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from passlens.analysis.explain import Comparison, Conversion, Explanation, Trial
 from passlens.analysis.explain.report import Culprit, Optimum, ProfileJoin
+from passlens.wording import counted
 from passlens_server.cli.output import printable, say
 
 _SHOWN = 10
@@ -34,7 +35,7 @@ def print_explanation(explanation: Explanation, shows_all: bool) -> None:
     if limit and (rest := explanation.culprits[limit:]):
         print()
         total = size(sum(each.bytes for each in rest))
-        say(f"and {_counted(len(rest), 'more culprit')} with {total}, which --all lists")
+        say(f"and {counted(len(rest), 'more culprit')} with {total}, which --all lists")
     if explanation.profile:
         _print_profile(explanation.profile, limit)
     if explanation.optimum:
@@ -54,7 +55,7 @@ def print_comparison(comparison: Comparison, baseline: str, shows_all: bool) -> 
 def _print_totals(explanation: Explanation) -> None:
     rows = explanation.conversions
     count = sum(row.runtime for row in rows)
-    text = f"{_counted(count, 'conversion')} at every inference, moving"
+    text = f"{counted(count, 'conversion')} at every inference, moving"
     total = explanation.runtime_bytes
     text += f" {size(total)} ({total:,} bytes)" if total >= 1024 else f" {total} bytes"
     say(text + (f"; {len(rows) - count:,} more only on weights." if len(rows) > count else "."))
@@ -69,7 +70,7 @@ def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) 
     cost = size(None if is_dynamic else culprit.bytes)
     cost = cost if culprit.time_us is None else f"{culprit.time_us:,.1f} us, {cost}"
     kernels = f", {culprit.kernels} kernels" if culprit.kernels else ""
-    say(f"{culprit.node} ({culprit.op}{kernels}): {cost} in {_counted(len(rows), 'conversion')}")
+    say(f"{culprit.node} ({culprit.op}{kernels}): {cost} in {counted(len(rows), 'conversion')}")
     alike: defaultdict[tuple[str, str], list[Conversion]] = defaultdict(list)
     for row in rows[:limit]:
         alike[row.cause, row.remedy].append(row)
@@ -77,10 +78,10 @@ def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) 
         _print_rows(list(map(_cells, some)), None)
         _print_sentence("Cause: ", cause)
         _print_sentence("Remedy:", remedy)
-        if tried := next((row for row in some if row.trial), None):
-            assert tried.trial
-            saving = f"saves {size(tried.saving)}" if tried.saving else "not rehearsed"
-            say(f"    Try:    {shlex.join(_flags(tried.trial))}  # {saving}")
+        if fixed := next((row for row in some if row.trial), None):
+            assert fixed.trial
+            saving = f"saves {size(fixed.saving)}" if fixed.saving else "saving not measured"
+            say(f"    Try:    {shlex.join(_flags(fixed.trial))}  # {saving}")
     if limit and len(rows) > limit:
         say(f"  and {len(rows) - limit:,} more")
 
@@ -92,19 +93,19 @@ def _cells(row: Conversion) -> list[str]:
     return [row.node, row.change, row.tensor, cost, origin]
 
 
-def _flags(trial: Trial) -> Iterator[str]:
-    for flag, values in (("--supports", trial.supports), ("--pin", trial.pins)):
+def _flags(options: Trial) -> Iterator[str]:
+    for flag, values in (("--supports", options.supports), ("--pin", options.pins)):
         for node, value in values.items():
             yield from (flag, f"{node}={value}")
-    if trial.precision:
-        yield from ("--precision", trial.precision)
+    if options.precision:
+        yield from ("--precision", options.precision)
 
 
 def _print_profile(profile: ProfileJoin, limit: int | None) -> None:
     print()
     share = f"{profile.conversions_us / profile.total_us:.1%}" if profile.total_us else "none"
     say(
-        f"Profile, the mean of {_counted(profile.steps, 'step')}: conversions take"
+        f"Profile, the mean of {counted(profile.steps, 'step')}: conversions take"
         f" {profile.conversions_us:,.1f} of {profile.total_us:,.1f} us ({share})."
     )
     if unmatched := profile.unmatched:
@@ -134,7 +135,3 @@ def _print_sentence(label: str, text: str) -> None:
         width, f"    {label} ", " " * 12, break_long_words=False, break_on_hyphens=False
     )
     print(wrapper.fill(printable(text)))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""Explaining the conversions of a stored graph or run, and resolving a what-if."""
+"""Explaining the conversions of a stored graph or run, and resolving a what-if's settings."""
 
 from pathlib import Path
 from typing import Literal
@@ -10,15 +10,14 @@ from passlens.analysis.explain import (
     Explanation,
     Profile,
     compare,
-    explain_graph,
     read_profile,
     to_csv,
 )
-from passlens.api import apply_what_if, resolve_settings
+from passlens.api import apply_what_if
 from passlens.engine.records import encode
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
-from passlens.explaining import is_compiled, replans, reruns_of
+from passlens.explaining import Origin, baseline_settings, explain_graph
 from passlens.io.reading import collector_paused
 from passlens.options import JsonOptions
 from passlens.targets import load_target
@@ -64,7 +63,7 @@ class _Step(Struct, gc=False):
 
 def explain(subject: Subject, target: str | None, file: ProfileFile | None, form: Form) -> bytes:
     profile = read_profile(file.path, file.name) if file else None
-    explanation = _explanation(subject, target, profile, offers_trials=form == "json")
+    explanation = _explanation(subject, target, profile, what_ifs=form == "json")
     return to_csv(explanation) if form == "csv" else encode(explanation)
 
 
@@ -75,10 +74,10 @@ def compare_runs(before: Subject, after: Subject) -> bytes:
 def resolve_what_if(
     subject: Subject, options: JsonOptions, fork_step: int | None, baseline: Settings | None
 ) -> WhatIf:
-    """Without `baseline`, that is the default run of the graph, which replans a compiled one."""
+    """Make the settings of a what-if, and of its baseline if none is given."""
     require_extensions()
     graph = TraceFolder(subject.folder).graph_at(subject.step)
-    baseline = baseline or resolve_settings(graph, reset=is_compiled(graph))
+    baseline = baseline or baseline_settings(graph)
     return WhatIf(baseline, apply_what_if(graph, baseline, fork_step, **options))
 
 
@@ -86,26 +85,23 @@ def _explanation(
     subject: Subject,
     target_name: str | None = None,
     profile: Profile | None = None,
-    offers_trials: bool = False,
+    what_ifs: bool = False,
 ) -> Explanation:
-    trace, summary = TraceFolder(subject.folder), subject.summary
-    target = load_target(target_name) if target_name else None
-    is_last, reruns = summary is None or subject.step == summary.steps, None
+    trace, target = TraceFolder(subject.folder), load_target(target_name) if target_name else None
     with collector_paused():
-        graph = trace.graph_at(subject.step)
-        if offers_trials and is_last and summary and summary.settings.passes:
-            reruns = reruns_of(open_graph(subject.graph_folder or subject.folder), summary.settings)
-        elif offers_trials and is_last:
-            reruns = replans(graph, target)
-        return explain_graph(
-            graph,
-            summary,
-            _added_at(trace, subject.step),
-            is_last=is_last,
-            reruns=reruns,
-            target=target,
-            profile=profile,
-        )
+        graph, origin = trace.graph_at(subject.step), _origin(subject, trace)
+        return explain_graph(graph, origin, target=target, profile=profile, what_ifs=what_ifs)
+
+
+def _origin(subject: Subject, trace: TraceFolder) -> Origin | None:
+    if subject.summary is None:
+        return None
+    return Origin(
+        subject.summary,
+        _added_at(trace, subject.step),
+        lambda: open_graph(subject.graph_folder or subject.folder),
+        is_last=subject.step == subject.summary.steps,
+    )
 
 
 def _added_at(trace: TraceFolder, last: int) -> dict[int, int]:

@@ -10,6 +10,8 @@ class Role(StrEnum):
     """Input shapes reach the rest of the graph through it."""
     NEEDS_SOURCE_OPS = "needs-source-ops"
     """It relies on each op's signature or shape rule, which fused nodes no longer obey."""
+    PROMOTES_DTYPES = "promotes-dtypes"
+    """It casts an op's operands to one dtype. Those Casts belong to the model's meaning."""
     NEEDS_SHAPES = "needs-shapes"
     """Its choices depend on shapes. A run warns if they are missing and no pass infers them."""
     SELECTS_KERNELS = "selects-kernels"

@@ -55,6 +55,21 @@ def unlisted_op(*, target: str, op: str) -> str:
     return f"{target} lists no kernel for {op}, so the default format is assumed"
 
 
+@_refusal("unknown-op")
+def unlisted_dtypes(*, target: str, op: str) -> str:
+    return f"{target} lists no kernel for {op}, so the model's dtype is assumed"
+
+
+@_refusal("no-kernel")
+def no_such_dtype(*, target: str, op: str) -> str:
+    return f"{target} has no such kernel for {op}"
+
+
+@_refusal("no-kernel")
+def works_on_tuple() -> str:
+    return "it works on a tuple, whose elements stay unpacked"
+
+
 @_refusal("no-kernel")
 def other_formats_only(*, target: str, listed: Sequence[str]) -> str:
     names = sorted("the default format" if name == formats.DEFAULT else name for name in listed)

@@ -12,14 +12,14 @@ from passlens.analysis.explain import (
     Explanation,
     Profile,
     compare,
-    explain_graph,
     read_profile,
     to_csv,
 )
 from passlens.api import resolve_settings
+from passlens.conversions.kinds import is_compiled
 from passlens.engine.run import Run
 from passlens.errors import UsageError
-from passlens.explaining import explain_trace, is_compiled, replans
+from passlens.explaining import Origin, explain_graph
 from passlens.io import load
 from passlens.io.reading import collector_paused
 from passlens.ir import Graph
@@ -55,7 +55,9 @@ def explain(
         int | None, Option(metavar="BYTES", min=0, help="Exit 1 above this many run-time bytes.")
     ] = None,
     csv: Annotated[Path | None, Option(metavar="OUT", help="Write the table here too.")] = None,
-    shows_all: Annotated[bool, Option("--all", help="List more than the ten dearest.")] = False,
+    shows_all: Annotated[
+        bool, Option("--all", help="List more than the ten most expensive.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the conversions of a graph, each with its cost, culprit, cause and remedy.
@@ -73,7 +75,7 @@ def explain(
             if options.get("reset") and options.get("precision"):
                 complain("note", "a compiled graph keeps its dtypes; change one with --pin")
             run = _finished(run_with_progress(graph, options))
-            explanation = explain_trace(run.trace, run.graph, profile=times)
+            explanation = explain_graph(run.graph, Origin.of(run.trace), profile=times)
             comparison = _against_baseline(options, graph, explanation)
         else:
             explanation = _as_it_is(graph, dump, options, times)
@@ -133,7 +135,7 @@ def _against_baseline(options: RunOptions, graph: Graph, after: Explanation) -> 
     if error := run.trace.summary.error:
         complain("warning", f"nothing to compare with: the plain run fails: {error.message}")
         return None
-    return compare(explain_graph(run.graph, run.trace.summary), after)
+    return compare(explain_graph(run.graph, Origin.of(run.trace), what_ifs=False), after)
 
 
 def _as_it_is(
@@ -144,10 +146,8 @@ def _as_it_is(
     if not is_compiled(graph):
         hint = f"to see what a compiler would insert, add --pipeline {defaults.pipeline}"
         complain("note", f"no kernel of this graph has been chosen; {hint}")
-    target = load_target(defaults.target)
-    if dump:
-        return explain_trace(dump.trace, graph, target=target, profile=profile)
-    return explain_graph(graph, reruns=replans(graph, target), target=target, profile=profile)
+    origin = Origin.of(dump.trace) if dump else None
+    return explain_graph(graph, origin, target=load_target(defaults.target), profile=profile)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -2,20 +2,20 @@
 
 from passlens.analysis.explain.comparison import Comparison, compare
 from passlens.analysis.explain.csv_export import to_csv
-from passlens.analysis.explain.explaining import explain_graph
+from passlens.analysis.explain.explanation import build_explanation
 from passlens.analysis.explain.profile import Profile, read_profile
-from passlens.analysis.explain.rehearsals import Reruns
 from passlens.analysis.explain.report import Conversion, Explanation, Trial
+from passlens.analysis.explain.what_if_runs import WhatIfRunner
 
 __all__ = [
     "Comparison",
     "Conversion",
     "Explanation",
     "Profile",
-    "Reruns",
     "Trial",
+    "WhatIfRunner",
+    "build_explanation",
     "compare",
-    "explain_graph",
     "read_profile",
     "to_csv",
 ]

@@ -32,7 +32,7 @@ class Comparison(Struct):
 
 
 def compare(before: Explanation, after: Explanation) -> Comparison:
-    """Conversions are matched by the edge that they lie on, since their names are generated."""
+    """Match the conversions of two graphs by their edges, since their names are generated."""
     gone, new = before.conversions, after.conversions
     pairs: list[Resized] = []
     for key in _KEYS:
@@ -61,7 +61,7 @@ _KEYS: tuple[Callable[[Conversion], Hashable], ...] = (
 
 
 def _work(row: Conversion) -> Hashable:
-    sides = ["ND" if side in formats.COMMON else side for side in row.change.split(" > ")]
+    sides = ["ND" if side in formats.COMMON else side for side in (row.before, row.after)]
     return row.op, row.runtime, *(() if row.op == "Reshape" else sides)
 
 

@@ -12,7 +12,7 @@ _COLUMNS = """node op change tensor bytes bytes_read bytes_written time_us runti
 
 
 def to_csv(explanation: Explanation) -> bytes:
-    """UTF-8 with a byte order mark, without which Excel garbles all but ASCII."""
+    """Write the table as UTF-8 with a byte order mark, without which Excel reads only ASCII."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
@@ -22,7 +22,7 @@ def to_csv(explanation: Explanation) -> bytes:
 
 
 def _cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from reading a name as a formula."""
+    """Format a value. An apostrophe keeps a spreadsheet from reading a name as a formula."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str) and (

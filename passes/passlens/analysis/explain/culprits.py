@@ -1,14 +1,17 @@
-"""Following a tensor away from a conversion, past the ops that would go along with anything.
+"""Following a tensor away from a conversion, through format-agnostic ops.
 
-On one side lies the op that makes a demand. On the other lies whatever stands in its way.
+On one side is the op that demands a format or dtype: the anchor. On the other is what stands in
+its way. A region is a connected set of ops that work in one packed format or narrow dtype.
 """
 
 from collections import deque
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from passlens.analysis.explain.demands import Demand, Objection
+from passlens.analysis.explain.demands import Demand
 from passlens.analysis.explain.flow import Direction, Edge, Flow, opposite
+from passlens.analysis.explain.wording.facts import Objection
+from passlens.conversions.codes import Cause
 from passlens.ir import Node, Port
 from passlens.ops import definition_of
 
@@ -20,8 +23,8 @@ class Region(NamedTuple):
     state: str
 
 
-class Finding(NamedTuple):
-    kind: Literal["obstacle", "border", "region"]
+class SearchResult(NamedTuple):
+    kind: Literal["obstacle", "boundary", "region"]
     """An op that cannot meet the demand, the graph's input or output, or the next region."""
     node: int
     distance: int = 0
@@ -32,17 +35,17 @@ class Finding(NamedTuple):
 
 
 class Search:
-    """Each table is filled by one walk over the graph, when it is first asked for."""
+    """Finds obstacles and anchors for one demand. Each table takes one walk over the graph."""
 
     def __init__(self, flow: Flow, demand: Demand) -> None:
         self.flow = flow
         self.demand = demand
-        self._findings: dict[Direction, dict[int, Finding]] = {}
+        self._results: dict[Direction, dict[int, SearchResult]] = {}
         self._anchors: dict[Direction, dict[int, int]] = {}
 
-    def finding(self, edges: Iterable[Edge], direction: Direction) -> Finding | None:
+    def find(self, edges: Iterable[Edge], direction: Direction) -> SearchResult | None:
         """What keeps the far ends of these edges from meeting the demand."""
-        if direction not in self._findings:
+        if direction not in self._results:
             self._sweep(direction)
         return self._best(edges, direction)
 
@@ -61,17 +64,17 @@ class Search:
 
     def _sweep(self, direction: Direction) -> None:
         flow, state = self.flow, self.demand.state
-        table = self._findings[direction] = {}
+        table = self._results[direction] = {}
         behind = flow.edges[opposite(direction)]
         for node in reversed(flow.ops) if direction == "down" else flow.ops:
             is_reached = any(state(edge.far(direction)[1]) is None for edge in behind[node.id])
             if is_reached and node.id in flow.at_run_time:
                 table[node.id] = self._at(node, direction)
 
-    def _at(self, node: Node, direction: Direction) -> Finding:
+    def _at(self, node: Node, direction: Direction) -> SearchResult:
         demand, definition = self.demand, definition_of(node)
         if definition.family == "io":
-            return Finding("border", node.id)
+            return SearchResult("boundary", node.id)
         edges = self.flow.edges[direction][node.id]
         onward = self._best((e for e in edges if not demand.state(e.near(direction)[1])), direction)
         objection = demand.objection(node)
@@ -79,37 +82,39 @@ class Search:
             return (
                 onward._replace(distance=onward.distance + 1)
                 if onward
-                else Finding("border", node.id)
+                else SearchResult("boundary", node.id)
             )
         beyond = onward.beyond if onward else None
         is_change = onward and beyond and onward.kind == "region" and beyond.state != demand.name
         if (
             onward
             and is_change
-            and objection.code == "reshaping"
+            and objection.code == Cause.RESHAPING
             and "reshape" in definition.traits
         ):
             return onward._replace(distance=onward.distance + 1, reshape=node.id)
-        return Finding("obstacle", node.id, 0, objection, beyond)
+        return SearchResult("obstacle", node.id, 0, objection, beyond)
 
-    def _best(self, edges: Iterable[Edge], direction: Direction) -> Finding | None:
-        best, table = None, self._findings[direction]
+    def _best(self, edges: Iterable[Edge], direction: Direction) -> SearchResult | None:
+        best, table = None, self._results[direction]
         for edge in edges:
             end, port = edge.far(direction)
             if edge.source.node not in self.flow.at_run_time:
                 continue
             state = self.demand.state(port)
-            found = Finding("region", end, beyond=Region(end, state)) if state else table.get(end)
+            found = (
+                SearchResult("region", end, beyond=Region(end, state)) if state else table.get(end)
+            )
             if found and (
                 best is None or self._rank(found, direction) < self._rank(best, direction)
             ):
                 best = found
         return best
 
-    def _rank(self, found: Finding, direction: Direction) -> tuple[int, int]:
-        """An output needs the tensor whatever else does; an op that merely chose comes last."""
+    def _rank(self, found: SearchResult, direction: Direction) -> tuple[int, int]:
+        """Order results, lowest first: a graph output first, an op that had a choice last."""
         returns = found.beyond is not None and found.beyond.state == self.demand.name
-        if found.kind == "border":
+        if found.kind == "boundary":
             return (0 if direction == "down" and not found.distance else 4), found.distance
         if found.kind == "region":
             return (5 if returns else 2), found.distance

@@ -1,17 +1,18 @@
-"""A format or a dtype that some ops insist on, and what the other ops' kernels say to it."""
+"""A format or a dtype that some ops demand, and whether the kernels of other ops can meet it."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+from passlens.analysis.explain.wording.facts import Objection
 from passlens.conversions.agreement import needs_transdata
+from passlens.conversions.codes import Cause
 from passlens.conversions.kinds import handles_tuples, is_kernel
 from passlens.engine.settings import Pin, Settings
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import is_float
-from passlens.ir.shapes import shape_text
 from passlens.ops import definition_of
-from passlens.targets import Target
+from passlens.targets import Target, refusals
 from passlens.targets.candidates import (
     Dtypes,
     Layout,
@@ -22,6 +23,7 @@ from passlens.targets.candidates import (
     uniform_candidate,
 )
 from passlens.targets.operands import Request, request_for
+from passlens.targets.refusals import Refusal
 from passlens.targets.table import ANY, Evidence
 
 Ports = tuple[Port, ...]
@@ -55,12 +57,6 @@ class Kernels:
         return "declared" if all(row.evidence == "declared" for row in rows) else "assumed"
 
 
-class Objection(NamedTuple):
-    code: str
-    why: str
-    """A clause."""
-
-
 class Demand(Protocol):
     @property
     def name(self) -> str: ...
@@ -91,25 +87,20 @@ class FormatDemand:
         if definition.family == "plumbing":
             return None
         if not is_kernel(node):
-            return Objection("control-flow", "control flow hands tensors on in the default format")
+            return Objection(Cause.CONTROL_FLOW)
         if pinned := kernels.pin(node).format:
-            return Objection("pinned", f"it is pinned to {pinned}")
+            return Objection(Cause.PINNED, pin=pinned)
         if any(map(needs_transdata, node.ports)):
-            return Objection("mixed-kernel", "its kernel keeps this operand in the default format")
+            return Objection(Cause.MIXED_KERNEL)
         if handles_tuples(kernels.graph, node):
-            return Objection("no-kernel", "it works on a tuple, whose elements stay unpacked")
+            return _refused(refusals.works_on_tuple())
         if self._own_kernel(node) or (self._is_pretended(node) and self.met_by(node)):
             return None
-        request = kernels.request(node)
-        why = _format_objection(kernels.target, request, self.name)
-        if request.op not in kernels.target.ops:
-            return Objection("unknown-op", why)
-        if "reshape" in definition.traits or definition.name == "Transpose":
-            had, made = (shape_text(port.shape) for port in (node.ports[0], node.ports[-1]))
-            return Objection("reshaping", f"it turns {had} into {made}, and {why}")
-        if "multiple of" in why:
-            return Objection("unaligned-channels", why)
-        return Objection("broadcast" if "broadcast" in why else "no-kernel", why)
+        objection = _refused(_format_refusal(kernels.target, kernels.request(node), self.name))
+        moves_axes = "reshape" in definition.traits or definition.name == "Transpose"
+        if moves_axes and objection.code != Cause.UNKNOWN_OP:
+            return objection._replace(code=Cause.RESHAPING)
+        return objection
 
     def is_made_by(self, node: Node) -> bool:
         kernels = self.kernels
@@ -157,19 +148,18 @@ class DtypeDemand:
         if definition.family == "plumbing":
             return None
         if not is_kernel(node):
-            return Objection("control-flow", "control flow hands tensors on in the model's dtype")
+            return Objection(Cause.CONTROL_FLOW)
         if pinned := kernels.pin(node).dtype:
-            return Objection("pinned", f"it is pinned to {pinned}")
+            return Objection(Cause.PINNED, pin=pinned)
         if definition.name == "Cast":
-            return Objection("model-cast", "the model states its dtypes")
+            return Objection(Cause.MODEL_CAST)
         if self.name in kernels.dtypes(node):
-            return Objection("mixed-kernel", f"its kernel keeps this operand in {self.wide}")
+            return Objection(Cause.MIXED_KERNEL)
         if (op := kernels.request(node).op) not in kernels.target.ops:
-            why = f"{kernels.target.name} lists no kernel for {op}, so the model's dtype is assumed"
-            return Objection("unknown-op", why)
+            return _refused(refusals.unlisted_dtypes(target=kernels.target.name, op=op))
         if self._rows(node, self.wide, self.name):
             return None
-        return Objection("no-kernel", f"{kernels.target.name} has no such kernel for {op}")
+        return _refused(refusals.no_such_dtype(target=kernels.target.name, op=op))
 
     def is_made_by(self, node: Node) -> bool:
         kernels = self.kernels
@@ -184,7 +174,7 @@ class DtypeDemand:
 
     def met_by(self, node: Node) -> Ports | None:
         objection, kernels = self.objection(node), self.kernels
-        if not is_kernel(node) or (objection and objection.code not in ("unknown-op", "no-kernel")):
+        if not is_kernel(node) or (objection and not objection.refusal):
             return None
         if objection:
             is_plain = is_float(self.name) and all(port.is_default for port in node.ports)
@@ -218,7 +208,7 @@ def _in_format(target: Target, request: Request, dtypes: Dtypes, format: str) ->
 
 @lru_cache(maxsize=4096)
 def _pretended(target: Target, request: Request, dtypes: Dtypes, format: str) -> Ports | None:
-    """None where the kernel would have to unpack a tensor itself, which only hides the work."""
+    """The ports of a pretended kernel; None if it would only hide the unpacking in itself."""
     kernel = uniform_candidate(target, request, dtypes, Layout(format)) if dtypes else None
     if kernel is None:
         return None
@@ -229,12 +219,16 @@ def _pretended(target: Target, request: Request, dtypes: Dtypes, format: str) ->
 
 
 @lru_cache(maxsize=4096)
-def _format_objection(target: Target, request: Request, format: str) -> str:
+def _format_refusal(target: Target, request: Request, format: str) -> Refusal:
     if refusal := format_objection(target, request, format):
-        return refusal.text
+        return refusal
     rows = (
         row for row in dtype_options(target, request) if _in_format(target, request, row, format)
     )
     if dtypes := sorted({row[0] for row in rows if row[0]}):
-        return f"its {format} kernels take only {' or '.join(dtypes)}"
-    return f"none of its {format} kernels fits its shapes"
+        return refusals.other_dtypes_only(format=format, dtypes=dtypes)
+    return refusals.other_shapes_only(format=format)
+
+
+def _refused(refusal: Refusal) -> Objection:
+    return Objection(Cause(refusal.kind), refusal)

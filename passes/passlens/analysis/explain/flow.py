@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from passlens.conversions.kinds import is_conversion, run_time_nodes
+from passlens.conversions.kinds import is_conversion, is_transdata, run_time_nodes
+from passlens.engine.passes import declared_roles, registered_passes
+from passlens.engine.roles import Role
 from passlens.ir import Graph, Node, Port, Ref
-from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source
 
-SIGNATURE_PASS = "resolve-signatures"
 MAX_READERS = 8
 
 Direction = Literal["up", "down"]
@@ -44,7 +44,7 @@ class Flow:
         self.graph = graph
         self.at_run_time = run_time_nodes(graph)
         in_order = list(graph.current(execution_order(graph)))
-        self.companions = _companions(graph, in_order)
+        self.helpers = _helpers(graph, in_order)
         """For a Reshape or Transpose that was inserted with a TransData, that TransData."""
         self.conversions = [node for node in in_order if self._is_listed(node)]
         self.sources: dict[int, Ref] = {}
@@ -105,27 +105,31 @@ class Flow:
 
     def _is_listed(self, node: Node) -> bool:
         is_whole = is_conversion(node) and bool(node.inputs and node.outputs)
-        return is_whole and (not _is_helper(node) or node.id in self.companions)
+        return is_whole and (not _is_helper(node) or node.id in self.helpers)
 
     def _is_inserted(self, node: Node) -> bool:
-        """Whether it mends an edge, as opposed to being a Cast that the model's meaning needs."""
+        """Whether a compiler put it on an edge, unlike a Cast that the model's meaning needs."""
         if definition_of(node).name != "Cast":
             return True
         have, want = node.inputs[0].port, node.outputs[0]
         is_on_device = have.dtype == want.dtype and have.physical.dtype != want.physical.dtype
-        return is_on_device or node.inserted_by not in ("", SIGNATURE_PASS)
+        return is_on_device or (bool(node.inserted_by) and not is_promotion(node))
+
+
+def is_promotion(cast: Node) -> bool:
+    """Whether a pass inserted the Cast to give an op's operands one dtype."""
+    maker = registered_passes().get(cast.inserted_by)
+    return maker is not None and Role.PROMOTES_DTYPES in declared_roles(maker)
 
 
 def _is_helper(node: Node) -> bool:
-    return definition_of(node).name in ("Reshape", "Transpose") and bool(node.inserted_by)
+    return is_conversion(node) and definition_of(node).family != "conversion"
 
 
-def _companions(graph: Graph, nodes: list[Node]) -> dict[int, int]:
+def _helpers(graph: Graph, nodes: list[Node]) -> dict[int, int]:
     found: dict[int, int] = {}
     pending = [
-        (node, node.id)
-        for node in nodes
-        if node.op in TRANSDATA_OPS and node.inputs and node.outputs
+        (node, node.id) for node in nodes if is_transdata(node) and node.inputs and node.outputs
     ]
     for node, transdata in pending:
         for other in (graph.producer(node), *graph.consumers(node)):

@@ -32,12 +32,15 @@ class Conversion(Struct, kw_only=True, gc=False):
     needed: bool
     trial: Trial | None
     saving: int | None
-    """The run-time bytes that a rerun with `trial` saved; None if none was made."""
+    """The run-time bytes that the what-if `trial` saved; None if it was not run."""
     bytes_read: int | None
     bytes_written: int | None
     time_us: float | None = None
     change: str
     """As `NCHW > NC1HWC0` or `float32 > float16`."""
+    before: str = ""
+    after: str = ""
+    """The two sides of `change`."""
     tensor: str
     source: str
     """The output that it converts, as `node:port`, looking through other conversions."""

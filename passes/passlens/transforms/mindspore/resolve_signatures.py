@@ -39,7 +39,7 @@ class ResolveSignatures(NodePass):
     """
 
     name: ClassVar[str] = "resolve-signatures"
-    roles = (Role.NEEDS_SOURCE_OPS,)
+    roles = (Role.NEEDS_SOURCE_OPS, Role.PROMOTES_DTYPES)
     mode: Literal["promote", "2019"] = option(
         "promote",
         "promote: cast each group to its highest dtype. "

@@ -1,4 +1,4 @@
-"""What new kernels for a few ops would save, if no other op changed its mind."""
+"""Estimating what new kernels for a few ops would save, with all other kernel choices fixed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -12,23 +12,23 @@ from passlens.conversions.strategy import Strategy
 from passlens.ir import Port, Ref
 
 _DYNAMIC_BYTES = 1 << 20
+"""What a conversion of unknown size counts as, to rank what-ifs. It is never shown."""
 
 Changes = Mapping[int, Ports]
 """By node id, its new inputs and then its new outputs."""
 
 
-class Pricing:
-    def __init__(self, flow: Flow, wraps_kernels: bool) -> None:
-        """With `wraps_kernels`, as in the mindspore pipeline, TransData see the model's dtype."""
+class Estimator:
+    def __init__(self, flow: Flow, strategy: Strategy) -> None:
         self._flow = flow
-        self._strategy = Strategy.WRAP_AND_CANCEL if wraps_kernels else Strategy.ON_MISMATCH
+        self._strategy = strategy
         self._wanted: defaultdict[Ref, Counter[Port]] = defaultdict(Counter)
         for edges in flow.edges["up"].values():
             for edge in edges:
                 self._wanted[edge.source][edge.want] += 1
 
     def saving(self, changes: Changes) -> int:
-        """Only the tensors that a changed node reads or writes are priced again."""
+        """The bytes saved on the tensors that a changed node reads or writes."""
         flow, wanted = self._flow, self._wanted
         after: dict[Ref, Counter[Port]] = {}
         for node in flow.graph.current(changes):

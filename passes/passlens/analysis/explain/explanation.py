@@ -1,19 +1,21 @@
-"""Putting costs and verdicts together, dearest first."""
+"""Putting the costs and causes of a graph's conversions together, most expensive first."""
 
 import re
 from collections.abc import Mapping
 
 import msgspec
 
-from passlens.analysis.explain.causes import verdicts
+from passlens.analysis.explain.causes import diagnose_all
+from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import MAX_READERS, Flow
 from passlens.analysis.explain.profile import Profile, join
-from passlens.analysis.explain.rehearsals import Reruns
 from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum
-from passlens.analysis.explain.trials import Trials
-from passlens.analysis.explain.verdicts import Inquiry, Verdict
+from passlens.analysis.explain.what_if_runs import WhatIfRunner
+from passlens.analysis.explain.what_ifs import WhatIfs
 from passlens.conversions.cost import traffic
+from passlens.engine.pass_roles import has_role, unregistered
+from passlens.engine.roles import Role
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.ir import Graph, Node, Ref
@@ -23,31 +25,33 @@ from passlens.targets import Target, load_target
 from passlens.targets.loader import nearest_target, target_names
 
 
-def explain_graph(
+def build_explanation(
     graph: Graph,
     summary: Summary | None = None,
     added_at: Mapping[int, int] | None = None,
     *,
     is_last: bool = True,
-    reruns: Reruns | None = None,
+    runner: WhatIfRunner | None = None,
     target: Target | None = None,
     profile: Profile | None = None,
 ) -> Explanation:
-    """`summary` is that of the trace that holds the graph, and `added_at` its steps by node id.
+    """Explain a graph. `summary` is that of its trace, and `added_at` gives steps by node id.
 
-    A what-if changes a run's result, so only its last graph gets trials and the optimum.
+    A what-if changes a run's result, so only its last graph gets what-ifs and the optimum.
     """
     settings = summary.settings if summary else Settings()
     # A trace from elsewhere may name a target that is not known here.
-    is_recorded = bool(settings.passes) and settings.target in target_names()
+    knows_target = bool(settings.passes) and settings.target in target_names()
+    is_recorded = knows_target and _knows_selection(settings)
     if target is None:
         chip = str(graph.attrs.get("soc_version", ""))
-        target = load_target(settings.target) if is_recorded else nearest_target(chip)
+        target = load_target(settings.target) if knows_target else nearest_target(chip)
     flow, kernels = Flow(graph), Kernels(graph, target, settings)
     is_whole = is_last and (summary is None or summary.status == "done")
-    judged = verdicts(Inquiry(flow, kernels, Trials(flow, kernels, reruns if is_whole else None)))
+    what_ifs = WhatIfs(flow, kernels, runner if is_whole else None)
+    diagnoses = diagnose_all(AnalysisContext(flow, kernels, what_ifs))
     rows = [
-        _row(flow, node, judged[node.id], (added_at or {}).get(node.id), is_recorded)
+        _row(flow, node, diagnoses[node.id], (added_at or {}).get(node.id), is_recorded)
         for node in flow.conversions
     ]
     joined = join(profile, graph, {row.node for row in rows}) if profile else None
@@ -68,7 +72,16 @@ def explain_graph(
     )
 
 
-def _row(flow: Flow, node: Node, verdict: Verdict, step: int | None, is_run: bool) -> Conversion:
+def _knows_selection(settings: Settings) -> bool:
+    """False if the kernels may have been chosen by a plug-in's pass that is not loaded here."""
+    return has_role(settings.passes, Role.SELECTS_KERNELS) or not unregistered(settings.passes)
+
+
+def _row(
+    flow: Flow, node: Node, diagnosis: Diagnosis, step: int | None, is_recorded: bool
+) -> Conversion:
+    culprit, wording, what_if = diagnosis
+    before, after = _sides(node)
     have, want, op = node.inputs[0].port, node.outputs[0], definition_of(node).name
     size = traffic(op, have, want)
     source = flow.sources.get(node.id) or flow.feed(node)
@@ -80,30 +93,33 @@ def _row(flow: Flow, node: Node, verdict: Verdict, step: int | None, is_run: boo
         runtime=node.id in flow.at_run_time,
         pass_name=node.inserted_by or None,
         step=step,
-        culprit=verdict.culprit.name,
-        code=verdict.code,
-        cause=re.sub("^the ", "The ", verdict.cause),
-        evidence="recorded" if is_run and (step or not node.inserted_by) else "inferred",
-        remedy=verdict.remedy,
-        needed=verdict.needed,
-        trial=verdict.offer and verdict.offer.trial,
-        saving=verdict.offer and verdict.offer.saving,
+        culprit=culprit.name,
+        code=wording.code.value,
+        cause=re.sub("^the ", "The ", wording.cause),
+        evidence="recorded" if is_recorded and (step or not node.inserted_by) else "inferred",
+        remedy=wording.remedy,
+        needed=wording.needed,
+        trial=what_if and what_if.options,
+        saving=what_if and what_if.saving,
         bytes_read=0 if size == 0 else have.physical.byte_size,
         bytes_written=0 if size == 0 else want.physical.byte_size,
-        change=_change(node),
+        change=f"{before} > {after}",
+        before=before,
+        after=after,
         tensor=shape_text(want.shape),
         source=_slot(flow.graph, source) if source else "",
         readers=[_slot(flow.graph, edge.reader) for edge in edges],
     )
 
 
-def _change(node: Node) -> str:
+def _sides(node: Node) -> tuple[str, str]:
+    """What the conversion changes, before and after: the dtype, the shape or the format."""
     have, want = node.inputs[0].port.physical, node.outputs[0].physical
     if (op := definition_of(node).name) == "Cast":
-        return f"{have.dtype or '?'} > {want.dtype or '?'}"
+        return have.dtype or "?", want.dtype or "?"
     if op == "Reshape":
-        return f"{shape_text(have.shape)} > {shape_text(want.shape)}"
-    return f"{have.format} > {want.format}"
+        return shape_text(have.shape), shape_text(want.shape)
+    return have.format, want.format
 
 
 def _slot(graph: Graph, slot: Ref) -> str:

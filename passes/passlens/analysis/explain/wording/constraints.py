@@ -1,0 +1,178 @@
+"""Causes in which an op needs a format or a dtype, and another op or the boundary objects."""
+
+from passlens.analysis.explain.wording.facts import (
+    AtBoundary,
+    Blocked,
+    OwnCast,
+    boundary_text,
+    named,
+    source_text,
+)
+from passlens.analysis.explain.wording.registry import WORDINGS, Sentences, Wording, words
+from passlens.conversions.codes import Cause
+from passlens.ir.device_shapes import CUBE
+from passlens.ir.shapes import shape_text
+from passlens.ops import definition_of
+
+
+def blocked(facts: Blocked) -> Wording:
+    """Word an obstacle under the code of its objection."""
+    wording = WORDINGS[facts.objection.code](facts)
+    if facts.only_shrinks:
+        return wording._replace(remedy=f"{wording.remedy} A smaller tensor is then converted.")
+    return wording
+
+
+def unavoidable(facts: AtBoundary | Blocked) -> Wording:
+    """Word the conversion by which a tensor first enters, or finally leaves, a format or dtype."""
+    enters = facts.is_input if isinstance(facts, AtBoundary) else facts.is_before
+    return entering(facts) if enters else leaving(facts)
+
+
+@words(Cause.ENTRY)
+def entering(facts: AtBoundary | Blocked) -> Sentences:
+    remedy = _needed(facts, verb="enter", side="earlier", action="Hand it over")
+    if isinstance(facts, AtBoundary) and facts.is_image:
+        remedy += " For an image, AIPP can do this as part of the first convolution."
+    return Sentences(_cause(facts), remedy, needed=True)
+
+
+@words(Cause.EXIT)
+def leaving(facts: AtBoundary | Blocked) -> Sentences:
+    remedy = _needed(facts, verb="leave", side="later", action="Take it")
+    return Sentences(_cause(facts), remedy, needed=True)
+
+
+@words(Cause.WEIGHT_AS_INPUT)
+def weight_as_input(facts: AtBoundary) -> Sentences:
+    return Sentences(
+        _cause(facts),
+        f"If {facts.boundary.name} is a weight, make it a constant or hold it in"
+        f" {facts.need.wanted}, so that it is converted once at load.",
+    )
+
+
+@words(Cause.UNALIGNED_CHANNELS)
+def unaligned_channels(facts: Blocked) -> Sentences:
+    return Sentences(
+        _cause(facts),
+        f"Make the channel counts at {facts.obstacle.name} multiples of {facts.c0 or CUBE},"
+        f" so that it can stay in {facts.need.wanted}.",
+    )
+
+
+@words(Cause.BROADCAST)
+def broadcast(facts: Blocked) -> Sentences:
+    return Sentences(
+        _cause(facts),
+        f"Give the operands of {facts.obstacle.name} one rank, and one size along the axes that"
+        f" {facts.need.wanted} cuts into blocks; or fold it into the op before it.",
+    )
+
+
+@words(Cause.RESHAPING)
+def reshaping(facts: Blocked) -> Sentences:
+    return Sentences(
+        _cause(facts),
+        f"Remove or merge the reshapes and transposes around {facts.obstacle.name}; if several"
+        " ops read the result, make one explicit copy ahead of them.",
+    )
+
+
+@words(Cause.NO_KERNEL)
+def no_kernel(facts: Blocked) -> Sentences:
+    return Sentences(_cause(facts), _give_kernel(facts, "replace it by an op that has one"))
+
+
+@words(Cause.UNKNOWN_OP)
+def unknown_op(facts: Blocked) -> Sentences:
+    return Sentences(_cause(facts), _give_kernel(facts, "add its own to the target"))
+
+
+@words(Cause.MIXED_KERNEL)
+def mixed_kernel(facts: Blocked) -> Sentences:
+    need, name = facts.need, facts.obstacle.name
+    if need.wide:
+        return Sentences(_cause(facts), f"Keep this operand of {name} in {need.wide} all the way.")
+    return Sentences(_cause(facts), f"Compute this operand of {name} outside {need.wanted}.")
+
+
+@words(Cause.CONTROL_FLOW)
+def control_flow(facts: Blocked) -> Sentences:
+    need, name = facts.need, facts.obstacle.name
+    if need.wide:
+        remedy = f"Write the tensors that pass through {name} as {need.wanted}."
+    else:
+        remedy = f"Move the ops that work in {need.wanted} to one side of {name}."
+    return Sentences(_cause(facts), remedy)
+
+
+@words(Cause.PINNED)
+def pinned(facts: AtBoundary | Blocked) -> Sentences:
+    node = facts.obstacle if isinstance(facts, Blocked) else facts.need.node
+    return Sentences(_cause(facts), f"Drop the pin on {node.name}.")
+
+
+@words(Cause.MODEL_CAST)
+def model_cast(facts: Blocked | OwnCast) -> Sentences:
+    if isinstance(facts, Blocked):
+        need, name = facts.need, facts.obstacle.name
+        return Sentences(_cause(facts), f"Write {need.wanted} in place of {need.wide} at {name}.")
+    source = source_text(facts.source)
+    purpose = f" for {named(facts.reader)}" if facts.reader else ""
+    return Sentences(
+        f"The model itself casts {source} from {facts.have} to {facts.want}{purpose}.",
+        f"Needed, unless {source} can be {facts.want} from the start.",
+        needed=True,
+    )
+
+
+def _cause(facts: AtBoundary | Blocked) -> str:
+    need = facts.need
+    if isinstance(facts, AtBoundary):
+        state = facts.state if need.wide else f"in {facts.state}"
+        return f"{need}, but {boundary_text(facts.boundary, facts.is_input)} is {state}."
+    obstacle, why = named(facts.obstacle), _objection_text(facts)
+    if facts.interrupts:
+        return f"{obstacle} interrupts a run of {need.wanted}: {why}."
+    fault = "before it cannot give" if facts.is_before else "after it cannot take"
+    return f"{need}, but {obstacle} {fault} that: {why}."
+
+
+def _objection_text(facts: Blocked) -> str:
+    """Say why the obstacle objects. `entry` and `exit` quote this too."""
+    objection, wide, ports = facts.objection, facts.need.wide, facts.obstacle.ports
+    match objection.code:
+        case Cause.PINNED:
+            return f"it is pinned to {objection.pin}"
+        case Cause.MODEL_CAST:
+            return "the model states its dtypes"
+        case Cause.MIXED_KERNEL:
+            return f"its kernel keeps this operand in {wide or 'the default format'}"
+        case Cause.CONTROL_FLOW:
+            state = "the model's dtype" if wide else "the default format"
+            return f"control flow hands tensors on in {state}"
+    assert objection.refusal, f"the objection '{objection.code}' needs a refusal, or a case above"
+    if objection.code == Cause.RESHAPING:
+        had, made = shape_text(ports[0].shape), shape_text(ports[-1].shape)
+        return f"it turns {had} into {made}, and {objection.refusal.text}"
+    return objection.refusal.text
+
+
+def _needed(facts: AtBoundary | Blocked, *, verb: str, side: str, action: str) -> str:
+    need = facts.need
+    if isinstance(facts, Blocked):
+        change = "the dtype has to change" if need.wide else f"the tensor has to {verb} it"
+        return f"Needed: no {side} op works in {need.wanted}, so {change} once."
+    if not need.wide:
+        return f"Needed: the tensor has to {verb} {need.wanted} once."
+    if definition_of(facts.boundary).family != "io":
+        return "Needed: the dtype has to change once."
+    place = boundary_text(facts.boundary, facts.is_input)
+    return f"Needed while {place} is {need.wide}. {action} in {need.wanted} to lose the Cast."
+
+
+def _give_kernel(facts: Blocked, alternative: str) -> str:
+    need = facts.need
+    kernel = f"{need.wanted} kernel" if need.wide else f"kernel for {need.wanted}"
+    return f"Give {facts.obstacle.name} a {kernel}, or {alternative}."
