@@ -18,7 +18,7 @@ from tests.shared_files import ROOT
 CASES = Path(__file__).parent / "causes"
 
 
-@pytest.mark.parametrize("code", map(str, Cause))
+@pytest.mark.parametrize("code", [code.value for code in Cause])
 def test_a_cause_has_its_culprit_and_its_remedy(code):
     text = (CASES / f"{code}.pir").read_text()
     case = tomllib.loads("\n".join(re.findall(r"^# (.*)", text, re.MULTILINE)))
