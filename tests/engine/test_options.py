@@ -1,0 +1,110 @@
+"""One declaration of a run's options serves the command line, REST, Python and the page."""
+
+import random
+
+import msgspec
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import passlens
+from passlens import Pass, Role, Strategy
+from passlens.engine import passes
+from passlens.engine.numeric_options import NumericOptions
+from passlens.engine.settings import Settings
+from passlens.options import OPTIONS, JsonOptions, options_of, resolve_settings
+from passlens.targets import target_names
+from passlens_server.cli.run_options import with_run_options
+from passlens_server.jobs.catalog import build_catalog
+from passlens_server.web.run_options import OptionFields
+
+GRAPH = passlens.from_text("x = Data() -> <f32[1,16,8,8]>\nr = Relu(x) -> <f32>\no = NetOutput(r)")
+
+# For each option: its flags, and the value that they stand for.
+SAMPLES = {
+    "pipeline": ("--pipeline mindspore", "mindspore"),
+    "passes": ("--passes infer-shapes,select-kernels,cse,", "infer-shapes,select-kernels,cse,"),
+    "target": ("--target ascend310", "ascend310"),
+    "precision": ("--precision keep", "keep"),
+    "shapes": ("--shape x=?,16,4,4", {"x": "?,16,4,4"}),
+    "reset": ("--reset", True),
+    "skip": ("--skip cse", "cse"),
+    "optimize": ("--optimize", True),
+    "pins": ("--pin r=5hd:f16 --pin x=:f32", {"r": "5hd:f16", "x": ":f32"}),
+    "supports": ("--supports r=NHWC", {"r": "NHWC"}),
+    "verify_each": ("--verify-each", True),
+    "check_numerics": ("--seed 0 --fp16-bound 0.5", {"seed": 0, "fp16_bound": 0.5}),
+}
+
+
+def from_flags(words):
+    app, seen = typer.Typer(), []
+
+    @app.command()
+    @with_run_options
+    def command(options):
+        seen.append(options)
+
+    result = CliRunner().invoke(app, words.split(), env={"COLUMNS": "200"}, catch_exceptions=False)
+    return seen[0] if seen else result.output
+
+
+def through_rest(options):
+    given = OptionFields.model_validate_json(msgspec.json.encode(options)).given()
+    return msgspec.json.decode(msgspec.json.encode(given), type=JsonOptions)
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_each_option_arrives_by_every_way_and_changes_the_settings(name):
+    words, value = SAMPLES[name]
+    assert from_flags(words) == through_rest({name: value}) == {name: value}
+    assert resolve_settings(GRAPH, **{name: value}) != resolve_settings(GRAPH)
+    [info] = [each for each in build_catalog().options if each.name == name]
+    assert info.help and bool(info.choices) == (info.control == "choice")
+
+
+def test_the_help_takes_its_defaults_from_the_numeric_options():
+    assert f"fp32. Default: {NumericOptions().fp32_bound}." in from_flags("--help")
+    assert from_flags("") == {}
+
+
+def test_a_worker_refuses_a_value_of_the_wrong_type():
+    with pytest.raises(msgspec.ValidationError, match="check_numerics.seed"):
+        msgspec.convert({"check_numerics": {"seed": "one"}}, JsonOptions)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_options_of_a_run_give_its_settings_again(seed):
+    rng = random.Random(seed)
+    options = {name: value for name, (_, value) in SAMPLES.items() if rng.random() < 0.5}
+    options.pop(rng.choice(["pipeline", "passes"]), None)
+    settings = resolve_settings(GRAPH, **options)
+    found = through_rest(options_of(settings))
+    assert resolve_settings(GRAPH, **found) == settings
+    for switch in ("reset", "optimize"):
+        assert found[switch] == options.get(switch, False)
+
+
+@pytest.mark.parametrize("specs", [["cse", "reset"], ["not-loaded", "reset"]])
+def test_a_list_that_no_options_would_make_is_given_as_it_is(specs):
+    options = options_of(Settings(pipeline="gone", passes=tuple(specs)))
+    assert options["passes"] == specs
+    assert not options.keys() & {"pipeline", "reset", "optimize"}
+
+
+def test_resolving_registers_nothing():
+    before = target_names(), passes.registered_passes()
+    resolve_settings(GRAPH, **{k: v for k, (_, v) in SAMPLES.items() if k != "passes"})
+    assert (target_names(), passes.registered_passes()) == before
+
+
+def test_reset_and_optimize_go_by_the_roles_of_a_plug_ins_passes(monkeypatch):
+    monkeypatch.setattr(passes, "_PASSES", passes.registered_passes())
+    for name, attributes in {
+        "fuse": {"roles": (Role.NEEDS_SOURCE_OPS,)},
+        "pick": {"roles": (Role.SELECTS_KERNELS,)},
+        "wrap": {"roles": (Role.INSERTS_CONVERSIONS,), "strategy": Strategy.WRAP_AND_CANCEL},
+    }.items():
+        passlens.register(type(name, (Pass,), {"name": name, "run": lambda *_: ()} | attributes))
+    settings = resolve_settings(GRAPH, passes="fuse,pick,wrap", reset=True, optimize=True)
+    assert settings.passes == ("reset", "pick", "optimize-formats{rules=mindspore}", "wrap")
