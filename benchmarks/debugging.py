@@ -18,8 +18,9 @@ from passlens.analysis.debugger import Debugger
 from passlens.analysis.history import history
 from passlens.io.reading import collector_paused
 from passlens_server.jobs.debugging import find_history, find_stops
-from passlens_server.jobs.runs import store_trace
 from passlens_server.jobs.trace_files import RunFacts, pack_trace, unpack_trace
+from passlens_server.store.trace_folder import TraceFolder
+from passlens_server.store.trace_writer import TraceWriter
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -28,12 +29,19 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - start
 
 
+def run_and_store(run: passlens.Run, folder: Path) -> None:
+    writer = TraceWriter(TraceFolder(folder), run.trace)
+    for step in run:
+        writer.add(step)
+    writer.finish()
+
+
 def measures(model: Path, scratch: Path) -> Iterator[tuple[str, float]]:
     folder, copy = scratch / "run", scratch / "copy"
     folder.mkdir()
     copy.mkdir()
     run = passlens.run(model, pipeline="mindspore")
-    making = seconds(lambda: store_trace(folder, run.finish()))
+    making = seconds(run_and_store, run, folder)
     trace, summary = run.trace, run.trace.summary
     node = trace.steps[summary.steps // 2].node or ""
     yield f"Run and store {trace.first.node_count:,} nodes, {summary.steps:,} steps", making

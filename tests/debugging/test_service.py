@@ -6,7 +6,7 @@ from passlens.analysis.history import history
 from passlens.engine.records import encode
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens_server.jobs.debugging import find_history, find_stops
-from passlens_server.jobs.runs import store_trace
+from passlens_server.jobs.trace_files import unpack_trace
 from passlens_server.store import step_index
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named
@@ -29,7 +29,8 @@ def test_a_stored_index_in_many_segments_answers_alike_however_it_was_made(
 ):
     monkeypatch.setattr(step_index, "SEGMENT_STEPS", 20 if name != "hpa" else 300)
     trace = trace_named(name)
-    summary, texts = store_trace(tmp_path, trace), some_breakpoints(name, each=8)
+    summary = unpack_trace(file_of(name, tmp_path), name, tmp_path).summary
+    texts = some_breakpoints(name, each=8)
     for turn in ("as stored", "built again", "kept"):
         for path in list(tmp_path.glob("index-*")) if turn == "built again" else ():
             path.unlink()

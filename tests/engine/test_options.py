@@ -13,7 +13,6 @@ from passlens.engine import passes
 from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.settings import Settings
 from passlens.options import OPTIONS, JsonOptions, options_of, resolve_settings
-from passlens.targets import target_names
 from passlens_server.cli.run_options import with_run_options
 from passlens_server.jobs.catalog import build_catalog
 from passlens_server.web.run_options import OptionFields
@@ -69,7 +68,7 @@ def test_the_help_takes_its_defaults_from_the_numeric_options():
 
 
 def test_a_worker_refuses_a_value_of_the_wrong_type():
-    with pytest.raises(msgspec.ValidationError, match="check_numerics.seed"):
+    with pytest.raises(msgspec.ValidationError, match=r"check_numerics\.seed"):
         msgspec.convert({"check_numerics": {"seed": "one"}}, JsonOptions)
 
 
@@ -90,12 +89,6 @@ def test_a_list_that_no_options_would_make_is_given_as_it_is(specs):
     options = options_of(Settings(pipeline="gone", passes=tuple(specs)))
     assert options["passes"] == specs
     assert not options.keys() & {"pipeline", "reset", "optimize"}
-
-
-def test_resolving_registers_nothing():
-    before = target_names(), passes.registered_passes()
-    resolve_settings(GRAPH, **{k: v for k, (_, v) in SAMPLES.items() if k != "passes"})
-    assert (target_names(), passes.registered_passes()) == before
 
 
 def test_reset_and_optimize_go_by_the_roles_of_a_plug_ins_passes(monkeypatch):

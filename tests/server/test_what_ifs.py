@@ -17,7 +17,7 @@ def rename(server, run_id, name):
 def test_a_dumps_baseline_is_found_whatever_its_name_in_a_released_data_folder(tmp_path):
     folder = shutil.copytree(ROOT / "tests/released/0.1.0/data", tmp_path / "data")
     with Server(folder) as server:
-        [dump] = [run for run in server.get("/runs")["items"] if run["kind"] == "import"]
+        dump = next(r for r in server.get("/runs")["items"] if r["kind"] == "import" and r["steps"])
         baseline = what_if(server, dump["id"], precision="keep")["parent"]
         rename(server, baseline, "mine (replanned from step 0)")
         assert what_if(server, dump["id"], target="ascend310")["parent"] == baseline

@@ -4,17 +4,15 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from passlens.api import resolve_settings, start
 from passlens.engine.records import encode
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
-from passlens.engine.trace import Summary, Trace
+from passlens.engine.trace import Summary
 from passlens.options import JsonOptions, options_of
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
-from passlens_server.models import ACTIVE, Progress, RunUpdate
+from passlens_server.models import Progress, RunUpdate
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 from passlens_server.workers.child import report
@@ -58,16 +56,6 @@ def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> S
                 reporter.publish()
     writer.finish()
     return run.trace.summary
-
-
-def store_trace(folder: Path, trace: Trace) -> Summary:
-    """Store a trace that was made elsewhere. Nothing will go on with it here."""
-    limits.RUN_STEPS.check(len(trace.steps))
-    writer, summary = TraceWriter(TraceFolder(folder), trace), trace.summary
-    for step in trace.steps:
-        writer.add(step)
-    writer.finish()
-    return replace(summary, status="interrupted") if summary.status in ACTIVE else summary
 
 
 class _Reporter:
