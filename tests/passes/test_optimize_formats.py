@@ -9,11 +9,13 @@ import pytest
 import passlens
 from passlens import Rewriter
 from passlens.conversions.cost import run_time_bytes
+from passlens.conversions.strategy import Strategy
+from passlens.engine import passes
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError
 from passlens.targets import load_target
-from passlens.transforms.selection.optimum.pricing import Pricing, legal_kernels
 from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
+from passlens.transforms.selection.optimum.search_space import SearchSpace, legal_kernels
 from passlens.transforms.selection.optimum.solver import solve
 from passlens.transforms.selection.select_kernels import set_kernel
 from tests.random_graphs import random_graph
@@ -22,8 +24,8 @@ from tests.shared_files import light_model
 CHOICE = "infer-shapes,select-kernels{rules=ge},spread-formats"
 
 
-def finished(graph, passes=None, **options):
-    run = passlens.run(graph, passes=passes, **options)
+def finished(graph, specs=None, **options):
+    run = passlens.run(graph, passes=specs, **options)
     assert run.finish().summary.status == "done", run.trace.summary.error
     return run
 
@@ -63,7 +65,9 @@ def test_it_equals_brute_force_over_real_insertions():
 def test_it_equals_brute_force_over_the_prices_with_ten_free_ops(seed):
     for size in range(16, 0, -1):
         greedy = finished(random_graph(seed, size), CHOICE, precision="force-fp16").graph
-        problem = Pricing(Rewriter(greedy, load_target("ascend910"), Settings()), "ge").problem()
+        problem = SearchSpace(
+            Rewriter(greedy, load_target("ascend910"), Settings()), Strategy.ON_MISMATCH
+        ).problem()
         if len(problem.sizes) <= 10 and prod(problem.sizes) <= 60_000:
             break
     least = min(map(problem.cost, product(*map(range, problem.sizes))))
@@ -119,8 +123,8 @@ def test_its_prices_are_those_of_the_last_graph(pipeline, name):
     model = passlens.load(light_model(name))
     greedy = finished(model, pipeline=pipeline)
     specs = passlens.run(model, pipeline=pipeline, optimize=True).trace.summary.settings.passes
-    unrehearsed = f"optimize-formats{{rules={pipeline},rehearse-up-to=0}}"
-    specs = [unrehearsed if spec.startswith("optimize") else spec for spec in specs]
+    by_price_alone = "optimize-formats{rehearse-up-to=0}"
+    specs = [by_price_alone if spec.startswith("optimize") else spec for spec in specs]
     optimal = finished(model, specs, precision=greedy.trace.summary.settings.precision)
     result = optimal.trace.summary.results["optimum"]
     assert result["greedy_bytes"] == run_time_bytes(greedy.graph)
@@ -141,3 +145,29 @@ def test_a_pinned_op_keeps_its_format():
     assert (free.graph.transdata_count, pinned.graph.transdata_count) == (2, 3)
     with pytest.raises(UsageError, match="without select-kernels"):
         passlens.run(graph, passes="cse", optimize=True)
+
+
+def test_a_plug_ins_insertion_pass_is_priced_by_the_strategy_that_it_declares(monkeypatch):
+    monkeypatch.setattr(passes, "_PASSES", passes.registered_passes())
+
+    @passlens.register
+    class MyWrapper(passes.pass_named("insert-transdata")):
+        name = "my-wrapper"
+
+    graph = passlens.from_text("""
+        x = Data() -> <f32[1,32,8,8]>
+        w = Const() -> <f32[32,32,1,1]> fill=1
+        conv = Conv2D(x, w) -> <f32[1,32,8,8]>
+        out = NetOutput(conv)
+    """)
+
+    def priced_and_real(options):
+        specs = f"select-kernels,optimize-formats{{{options}}},my-wrapper,insert-cast"
+        run = finished(graph, specs, precision="force-fp16")
+        return run.trace.summary.results["optimum"], run_time_bytes(run.graph)
+
+    # On each side of the convolution: a Cast, and a TransData in the model's float32.
+    result, real = priced_and_real("rehearse-up-to=0")
+    assert result["least_bytes"] == real == 2 * (12288 + 16384)
+    assert priced_and_real("rehearse-up-to=0,rules=ge")[0]["least_bytes"] == 2 * (12288 + 8192)
+    assert priced_and_real("rehearse-up-to=9")[0]["rehearsed"]

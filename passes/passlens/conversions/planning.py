@@ -26,13 +26,13 @@ class Hop(NamedTuple):
 
 @lru_cache(maxsize=8192)
 def tensor_of(port: Port) -> Port:
-    """The description alone, without what belongs to the port that held it."""
+    """The port without its attributes and value range."""
     return Port(port.dtype, port.shape, port.format, port.device, port.shape_range)
 
 
 @lru_cache(maxsize=8192)
 def cast_hop(have: Port, dtype: str | None) -> Hop:
-    """A Cast works in the format that the tensor is in."""
+    """Plan a Cast, in the format that the tensor is in."""
     have = tensor_of(have).with_device(have.physical)
     attrs = {"dst_type": dtype, "is_backend_cast": True}
     return _hop("Cast", have, have.with_device_dtype(dtype), attrs)
@@ -100,7 +100,7 @@ _PLANNERS = {Strategy.ON_MISMATCH: _on_mismatch, Strategy.WRAP_AND_CANCEL: _wrap
 
 
 def _layout_plan(have: Port, want: Port, dtype: str | None) -> tuple[Hop, ...]:
-    """No kernel goes from one packed format to another, so that takes two steps."""
+    """Plan the change of layout. From one packed format to another it takes two steps."""
     if same_memory_layout(have, want):
         return ()
     unpack = unpacking(have, dtype) if needs_transdata(have) else ()

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from passlens.engine import Pass, PassError, Rewriter, Step, option, register
+from passlens.engine.step import Reason
 from passlens.ir import Attrs, Graph, Node, Port
-from passlens.ir.shapes import shape_text
 from passlens.ops import definition_of
-from passlens.transforms.common.runtime_tensors import TENSOR, Refusal, described_by, tensor_for
+from passlens.transforms.common import tensor_reasons as reasons
+from passlens.transforms.common.runtime_tensors import TENSOR, NoTensor, described_by, tensor_for
 
 _Refused = dict[str, list[tuple[Node, str]]]
 
@@ -47,13 +48,12 @@ class BindTensors(Pass):
             try:
                 is_tuple = definition_of(node).name == "MakeTuple"
                 tensor = _tuple_for(rewriter.graph, node) if is_tuple else tensor_for(node, index)
-            except Refusal as refusal:
-                who = node.name if len(outputs) == 1 else f"Output {index} of {node.name}"
-                text = f"{who} gets no runtime tensor: it {refusal}."
+            except NoTensor as refusal:
+                why = refusal.reason_at(node, index)
                 if self.strict:
-                    raise PassError(node, refusal.code, text, output=index) from None
-                rewriter.decline(node, refusal.code, text, output=index)
-                refused.setdefault(refusal.code, []).append((node, text))
+                    raise PassError(node, why) from None
+                rewriter.decline(node, why)
+                refused.setdefault(why.code, []).append((node, why.text))
                 continue
             if port.attrs.get(TENSOR) != tensor:
                 outputs[index] = port.replace(attrs=Attrs({**port.attrs, TENSOR: tensor}))
@@ -61,7 +61,7 @@ class BindTensors(Pass):
         if not tensors:
             return None
         rewriter.update(node, outputs=outputs)
-        return rewriter.commit(node, "bind-tensor", f"{node.name} gets {_summary(tensors)}.")
+        return rewriter.commit(node, _bound(node, tensors))
 
 
 def _tuple_for(graph: Graph, node: Node) -> Attrs:
@@ -70,22 +70,24 @@ def _tuple_for(graph: Graph, node: Node) -> Attrs:
     for index, edge in enumerate(node.inputs):
         tensor = edge.source and graph.port(edge.source).attrs.get(TENSOR)
         if not isinstance(tensor, Attrs) or "elements" in tensor:
-            raise Refusal("not-a-tensor", f"holds no tensor at position {index}")
+            raise NoTensor(reasons.not_a_tensor, position=index)
         elements.append(tensor)
     return Attrs(name=node.name, dtype="tuple", elements=tuple(elements))
 
 
-def _summary(tensors: list[Attrs]) -> str:
-    tensor = tensors[0]
-    if len(tensors) > 1:
-        return f"a runtime tensor for each of {len(tensors)} outputs"
-    if "elements" in tensor:
-        return "a tuple of the runtime tensors of its inputs"
-    kind, size = "constant" if tensor["const"] else "runtime", tensor["byte_size"]
-    what = f"a {kind} tensor, {tensor['dtype']} {shape_text(tensor['shape'])} in {tensor['format']}"
-    if size is None:
-        return f"{what}, whose size is known only at run time"
-    return f"{what}, of {size:,} {'byte' if size == 1 else 'bytes'}"
+def _bound(node: Node, tensors: list[Attrs]) -> Reason:
+    first = tensors[0]
+    if "elements" in first:
+        return reasons.bind_tensor(node=node.name, tensors=len(tensors), dtype="tuple")
+    return reasons.bind_tensor(
+        node=node.name,
+        tensors=len(tensors),
+        dtype=first["dtype"],
+        shape=first["shape"],
+        format=first["format"],
+        constant=first["const"],
+        bytes=first["byte_size"],
+    )
 
 
 def _write_back(rewriter: Rewriter, node: Node) -> Step | None:
@@ -94,14 +96,16 @@ def _write_back(rewriter: Rewriter, node: Node) -> Step | None:
         if TENSOR in port.attrs and _is_tensor(node, port):
             outputs[index] = described_by(node, index)
         elif TENSOR in port.attrs:
-            text = f"{node.name} is not a tensor, so it takes no dtype or shape from one."
-            rewriter.decline(node, "not-a-tensor", text, output=index)
+            why = reasons.not_a_tensor(
+                node=node.name, output=index, outputs=len(outputs), write_back=True
+            )
+            rewriter.decline(node, why)
     changed = [new for new, old in zip(outputs, node.outputs, strict=True) if new != old]
     if not changed:
         return None
     rewriter.update(node, outputs=outputs)
-    text = f"{node.name} takes {', '.join(map(str, changed))} from its runtime tensor."
-    return rewriter.commit(node, "write-back-tensor", text)
+    why = reasons.write_back_tensor(node=node.name, ports=[str(port) for port in changed])
+    return rewriter.commit(node, why)
 
 
 def _is_tensor(node: Node, port: Port) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from passlens.conversions.agreement import Mode, mismatch
 from passlens.engine import Pass, PassError, Rewriter, Step, register
 from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.support.reasons import ends_disagree
 
 
 @register
@@ -20,9 +21,13 @@ class CheckConsistency(Pass):
                 origin = real_source(graph, source)
                 given, wanted = graph.port(origin), node.inputs[index].port
                 if what := mismatch(given, wanted, Mode.MINDSPORE_CHECK):
-                    text = (
-                        f"{node.name} reads {wanted} on input {index}, but"
-                        f" {graph[origin.node].name} gives {given}: the {what} differs."
+                    why = ends_disagree(
+                        reader=node.name,
+                        input=index,
+                        reads=str(wanted),
+                        producer=graph[origin.node].name,
+                        gives=str(given),
+                        differs=what.value,
                     )
-                    raise PassError(node, "ends-disagree", text, input=index, differs=what.value)
+                    raise PassError(node, why)
         yield from ()

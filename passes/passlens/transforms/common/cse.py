@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine.reasons import reason
 from passlens.ir import Node
 from passlens.ops import definition_of
 
@@ -27,18 +28,27 @@ def merge_twin(rewriter: Rewriter, node: Node, first: Node) -> Step | None:
     if definition.family in ("io", "constant", "control") and "virtual" in definition.traits:
         return None
     if "side-effect" in definition.traits or not definition.known:
-        why = "has side effects" if definition.known else "is unknown, and may have side effects"
-        text = f"{node.name} equals {first.name}, but {node.op} {why}."
-        rewriter.decline(node, "side-effect", text, twin=first.name)
+        why = side_effect(node=node.name, twin=first.name, op=node.op, known=definition.known)
+        rewriter.decline(node, why)
         return None
     rewriter.replace(node, first)
-    text = f"{node.name} computes the same as {first.name}: same op, inputs and kernel."
-    return rewriter.commit(node, "duplicate", text, kept=first.name)
+    return rewriter.commit(node, duplicate(node=node.name, kept=first.name))
 
 
 def _identity(node: Node) -> Hashable:
     attrs: Hashable = node.attrs
-    if node.op in ("TransData", "Cast") and node.outputs[0].device:
-        # Its ports say all that it does. A compiler's own attributes differ in every node.
+    if definition_of(node).name in ("TransData", "Cast") and node.outputs[0].device:
+        # Its ports describe it fully. A compiler's own attributes differ in every node.
         attrs = node.attrs.get("_stream_label", node.attrs.get("stream_label"))
     return node.op, node.domain, attrs, node.inputs, node.outputs, frozenset(node.after), node.owner
+
+
+@reason("duplicate")
+def duplicate(*, node: str, kept: str) -> str:
+    return f"{node} computes the same as {kept}: same op, inputs and kernel."
+
+
+@reason("side-effect")
+def side_effect(*, node: str, twin: str, op: str, known: bool) -> str:
+    why = "has side effects" if known else "is unknown, and may have side effects"
+    return f"{node} equals {twin}, but {op} {why}."

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from passlens.engine import Pass, Rewriter, Step, option, register
+from passlens.engine.reasons import reason
+from passlens.engine.step import Reason
 from passlens.ir import Graph, Input, Node, Ref
-from passlens.ir.dtypes import holds_exactly
+from passlens.ir.dtypes import holds_exactly, short_name
 from passlens.ops import definition_of
 from passlens.ops.plumbing import trace_back
 from passlens.transforms.common.simplify_tuples import drop_unread_conversion
@@ -15,11 +17,7 @@ from passlens.transforms.support.editing import (
     describe_downstream,
     remove_unread,
 )
-
-_INVERSE_OP = {op: op for op in ("TransData", "TransDataRNN", "Cast", "Transpose")} | {
-    "Four2Five": "Five2Four",
-    "Five2Four": "Four2Five",
-}
+from passlens.transforms.support.reasons import internal_output
 
 
 @register
@@ -32,7 +30,7 @@ class EliminateRedundant(Pass):
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         for node in rewriter.nodes():
             step = drop_unread_conversion(rewriter, node) if node.inserted_by else None
-            if step is None and definition_of(node).name in _INVERSE_OP:
+            if step is None and definition_of(node).inverse:
                 step = self.cancel_pair(rewriter, node)
             if step:
                 yield step
@@ -43,46 +41,45 @@ class EliminateRedundant(Pass):
             return None
         made_by, path = trace_back(graph, second.inputs[0].source)
         first = graph[made_by.node]
-        if definition_of(first).name != _INVERSE_OP[definition_of(second).name]:
+        if definition_of(first).name != definition_of(second).inverse:
             return None
         source = first.inputs[0].source if first.inputs else None
         if source is None or source.node in (first.id, second.id):
             return None
         if obstacle := _obstacle(graph, first, second):
-            rewriter.decline(second, *obstacle, partner=first.name)
+            rewriter.decline(second, obstacle)
             return None
-        is_lossy = _is_lossy(first)
+        is_lossy, stages = _is_lossy(first), _stages(first, second)
         if is_lossy and (self.keep_lossy or _is_undone_next(graph, second)):
-            text = (
-                f"{second.name} stays for now: {first.name} loses information, {cast_text(first)}."
+            rewriter.decline(
+                second,
+                lossy_pair(node=second.name, partner=first.name, stages=stages, removed=False),
             )
-            rewriter.decline(second, "lossy-pair", text, partner=first.name)
             return None
         _remove_pair(rewriter, first, second, source, path)
-        text = f"{second.name} undoes {first.name}: {_journey(first, second)}."
-        if first.id in graph:
-            text += f" {first.name} stays for its other readers."
+        stays = first.id in graph
         if not is_lossy:
-            return rewriter.commit(second, "inverse-pair", text, partner=first.name)
+            why = inverse_pair(
+                node=second.name, partner=first.name, stages=stages, partner_stays=stays
+            )
+            return rewriter.commit(second, why)
         loss = f"{first.name} and {second.name} went {cast_text(first)} and back, which loses"
         rewriter.warn(
             second, "lossy-cast-removed", f"{loss} information; without them results change."
         )
-        return rewriter.commit(
-            second, "lossy-pair", text, exactness="precision-changing", partner=first.name
+        why = lossy_pair(
+            node=second.name, partner=first.name, stages=stages, removed=True, partner_stays=stays
         )
+        return rewriter.commit(second, why, exactness="precision-changing")
 
 
-def _obstacle(graph: Graph, first: Node, second: Node) -> tuple[str, str] | None:
+def _obstacle(graph: Graph, first: Node, second: Node) -> Reason | None:
     if first.owner != second.owner:
-        return "other-subgraph", f"{first.name} is outside the subgraph of {second.name}."
+        return other_subgraph(node=second.name, partner=first.name)
     if second.outputs[0].attrs.get(INTERNAL_OUTPUT):
-        return "internal-output", f"Another graph reads the output of {second.name}."
+        return internal_output(node=second.name, partner=first.name)
     if not _restores(graph, first, second):
-        return (
-            "not-inverse",
-            f"{second.name} does not undo {first.name}: {_journey(first, second)}.",
-        )
+        return not_inverse(node=second.name, partner=first.name, stages=_stages(first, second))
     return None
 
 
@@ -153,10 +150,39 @@ def _remove_pair(
     describe_downstream(rewriter, tensor)
 
 
-def _journey(first: Node, second: Node) -> str:
+def _stages(first: Node, second: Node) -> list[str]:
+    """What the tensor is before, between and after the two conversions."""
     sides = (first.inputs[0].port, first.outputs[0], second.outputs[0])
     if definition_of(second).name == "Cast":
-        return " to ".join(str(port.physical.dtype) for port in sides)
+        return [str(port.physical.dtype) for port in sides]
     if definition_of(second).name == "Transpose":
-        return " to ".join(map(str, sides))
-    return " to ".join(port.physical.format for port in sides)
+        return [str(port) for port in sides]
+    return [port.physical.format for port in sides]
+
+
+@reason("inverse-pair")
+def inverse_pair(*, node: str, partner: str, stages: list[str], partner_stays: bool) -> str:
+    text = f"{node} undoes {partner}: {' to '.join(stages)}."
+    return f"{text} {partner} stays for its other readers." if partner_stays else text
+
+
+@reason("lossy-pair")
+def lossy_pair(
+    *, node: str, partner: str, stages: list[str], removed: bool, partner_stays: bool = True
+) -> str:
+    if removed:
+        return inverse_pair(
+            node=node, partner=partner, stages=stages, partner_stays=partner_stays
+        ).text
+    cast = " to ".join(map(short_name, stages[:2]))
+    return f"{node} stays for now: {partner} loses information, {cast}."
+
+
+@reason("not-inverse")
+def not_inverse(*, node: str, partner: str, stages: list[str]) -> str:
+    return f"{node} does not undo {partner}: {' to '.join(stages)}."
+
+
+@reason("other-subgraph")
+def other_subgraph(*, node: str, partner: str) -> str:
+    return f"{partner} is outside the subgraph of {node}."

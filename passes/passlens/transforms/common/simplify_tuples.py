@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine.reasons import reason
 from passlens.ir import Node
 from passlens.ops import definition_of
 from passlens.ops.plumbing import tuple_index
@@ -33,8 +34,7 @@ def pick_element(rewriter: Rewriter, getitem: Node) -> Step | None:
         return None
     index = tuple_index(graph, getitem)
     if index is None or not -len(maker.inputs) <= index < len(maker.inputs):
-        text = f"{getitem.name} has no constant index within the {len(maker.inputs)} elements."
-        rewriter.decline(getitem, "no-constant-index", text)
+        rewriter.decline(getitem, no_constant_index(node=getitem.name, elements=len(maker.inputs)))
         return None
     if (element := maker.inputs[index].source) is None:
         return None
@@ -44,12 +44,12 @@ def pick_element(rewriter: Rewriter, getitem: Node) -> Step | None:
         rewriter, [maker, index_constant if index_constant and index_constant.constant else None]
     )
     describe_downstream(rewriter, element)
-    text = f"Element {index} of {maker.name} is {graph[element.node].name}, so it is read directly."
-    return rewriter.commit(getitem, "tuple-element", text, index=index)
+    why = tuple_element(index=index, maker=maker.name, element=graph[element.node].name)
+    return rewriter.commit(getitem, why)
 
 
 def drop_unread_conversion(rewriter: Rewriter, last: Node) -> Step | None:
-    """Every output of a multi-output op is converted, read or not. This takes back the unread."""
+    """Remove the conversions of an output that nothing reads, on an op with several outputs."""
     if not last.inserted_by or is_read(rewriter, last):
         return None
     chain: list[Node] = []
@@ -60,5 +60,19 @@ def drop_unread_conversion(rewriter: Rewriter, last: Node) -> Step | None:
     if not chain or producer is None or len(producer.outputs) < 2:
         return None
     remove_unread(rewriter, chain)
-    text = f"Nothing reads this output of {producer.name}, so it needs no conversion."
-    return rewriter.commit(last, "unread-output", text)
+    return rewriter.commit(last, unread_output(producer=producer.name))
+
+
+@reason("no-constant-index")
+def no_constant_index(*, node: str, elements: int) -> str:
+    return f"{node} has no constant index within the {elements} elements."
+
+
+@reason("tuple-element")
+def tuple_element(*, index: int, maker: str, element: str) -> str:
+    return f"Element {index} of {maker} is {element}, so it is read directly."
+
+
+@reason("unread-output")
+def unread_output(*, producer: str) -> str:
+    return f"Nothing reads this output of {producer}, so it needs no conversion."

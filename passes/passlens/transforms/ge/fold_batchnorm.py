@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from passlens.engine import Pass, Rewriter, Role, Step, register
+from passlens.engine.step import Reason
 from passlens.ir import Constant, Graph, Input, Node, Port, Shape
 from passlens.ir.constant import Derivation, Operand
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
+from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import is_fixed_weight, remove_unread
 
 _DEFAULT_EPSILON = {"onnx": 1e-5, "mindspore": 1e-5, "ge": 1e-4}
@@ -26,11 +28,9 @@ class FoldBatchNorm(Pass):
                 continue
             conv = rewriter.graph.producer(node)
             if conv is None or definition_of(conv).name not in ("Conv2D", "Conv3D"):
-                rewriter.decline(
-                    node, "no-convolution", f"{node.name} does not follow a convolution."
-                )
+                rewriter.decline(node, reasons.no_convolution(norm=node.name))
             elif obstacle := _obstacle(rewriter.graph, conv, node):
-                rewriter.decline(node, *obstacle)
+                rewriter.decline(node, obstacle)
             else:
                 yield fold(rewriter, conv, node)
 
@@ -77,30 +77,28 @@ def fold(rewriter: Rewriter, conv: Node, norm: Node) -> Step:
     rewriter.update(conv, inputs=inputs, original_names=(conv.name, norm.name))
     rewriter.bypass(norm, [conv.out()])
     remove_unread(rewriter, weights)
-    text = (
-        f"{norm.name} only scales and shifts each channel, so the weights of {conv.name} can do it."
-    )
-    return rewriter.commit(conv, "batchnorm-folded", text, exactness="reassociating")
+    why = reasons.batchnorm_folded(conv=conv.name, norm=norm.name)
+    return rewriter.commit(conv, why, exactness="reassociating")
 
 
-def _obstacle(graph: Graph, conv: Node, norm: Node) -> tuple[str, str] | None:
+def _obstacle(graph: Graph, conv: Node, norm: Node) -> Reason | None:
     is_training = norm.attrs.get("is_training", graph.dialect == "ge" and norm.op == "BatchNorm")
     statistics = (graph.use_count(norm.out(index)) for index in range(1, len(norm.outputs)))
     is_onnx_training = graph.dialect == "onnx" and len(norm.outputs) > 1
     if is_training or is_onnx_training or norm.attrs.get("training_mode") or any(statistics):
-        return "training", f"{norm.name} works with the statistics of the batch."
+        return reasons.training(norm=norm.name)
     if graph.use_count(conv.out()) != 1 or conv.owner != norm.owner:
-        return "shared-output", f"Others read the output of {conv.name} before {norm.name} does."
+        return reasons.shared_output(conv=conv.name, norm=norm.name)
     if len(conv.original_names) > 1 or any(port.device for port in (*conv.ports, *norm.ports)):
-        return "already-compiled", f"{conv.name} is already fused, or has its kernel."
+        return reasons.already_compiled(conv=conv.name)
     weights = _weights(graph, conv, norm)
     if len(weights) < 5 or not all(map(is_fixed_weight, weights)):
-        return "not-constant", f"Not all weights of {conv.name} and {norm.name} are constants."
+        return reasons.not_constant(conv=conv.name, norm=norm.name)
     port = conv.inputs[1].port
     count = (port.shape[_filter_axis(port)],) if is_static(port.shape) and port.shape else None
     shapes = {weight.outputs[0].shape for weight in weights[1:]}
     if count is None or not is_float(port.dtype) or shapes != {count}:
-        return "not-per-channel", f"{norm.name} does not have one float per filter of {conv.name}."
+        return reasons.not_per_channel(conv=conv.name, norm=norm.name)
     return None
 
 

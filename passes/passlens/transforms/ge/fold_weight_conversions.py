@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Constant, Graph, Node, Port
+from passlens.ops import definition_of
+from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
+from passlens.transforms.support.reasons import pinned
 
 
 @register
@@ -20,12 +23,11 @@ class FoldWeightConversions(Pass):
             if weight is None or weight.constant is None:
                 continue
             if weight.name in rewriter.settings.pins:
-                rewriter.decline(node, "pinned", f"{weight.name} is pinned as it is stored.")
+                rewriter.decline(node, pinned(node=weight.name))
             elif is_fixed_weight(weight):
                 yield fold_chain(rewriter, weight, node)
             else:
-                text = f"{weight.name} is a parameter, which may be written while the model runs."
-                rewriter.decline(node, "parameter", text)
+                rewriter.decline(node, reasons.parameter(weight=weight.name))
 
 
 def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
@@ -55,19 +57,20 @@ def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
         rewriter.bypass(node, [folded.out()])
         remove_unread(rewriter, [dtype_input])
     describe_downstream(rewriter, folded.out())
-    text = f"{weight.name} never changes, so it is converted once and stored as {port.physical}."
+    why = reasons.weight_folded(weight=weight.name, stored_as=str(port.physical))
     # Only the last dtype is kept, so a rounding along the way is lost.
     dtypes = {stored.physical.dtype, *(node.outputs[0].physical.dtype for node in chain)}
     if dtypes <= {stored.dtype, port.physical.dtype} and stored.physical.dtype == stored.dtype:
-        return rewriter.commit(weight, "weight-folded", text)
-    return rewriter.commit(weight, "weight-folded", text, exactness="precision-changing")
+        return rewriter.commit(weight, why)
+    return rewriter.commit(weight, why, exactness="precision-changing")
 
 
 def _is_foldable(graph: Graph, node: Node) -> bool:
     """A Transpose that changes the logical tensor moves elements, which a port cannot say."""
     if not is_conversion(node) or not node.inputs or len(node.outputs) != 1:
         return False
-    if node.op.startswith("Transpose") and node.inputs[0].port.shape != node.outputs[0].shape:
+    is_transpose = definition_of(node).name == "Transpose"
+    if is_transpose and node.inputs[0].port.shape != node.outputs[0].shape:
         return False
     others = (graph.producer(node, index) for index in range(1, len(node.inputs)))
     return all(

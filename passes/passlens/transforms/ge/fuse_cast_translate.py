@@ -7,11 +7,14 @@ from msgspec import Struct
 
 from passlens.engine import Rewriter, Step, option, register
 from passlens.engine.driver import Driver, NodePass
+from passlens.engine.step import Reason
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import holds_exactly
 from passlens.ir.order import predecessors
 from passlens.ir.type_numbers import GE_TYPE_NUMBERS
 from passlens.ops import definition_of
+from passlens.transforms.ge import reasons
+from passlens.transforms.support.reasons import unknown_dtype
 from passlens.transforms.support.rewiring import redirect_all
 
 
@@ -34,9 +37,6 @@ class _Fusion(Struct, frozen=True):
     @property
     def is_what_if(self) -> bool:
         return definition_of(self.translates[0]).name != "Translate"
-
-    def labelled(self, text: str) -> str:
-        return f"What-if, treating TransData as Translate: {text}" if self.is_what_if else text
 
 
 @register
@@ -75,13 +75,11 @@ class FuseCastTranslate(NodePass):
         partner = next(filter(is_partner, readers), None)
         if partner is None:
             if cast_first and any(definition_of(each).name == "TransData" for each in readers):
-                text = f"{node.name} feeds a TransData, and only a Translate can absorb a Cast."
-                rewriter.decline(node, "not-translate", text)
+                rewriter.decline(node, reasons.not_translate(node=node.name))
         elif other := next((each for each in readers if not is_partner(each)), None):
-            text = f"{other.name} also reads {node.name}, and needs its result as it is."
-            rewriter.decline(node, "other-reader", text, reader=other.name)
+            rewriter.decline(node, reasons.other_reader(node=node.name, reader=other.name))
         elif obstacle := _obstacle(rewriter.graph, node, readers):
-            rewriter.decline(node, *obstacle)
+            rewriter.decline(node, obstacle)
         elif cast_first:
             return _Fusion([node], readers, cast_first)
         else:
@@ -93,24 +91,24 @@ def _is_cast(node: Node) -> bool:
     return definition_of(node).name == "Cast"
 
 
-def _obstacle(graph: Graph, node: Node, readers: list[Node]) -> tuple[str, str] | None:
-    """The code and the sentence of whatever keeps the node from fusing with its readers."""
+def _obstacle(graph: Graph, node: Node, readers: list[Node]) -> Reason | None:
+    """What keeps the node from fusing with its readers."""
     for each in (node, *readers):
         if len(each.inputs) != 1 or len(each.outputs) != 1:
-            return "not-unary", f"{each.name} does not have exactly one input and one output."
+            return reasons.not_unary(node=each.name)
         if any(port.physical.dtype not in GE_TYPE_NUMBERS for port in each.ports):
-            return "unknown-dtype", f"The dtypes of {each.name} are not known to GE."
+            return unknown_dtype(node=each.name)
         if each.owner != node.owner:
-            return "other-graph", f"{each.name} reads {node.name} from inside a subgraph."
-    first = _essence(readers[0])
-    if other := next((each for each in readers if _essence(each) != first), None):
-        return "unequal-readers", f"{readers[0].name} and {other.name} do not do the same thing."
+            return reasons.other_graph(node=node.name, reader=each.name)
+    first = _signature(readers[0])
+    if other := next((each for each in readers if _signature(each) != first), None):
+        return reasons.unequal_readers(reader=readers[0].name, other=other.name)
     if _is_cast(node) and _would_close_a_cycle(graph, readers):
-        return "ordered-readers", f"One reader of {node.name} waits for the result of another."
+        return reasons.ordered_readers(node=node.name)
     return None
 
 
-def _essence(node: Node) -> tuple[object, ...]:
+def _signature(node: Node) -> tuple[object, ...]:
     attrs = {key: value for key, value in node.attrs.items() if not key.startswith("_datadump")}
     attrs.pop("original_type", None)
     return definition_of(node).name, attrs, [(port.shape, port.physical) for port in node.ports]
@@ -139,8 +137,10 @@ def _is_supported(rewriter: Rewriter, node: Node, fusion: _Fusion) -> bool:
     if rewriter.target.converts("Translate", *fusion.ports):
         return True
     source, result = (port.physical.dtype for port in fusion.ports)
-    text = f"{rewriter.target.name} has no Translate from {source} to {result}."
-    rewriter.decline(node, "unsupported", fusion.labelled(text), source=source, target=result)
+    why = reasons.unsupported(
+        chip=rewriter.target.name, source=source, target=result, what_if=fusion.is_what_if
+    )
+    rewriter.decline(node, why)
     return False
 
 
@@ -149,11 +149,13 @@ def _merge_translates(rewriter: Rewriter, fusion: _Fusion) -> Step:
     redirect_all(rewriter, {other.out(): kept.out() for other in others})
     for other in others:
         rewriter.replace(other, kept)
-    count, cast = len(fusion.translates), fusion.casts[0].name
-    text = f"All {count} readers of {cast} do the same thing, so {kept.name} serves for all."
-    return rewriter.commit(
-        kept, "merge-translates", fusion.labelled(text), count=count, what_if=fusion.is_what_if
+    why = reasons.merge_translates(
+        cast=fusion.casts[0].name,
+        kept=kept.name,
+        count=len(fusion.translates),
+        what_if=fusion.is_what_if,
     )
+    return rewriter.commit(kept, why)
 
 
 def _absorb_casts(driver: Driver, fusion: _Fusion) -> Step:
@@ -174,13 +176,13 @@ def _absorb_casts(driver: Driver, fusion: _Fusion) -> Step:
     if not is_exact:
         message = f"With {cast.name} fused, {first} values are no longer rounded to {between}."
         rewriter.warn(translate, "lossy-cast-removed", message)
-    casts = cast.name if len(fusion.casts) == 1 else f"the {len(fusion.casts)} Casts after it"
-    return rewriter.commit(
-        translate,
-        "absorb-input-cast" if fusion.cast_first else "absorb-output-cast",
-        fusion.labelled(f"{translate.name} can turn {first} into {last}, so it absorbs {casts}."),
-        exactness="exact" if is_exact else "precision-changing",
+    absorb = reasons.absorb_input_cast if fusion.cast_first else reasons.absorb_output_cast
+    why = absorb(
+        node=translate.name,
+        cast=cast.name,
+        count=len(fusion.casts),
         source=first,
         target=last,
         what_if=fusion.is_what_if,
     )
+    return rewriter.commit(translate, why, exactness="exact" if is_exact else "precision-changing")

@@ -7,8 +7,11 @@ from passlens.conversions.planning import Hop, plan
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
 from passlens.ir import Node, Ref
+from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import add_hops
+from passlens.transforms.support.reasons import ends_disagree, unconvertible_format
 
 Made = dict[tuple[Ref, Hop, Ref | None], Ref]
 """The conversions inserted so far, by what they read, what they do and the subgraph they are in."""
@@ -30,19 +33,21 @@ class InsertConversions(Pass):
             for index, source in data_inputs(node):
                 origin = real_source(graph, source)
                 have, want = graph.port(origin), node.inputs[index].port
-                if hops := plan(Strategy.ON_MISMATCH, have, want, origin.node in at_run_time):
+                if hops := plan(self.strategy, have, want, origin.node in at_run_time):
                     yield mend_edge(rewriter, node, index, source, hops, made)
 
 
 def mend_edge(
     rewriter: Rewriter, node: Node, index: int, source: Ref, hops: tuple[Hop, ...], made: Made
 ) -> Step:
+    """Insert the planned conversions on one edge. Stored rule ids hold this function's name."""
     graph = rewriter.graph
     origin = real_source(graph, source)
     producer, have, want = graph[origin.node], graph.port(origin), node.inputs[index].port
     if have.physical.format == "NC1KHKWHWC0" != want.physical.format:
-        text = f"{producer.name} writes NC1KHKWHWC0, a format that no TransData can leave."
-        raise PassError(producer, "unconvertible-format", text)
+        raise PassError(
+            producer, unconvertible_format(node=producer.name, format=have.physical.format)
+        )
     shared = None
     for hop in hops:
         if (key := (source, hop, node.owner)) in made:
@@ -52,11 +57,23 @@ def mend_edge(
             made[key] = add_hops(rewriter, source, [hop], sized.replace(owner=node.owner))[0].out()
         source = made[key]
     rewriter.set_input(node, index, source)
-    text = f"{node.name} reads {want.physical} on input {index}"
-    text += f", but {producer.name} gives {have.physical}"
+    reads, gives = str(want.physical), str(have.physical)
     if shared:
-        text += f"; it shares {shared.name} with an earlier reader"
-    elif sum(hop.op.startswith("TransData") for hop in hops) > 1:
-        text += "; no kernel goes from one packed format to another, so it takes two steps"
-    code = "shared-conversion" if shared else "ends-disagree"
-    return rewriter.commit(node, code, f"{text}.", input=index, producer=producer.name)
+        why = reasons.shared_conversion(
+            reader=node.name,
+            input=index,
+            reads=reads,
+            producer=producer.name,
+            gives=gives,
+            shared=shared.name,
+        )
+    else:
+        why = ends_disagree(
+            reader=node.name,
+            input=index,
+            reads=reads,
+            producer=producer.name,
+            gives=gives,
+            transdata=sum(hop.op in TRANSDATA_OPS for hop in hops),
+        )
+    return rewriter.commit(node, why)

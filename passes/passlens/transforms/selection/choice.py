@@ -21,6 +21,7 @@ from passlens.targets.candidates import (
 )
 from passlens.targets.operands import Request
 from passlens.transforms.selection.precision import Tier, dtype_tiers, pinned_rows
+from passlens.transforms.selection.reasons import FormatRule
 from passlens.transforms.selection.scoring import COUNTERS, Supply, deciding_counter, score
 
 Rules = Literal["mindspore", "ge"]
@@ -38,9 +39,8 @@ class Policy(NamedTuple):
 class Choice(NamedTuple):
     kernel: Candidate
     tier: Tier
-    why: str
-    """A sentence without its subject."""
     facts: dict[str, Any]
+    """Those of the reason `kernel-chosen`, but for the node's name."""
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +48,7 @@ def choose(
     target: Target, request: Request, supplies: tuple[Supply, ...], policy: Policy
 ) -> Choice:
     also = tuple(dict.fromkeys(Layout.of(supply.port) for supply in supplies))
-    tier, offered = _offer(target, request, also, policy)
+    tier, offered = _legal_kernels(target, request, also, policy)
     if policy.pin and policy.pin.format:
         offered = _in_format(target, request, offered, policy.pin.format)
     elif policy.rules == "ge":
@@ -61,19 +61,25 @@ def choose(
         ]
     scores = [score(request, candidate, supplies) for candidate in offered]
     kernel = offered[scores.index(max(scores))]
-    decided_by = deciding_counter(scores)
+    main = main_port_of(request, kernel)
     facts = {
+        "op": request.op,
+        "target": target.name,
+        "listed": request.op in target.ops,
+        "precision": policy.precision,
+        "model_dtype": main.dtype,
+        "runs_as": str(main.physical),
+        "format_rule": _format_rule(target, request, policy, len(offered)),
         "dtypes": tier,
         "evidence": kernel.evidence,
-        "decided_by": decided_by,
+        "decided_by": deciding_counter(scores),
         "counters": COUNTERS,
         "candidates": [
             {**_sides(request, each), "scores": points, "chosen": each is kernel}
             for each, points in zip(offered, scores, strict=True)
         ],
     }
-    why = _sentence(target, request, kernel, tier, policy, len(offered), decided_by)
-    return Choice(kernel, tier, why, facts)
+    return Choice(kernel, tier, facts)
 
 
 def pretended_candidates(
@@ -83,7 +89,7 @@ def pretended_candidates(
     return [kernel for kernel in kernels if kernel]
 
 
-def _offer(
+def _legal_kernels(
     target: Target, request: Request, also: tuple[Layout, ...], policy: Policy
 ) -> tuple[Tier, list[Candidate]]:
     logical = tuple([request.ports[position].dtype for position in request.positions])
@@ -142,38 +148,13 @@ def _sides(request: Request, candidate: Candidate) -> dict[str, Any]:
     }
 
 
-def _sentence(
-    target: Target,
-    request: Request,
-    kernel: Candidate,
-    tier: Tier,
-    policy: Policy,
-    count: int,
-    decided_by: str | None,
-) -> str:
-    main = main_port_of(request, kernel)
-    dtype = {
-        "exact": f"{policy.precision} keeps the model's {main.dtype}, since a kernel takes it",
-        "raised": f"{request.op} has no kernel for the model's dtypes, so they are widened",
-        "reduced": f"{request.op} has no kernel for the model's dtypes, so they are narrowed",
-        "forced": "force-fp16 takes a float16 kernel wherever there is one",
-        "pinned": "its dtype is pinned",
-        "borrowed": f"it keeps its dtypes, and takes the formats of {request.op}",
-        "fallback": f"{target.name} has no kernel that fits, so a plain CPU kernel is assumed",
-    }[tier]
-    if request.op not in target.ops:
-        dtype = f"{target.name} lists no kernel for {request.op}, so a plain one is assumed"
+def _format_rule(target: Target, request: Request, policy: Policy, count: int) -> FormatRule:
+    """What settled the format of a kernel that was one of `count` candidates."""
     entry = table_entry(target, request)
     if policy.pin and policy.pin.format:
-        format = "its format is pinned"
-    elif decided_by:
-        format = f"it beats {count - 1} other{'s' * (count > 2)} on the {decided_by} counter"
-    elif count > 1:
-        format = f"it is the first of {count} with equal scores"
-    elif policy.rules == "ge" and not entry.heavy:
-        format = "only a heavy op starts out in a packed format"
-    elif entry.pattern == "agnostic":
-        format = "it works in whatever format it is given"
-    else:
-        format = "no other format is on offer"
-    return f"runs as {main.physical}: {dtype}; {format}."
+        return "pinned"
+    if count > 1:
+        return "scores"
+    if policy.rules == "ge" and not entry.heavy:
+        return "not-heavy"
+    return "format-agnostic" if entry.pattern == "agnostic" else "only-format"

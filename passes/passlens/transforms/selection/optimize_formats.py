@@ -1,16 +1,24 @@
 """optimize-formats: the choice of formats that no greedy rule is sure to find."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import dropwhile, takewhile
+from typing import Any, Literal, NamedTuple
 
+from passlens.conversions.cost import run_time_bytes
+from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
+from passlens.engine.pass_roles import has_role, strategy_of
+from passlens.engine.pass_specs import build_pass, pass_names
+from passlens.engine.run import Run
+from passlens.engine.what_if import last_graph
 from passlens.ir import Node
 from passlens.ops.plumbing import data_inputs, real_source
-from passlens.transforms.selection.choice import Rules
-from passlens.transforms.selection.optimum.pricing import Ports, Pricing
-from passlens.transforms.selection.optimum.rehearsal import bytes_at_the_end
+from passlens.transforms.selection import reasons
+from passlens.transforms.selection.optimum.search_space import Ports, SearchSpace
 from passlens.transforms.selection.optimum.solver import savings, solve
 from passlens.transforms.selection.select_kernels import lay_out_weight, set_kernel
+
+_STRATEGIES = {"ge": Strategy.ON_MISMATCH, "mindspore": Strategy.WRAP_AND_CANCEL}
 
 
 class Switch(NamedTuple):
@@ -37,7 +45,11 @@ class OptimizeFormats(Pass):
 
     name = "optimize-formats"
     roles = (Role.REFINES_KERNELS, Role.OPTIMIZES_FORMATS)
-    rules: Rules = option("ge", "The pipeline whose way of inserting conversions is priced.")
+    rules: Literal["auto", "ge", "mindspore"] = option(
+        "auto",
+        "The pipeline whose way of inserting conversions is priced."
+        " With auto it is the strategy that the run's own passes declare.",
+    )
     work_limit: int = option(1000, "Branch-and-bound nodes for each connected part of the graph.")
     rehearse_up_to: int = option(
         2500, "With at most this many nodes, check both choices by running the later passes."
@@ -48,19 +60,17 @@ class OptimizeFormats(Pass):
             raise ValueError("work-limit must be 0 or more, and below 2^31")
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        pricing = Pricing(rewriter, self.rules)
-        problem = pricing.problem()
+        space = SearchSpace(rewriter, self.priced_strategy(rewriter))
+        problem = space.problem()
         chosen, is_proven = solve(problem, self.work_limit)
         switches = [
-            Switch(pricing.free[at], pricing.kernels[at][chosen[at]], len(group) - 1, saving)
+            Switch(space.free[at], space.kernels[at][chosen[at]], len(group) - 1, saving)
             for group, saving in savings(problem, chosen)
             for at in group
         ]
         is_small = rewriter.graph.node_count <= self.rehearse_up_to
-        rehearsed = (
-            self.rehearse(rewriter, switches) if is_small and not pricing.is_dynamic else None
-        )
-        greedy, least = rehearsed or (problem.cost(problem.greedy), problem.cost(chosen))
+        measured = self.measure(rewriter, switches) if is_small and not space.is_dynamic else None
+        greedy, least = measured or (problem.cost(problem.greedy), problem.cost(chosen))
         if least >= greedy:
             decline_all(rewriter, switches)
             least, switches = greedy, []
@@ -68,8 +78,8 @@ class OptimizeFormats(Pass):
             "greedy_bytes": greedy,
             "least_bytes": least,
             "proven": is_proven,
-            "rehearsed": rehearsed is not None,
-            "dynamic": pricing.is_dynamic,
+            "rehearsed": measured is not None,
+            "dynamic": space.is_dynamic,
             "choices": [{"node": each.node.name, **each.formats} for each in switches],
         }
         if not is_proven:
@@ -78,36 +88,49 @@ class OptimizeFormats(Pass):
         for switch in switches:
             yield self.take_kernel(rewriter, switch)
 
-    def rehearse(self, rewriter: Rewriter, switches: list[Switch]) -> tuple[int, int] | None:
-        """The bytes that stay at the end with the greedy choice, and with the switches."""
-        if (greedy := bytes_at_the_end(rewriter, self.name)) is None:
+    def priced_strategy(self, rewriter: Rewriter) -> Strategy:
+        declared = strategy_of(rewriter.settings.passes)
+        return _STRATEGIES.get(self.rules) or declared or Strategy.ON_MISMATCH
+
+    def measure(self, rewriter: Rewriter, switches: list[Switch]) -> tuple[int, int] | None:
+        """Run the later passes on copies, for the bytes left without and with the switches.
+
+        A price counts conversions as they are inserted. Clean-up may then cancel some against the
+        model's own Casts, or merge them into a kernel, and only a run shows that.
+        """
+        if (greedy := self.final_bytes(rewriter)) is None:
             return None
         if not switches:
             return greedy, greedy
-        trial = Rewriter(rewriter.graph.copy(), rewriter.target, rewriter.settings)
+        what_if = Rewriter(rewriter.graph.copy(), rewriter.target, rewriter.settings)
         for switch in switches:
-            self.take_kernel(trial, switch)
-        switched = bytes_at_the_end(trial, self.name)
+            self.take_kernel(what_if, switch)
+        switched = self.final_bytes(what_if)
         return greedy, greedy if switched is None else switched
+
+    def final_bytes(self, rewriter: Rewriter) -> int | None:
+        """The bytes after the later passes; None if they insert no conversions, or fail."""
+        settings = rewriter.settings
+        later = list(dropwhile(lambda spec: self.name not in pass_names([spec]), settings.passes))
+        later = list(
+            takewhile(lambda spec: not has_role([spec], Role.OPTIMIZES_FORMATS), later[1:])
+        )
+        if not has_role(later, Role.INSERTS_CONVERSIONS):
+            return None
+        graph = last_graph(Run(rewriter.graph, map(build_pass, later), rewriter.target, settings))
+        return None if graph is None else run_time_bytes(graph)
 
     def take_kernel(self, rewriter: Rewriter, switch: Switch) -> Step:
         graph, (node, ports, companions, saving), formats = rewriter.graph, switch, switch.formats
         rewriter.visiting = node = set_kernel(rewriter, node, ports)
-        if self.rules == "mindspore":
+        if self.priced_strategy(rewriter) == Strategy.WRAP_AND_CANCEL:
             for index, source in data_inputs(node):
                 if graph.use_count(origin := real_source(graph, source)) == 1:
                     lay_out_weight(rewriter, origin, node, index, anew=True)
-        text = f"{node.name} works in {formats['optimal']} instead of {formats['greedy']}"
-        if companions:
-            text += f", with {companions} more op{'s' * (companions > 1)} near it"
-        text += f", which saves {saving:,} bytes of conversions per inference."
-        return rewriter.commit(node, "fewer-bytes", text, saving=saving, **formats)
+        why = reasons.fewer_bytes(node=node.name, companions=companions, saving=saving, **formats)
+        return rewriter.commit(node, why)
 
 
 def decline_all(rewriter: Rewriter, switches: list[Switch]) -> None:
     for switch in switches:
-        text = (
-            f"{switch.node.name} keeps {switch.formats['greedy']}: {switch.formats['optimal']}"
-            " needs fewer conversions at first, but no fewer once they are cleaned up."
-        )
-        rewriter.decline(switch.node, "no-saving", text)
+        rewriter.decline(switch.node, reasons.no_saving(node=switch.node.name, **switch.formats))

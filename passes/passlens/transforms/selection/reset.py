@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.kinds import is_conversion
+from passlens.conversions.kinds import is_conversion, is_transdata
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Input, Node, Port, formats
-from passlens.ir.graph import TRANSDATA_OPS
+from passlens.transforms.selection import reasons
 
-REPLANNED = "replanned"
-"""The run's result that says: the dtypes are a compiler's own, and kernel choice must keep them."""
+
+class Replanning:
+    """What a reset tells the kernel selection that follows it."""
+
+    keeps_dtypes = False
+    """The dtypes are a compiler's own choice, so only the formats are chosen again."""
 
 
 @register
@@ -26,30 +30,28 @@ class Reset(Pass):
             if _is_inserted_conversion(node):
                 yield remove_conversion(rewriter, node)
             elif any(_plain(port) != port for port in node.ports):
-                rewriter.results[REPLANNED] = True
+                rewriter.state(Replanning).keeps_dtypes = True
                 yield forget_formats(rewriter, node)
 
 
 def remove_conversion(rewriter: Rewriter, node: Node) -> Step:
     rewriter.bypass(node)
-    text = f"{node.name} was inserted by a compiler, and is planned anew."
-    return rewriter.commit(node, "conversion-removed", text, exactness="precision-changing")
+    why = reasons.conversion_removed(node=node.name)
+    return rewriter.commit(node, why, exactness="precision-changing")
 
 
 def forget_formats(rewriter: Rewriter, node: Node) -> Step:
     inputs = [Input(edge.source, _plain(edge.port)) for edge in node.inputs]
     rewriter.update(node, inputs=inputs, outputs=map(_plain, node.outputs))
-    text = f"{node.name} gives up its device formats, and keeps its dtypes."
-    return rewriter.commit(node, "formats-removed", text, exactness="precision-changing")
+    why = reasons.formats_removed(node=node.name)
+    return rewriter.commit(node, why, exactness="precision-changing")
 
 
 def _is_inserted_conversion(node: Node) -> bool:
     """One with a second input has a model's op fused into it, and must stay."""
     connected = [edge.source is not None for edge in node.inputs]
     is_simple = connected[:1] == [True] and not any(connected[1:]) and len(node.outputs) == 1
-    return (
-        is_simple and is_conversion(node) and (bool(node.inserted_by) or node.op in TRANSDATA_OPS)
-    )
+    return is_simple and is_conversion(node) and (bool(node.inserted_by) or is_transdata(node))
 
 
 def _plain(port: Port) -> Port:

@@ -5,19 +5,20 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from passlens.conversions.kinds import handles_tuples, is_kernel, run_time_nodes
+from passlens.conversions.kinds import handles_tuples, has_kernel_chosen, is_kernel, run_time_nodes
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
-from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets.operands import Request, request_for
+from passlens.transforms.selection import reasons
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
-from passlens.transforms.selection.reset import REPLANNED
+from passlens.transforms.selection.reset import Replanning
 from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight
+from passlens.transforms.support.reasons import has_kernel, pinned
 
 
 @register
@@ -42,11 +43,10 @@ class SelectKernels(Pass):
             if not is_kernel(node):
                 if pin := rewriter.settings.pins.get(node.name):
                     yield pin_boundary(rewriter, node, pin)
-            elif _has_kernel(node) and node.name not in rewriter.settings.pins:
-                rewriter.decline(node, "has-kernel", f"{node.name} already has a kernel.")
+            elif has_kernel_chosen(node) and node.name not in rewriter.settings.pins:
+                rewriter.decline(node, has_kernel(node=node.name))
             elif handles_tuples(rewriter.graph, node):
-                text = f"{node.name} works on a tuple, whose elements keep their default format."
-                rewriter.decline(node, "tuple-operand", text)
+                rewriter.decline(node, reasons.tuple_operand(node=node.name))
             elif (request := request_for(rewriter.graph, node)).positions:
                 yield self.select(rewriter, node, request, feature_maps, guessed)
 
@@ -70,7 +70,7 @@ class SelectKernels(Pass):
             settings.precision,
             settings.pins.get(node.name),
             settings.supports.get(node.name),
-            REPLANNED in rewriter.results,
+            rewriter.state(Replanning).keeps_dtypes,
         )
         choice = choose(rewriter.target, request, supplies, policy)
         node = set_kernel(rewriter, node, choice.kernel.ports)
@@ -78,12 +78,9 @@ class SelectKernels(Pass):
             for index, source in sources.items():
                 lay_out_weight(rewriter, source, node, index)
         _warn_if_guessed(rewriter, node, request, choice, guessed)
-        text = f"{node.name} {choice.why}"
-        if choice.tier in ("exact", "borrowed"):
-            return rewriter.commit(node, "kernel-chosen", text, **choice.facts)
-        return rewriter.commit(
-            node, "kernel-chosen", text, exactness="precision-changing", **choice.facts
-        )
+        why = reasons.kernel_chosen(node=node.name, **choice.facts)
+        is_exact = choice.tier in ("exact", "borrowed")
+        return rewriter.commit(node, why, exactness="exact" if is_exact else "precision-changing")
 
 
 def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
@@ -107,12 +104,8 @@ def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
         ]
     )
     set_kernel(rewriter, node, ports)
-    text = f"{node.name} is pinned to {pin}."
-    return rewriter.commit(node, "pinned", text, exactness="precision-changing")
-
-
-def _has_kernel(node: Node) -> bool:
-    return node.op in TRANSDATA_OPS or any(port.device for port in node.outputs)
+    why = pinned(node=node.name, pin=str(pin))
+    return rewriter.commit(node, why, exactness="precision-changing")
 
 
 def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:

@@ -9,6 +9,7 @@ from passlens.ir import Graph, Node, Port
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
 from passlens.targets.candidates import Layout, format_objection
 from passlens.targets.operands import request_for
+from passlens.transforms.selection import reasons
 from passlens.transforms.selection.alternatives import alternatives, is_free
 from passlens.transforms.selection.select_kernels import set_kernel
 
@@ -46,27 +47,29 @@ class SpreadFormats(Pass):
 def take_format(
     rewriter: Rewriter, node: Node, position: int, offered: Port, neighbour: Node, heavy: Node
 ) -> Step | None:
-    """Give the node a kernel whose port at `position` lies as `offered` does."""
+    """Give the node a kernel whose port at `position` has the memory layout of `offered`."""
     graph, target, format = rewriter.graph, rewriter.target, offered.physical.format
     for kernel in alternatives(graph, target, rewriter.settings, node, (Layout.of(offered),)):
-        if needs_transdata(kernel.ports[position]) and same_memory_layout(
-            offered, kernel.ports[position]
-        ):
+        port = kernel.ports[position]
+        if needs_transdata(port) and same_memory_layout(offered, port):
             set_kernel(rewriter, node, kernel.ports)
-            through = "" if neighbour.id == heavy.id else f", through {neighbour.name}"
-            text = f"{node.name} can work in {format}, and takes it from {heavy.name}{through}."
-            return rewriter.commit(
-                node,
-                "format-spread",
-                text,
+            why = reasons.format_spread(
+                node=node.name,
                 format=format,
                 heavy=heavy.name,
+                through=None if neighbour.id == heavy.id else neighbour.name,
                 evidence=kernel.evidence,
             )
+            return rewriter.commit(node, why)
     refusal = format_objection(target, request_for(graph, node), format)
-    why = refusal.text if refusal else "no kernel with its dtypes lays this tensor out the same way"
-    text = f"{node.name} cannot take {format} from {neighbour.name}: {why}."
-    rewriter.decline(node, "format-refused", text, format=format, heavy=heavy.name)
+    why = reasons.format_refused(
+        node=node.name,
+        format=format,
+        heavy=heavy.name,
+        neighbour=neighbour.name,
+        refusal=refusal.as_fact() if refusal else None,
+    )
+    rewriter.decline(node, why)
     return None
 
 

@@ -59,7 +59,7 @@ def data_uses(rewriter: Rewriter, output: Ref) -> list[Ref]:
 
 
 def describe_downstream(rewriter: Rewriter, output: Ref) -> None:
-    """Plumbing has no layout of its own, so its ports repeat the device side of what feeds it."""
+    """Copy an output's device side to the plumbing behind it, which has no layout of its own."""
     graph = rewriter.graph
     pending, seen = [output], {output}
     while pending:
@@ -101,7 +101,7 @@ def is_read(rewriter: Rewriter, node: Node) -> bool:
 
 
 def is_fixed_weight(node: Node) -> bool:
-    """A constant that nothing may write, so that it can be converted before the model loads."""
+    """Whether it is a constant that nothing may write, which can be converted ahead of time."""
     return node.constant is not None and node.constant.kind != "parameter"
 
 

@@ -38,7 +38,7 @@ def unknown_dtype(*, node: str) -> str:
 
 
 @reason("internal-output")
-def internal_output(*, node: str) -> str:
+def internal_output(*, node: str, partner: str | None = None) -> str:
     return f"Another graph reads the output of {node}."
 
 

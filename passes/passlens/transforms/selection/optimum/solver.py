@@ -16,7 +16,7 @@ class Solution(NamedTuple):
 
 
 def solve(problem: Problem, work_limit: int) -> Solution:
-    """Never dearer than the greedy choice, from which it differs only where that saves bytes."""
+    """Find the cheapest assignment. It departs from the greedy one only where that saves bytes."""
     chosen, is_proven = problem.greedy, True
     solved: dict[Problem, Solution] = {}
     for variables, charges in problem.parts():

@@ -15,7 +15,6 @@ from passlens.ir import Graph, Node, Port, Ref
 from passlens.ops.plumbing import data_inputs, hands_on, is_ordering_input, real_source, real_uses
 from passlens.targets.candidates import Layout
 from passlens.transforms.selection.alternatives import alternatives, is_free
-from passlens.transforms.selection.choice import Rules
 from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
 
 Ports = tuple[Port, ...]
@@ -25,17 +24,20 @@ Reader = tuple[Hashable, Forms]
 """With its place: no conversion is shared between subgraphs, or across a Depend."""
 
 
-class Pricing:
-    """`kernels[v]` holds the options of the node `free[v]`, each as all of its ports."""
+class SearchSpace:
+    """The kernels that the free nodes may take, and what each choice costs in conversions.
 
-    def __init__(self, rewriter: Rewriter, rules: Rules) -> None:
+    `kernels[v]` holds the options of the node `free[v]`, each as all of its ports.
+    """
+
+    def __init__(self, rewriter: Rewriter, strategy: Strategy) -> None:
         self._graph = graph = rewriter.graph
-        self._strategy = Strategy.WRAP_AND_CANCEL if rules == "mindspore" else Strategy.ON_MISMATCH
+        self._strategy = strategy
         self._wraps_kernels = self._strategy == Strategy.WRAP_AND_CANCEL
         self.is_dynamic = False
         self._running = run_time_nodes(graph)
         running = list(graph.current(sorted(self._running)))
-        options = _worth_trying(running, [legal_kernels(rewriter, n) for n in running], graph)
+        options = _pruned(running, [legal_kernels(rewriter, n) for n in running], graph)
         self.free = [node for node, each in zip(running, options, strict=True) if len(each) > 1]
         self.kernels = [each for each in options if len(each) > 1]
         self._variables = {node.id: variable for variable, node in enumerate(self.free)}
@@ -47,7 +49,7 @@ class Pricing:
             for index, source in data_inputs(node):
                 if (origin := real_source(graph, source)).node in self._running:
                     readers[origin].append(((node.owner, source), self._forms(node.id, index)))
-            if self._wraps_kernels and node.id in self._running and _is_loose_end(graph, node):
+            if self._wraps_kernels and node.id in self._running and _has_unused_output(graph, node):
                 plain = node.outputs[0].with_device(None)
                 readers[real_source(graph, node.out())].append((node.id, [(plain, None)]))
             if is_conversion(node) and node.id in self._running and node.inputs and node.outputs:
@@ -118,10 +120,10 @@ def legal_kernels(rewriter: Rewriter, node: Node) -> list[Ports]:
     return list(dict.fromkeys([node.ports, *(kernel.ports for kernel in others)]))
 
 
-def _worth_trying(nodes: list[Node], options: list[list[Ports]], graph: Graph) -> list[list[Ports]]:
-    """Leave out a packed format that no op is bound to, as the default one is never dearer.
+def _pruned(nodes: list[Node], options: list[list[Ports]], graph: Graph) -> list[list[Ports]]:
+    """Prune the packed formats that no op requires: the default format never costs more.
 
-    A format is called for where an op has it now, has no plain kernel, or mixes it with another.
+    A format is required where an op has it now, has no plain kernel, or mixes it with another.
     """
     running, wanted = {node.id for node in nodes}, set[str]()
     packed_by_node = []
@@ -140,8 +142,8 @@ def _worth_trying(nodes: list[Node], options: list[list[Ports]], graph: Graph) -
     ]
 
 
-def _is_loose_end(graph: Graph, node: Node) -> bool:
-    """A wrapped kernel hands back its only output in the default format, read or not."""
+def _has_unused_output(graph: Graph, node: Node) -> bool:
+    """Whether nothing reads a kernel's only output. Wrapping converts it all the same."""
     if len(node.outputs) != 1 or not (is_kernel(node) or hands_on(node)):
         return False
     return all(is_ordering_input(graph[use.node], use.index) for use in graph.uses(node.out()))
