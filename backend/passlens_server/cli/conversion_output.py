@@ -129,7 +129,7 @@ def _print_rows(rows: Sequence[Sequence[str]], limit: int | None) -> None:
 
 
 def _print_sentence(label: str, text: str) -> None:
-    """In a pipe no line is wrapped."""
+    """Print a sentence, wrapped for a terminal but not for a pipe."""
     width = min(shutil.get_terminal_size().columns, _MAX_WIDTH) if sys.stdout.isatty() else 10**6
     wrapper = textwrap.TextWrapper(
         width, f"    {label} ", " " * 12, break_long_words=False, break_on_hyphens=False

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from passlens.conversions.strategy import Strategy
 from passlens.engine.pass_roles import has_role, passes_with_role, strategy_of
-from passlens.engine.pass_specs import pass_names, spec_name, split_specs
+from passlens.engine.pass_specs import spec_name, split_specs
 from passlens.engine.roles import Role
 from passlens.errors import UsageError
 
@@ -43,7 +43,3 @@ def with_optimizer(specs: Sequence[str]) -> list[str]:
         raise UsageError(message, field="optimize")
     rules = "{rules=mindspore}" if strategy_of(specs) is Strategy.WRAP_AND_CANCEL else ""
     return [*specs[: places[-1]], f"optimize-formats{rules}", *specs[places[-1] :]]
-
-
-def has(specs: Iterable[str], name: str) -> bool:
-    return name in pass_names(specs)

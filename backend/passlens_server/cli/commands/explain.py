@@ -21,6 +21,7 @@ from passlens.engine.run import Run
 from passlens.errors import UsageError
 from passlens.explaining import Origin, explain_graph
 from passlens.io import load
+from passlens.io.files import write_file
 from passlens.io.reading import collector_paused
 from passlens.ir import Graph
 from passlens.options import RunOptions
@@ -80,7 +81,7 @@ def explain(
         else:
             explanation = _as_it_is(graph, dump, options, times)
     if csv:
-        _write(csv, to_csv(explanation))
+        write_file(csv, to_csv(explanation))
     if as_json:
         print_json(msgspec.to_builtins(explanation) | {"what_if": comparison})
     else:
@@ -105,7 +106,7 @@ def _replayed(file: Path, lineage: str | None, scratch: Path) -> Run | None:
 
 
 def _asks_for_run(options: RunOptions, graph: Graph) -> bool:
-    """For a compiled graph, --target alone says what it was compiled for."""
+    """Whether the options ask for a run. For a compiled graph, --target alone names its chip."""
     given = {key for key, value in options.items() if value or value == ""}
     return bool(given - {"target"}) or (bool(given) and not is_compiled(graph))
 
@@ -115,7 +116,7 @@ def _is_what_if(options: RunOptions) -> bool:
 
 
 def _replanning(options: RunOptions, graph: Graph) -> RunOptions:
-    """A bare --pipeline or --passes means what it means to `run`."""
+    """Add --reset for a compiled graph, unless a bare --pipeline or --passes is given."""
     is_literal = "passes" in options or (options.get("pipeline") and not _is_what_if(options))
     return options | {"reset": True} if not is_literal and is_compiled(graph) else options
 
@@ -148,13 +149,6 @@ def _as_it_is(
         complain("note", f"no kernel of this graph has been chosen; {hint}")
     origin = Origin.of(dump.trace) if dump else None
     return explain_graph(graph, origin, target=load_target(defaults.target), profile=profile)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _check_budget(explanation: Explanation, budget: int) -> None:

@@ -110,8 +110,8 @@ class FormatDemand:
         entry = table_entry(kernels.target, request)
         if entry.pattern != "fixed" or self._is_pretended(node):
             return False
-        offered = candidates(kernels.target, request, kernels.dtypes(node))
-        return entry.heavy or all(any(map(needs_transdata, each.ports)) for each in offered)
+        legal = candidates(kernels.target, request, kernels.dtypes(node))
+        return entry.heavy or all(any(map(needs_transdata, each.ports)) for each in legal)
 
     def met_by(self, node: Node) -> Ports | None:
         kernels = self.kernels
@@ -181,9 +181,9 @@ class DtypeDemand:
             return tuple(map(self._narrowed, node.ports)) if is_plain else None
         rows = sorted(self._rows(node, self.wide, self.name), key=lambda row: -row.count(self.name))
         layouts = tuple(map(Layout.of, node.ports))
-        offered = candidates(kernels.target, kernels.request(node), rows[0], layouts[-1:])
-        alike = [each for each in offered if tuple(map(Layout.of, each.ports)) == layouts]
-        return (alike or offered)[0].ports if offered else None
+        legal = candidates(kernels.target, kernels.request(node), rows[0], layouts[-1:])
+        alike = [each for each in legal if tuple(map(Layout.of, each.ports)) == layouts]
+        return (alike or legal)[0].ports if legal else None
 
     def _narrowed(self, port: Port) -> Port:
         return port.with_device_dtype(self.name) if port.physical.dtype == self.wide else port

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passlens.analysis.explain.report import ProfileJoin, Timing
-from passlens.errors import ReadError
+from passlens.errors import ReadError, reading_file
 from passlens.io.source import decode_text
 from passlens.ir import Graph
 
@@ -50,21 +50,16 @@ class _Row(NamedTuple):
 
 
 def read_profile(path: Path, name: str | None = None) -> Profile:
-    """An `op_summary` or `kernel_details` file. `name` is what errors call it."""
-    try:
+    """Read an `op_summary` or `kernel_details` file. `name` is what errors call it."""
+    with reading_file(name or path.name):
         data = path.read_bytes()
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise ReadError("this is a workbook or an archive; save the table as CSV")
         return _parse(decode_text(data))
-    except OSError as error:
-        raise ReadError(f"cannot read it: {error.strerror}", file=name or path.name) from None
-    except ReadError as error:
-        error.file = name or path.name
-        raise
 
 
 def join(profile: Profile, graph: Graph, conversions: Set[str]) -> ProfileJoin:
-    """By a node's name, or else by its name within its scope, or one that was fused into it."""
+    """Match timings to nodes: by name, by name within a scope, or by a name fused into a node."""
     names = {other: node.name for node in graph for other in node.original_names}
     names |= {f"{node.scope}/{node.name}": node.name for node in graph if node.scope}
     times: defaultdict[str, float] = defaultdict(float)
@@ -154,7 +149,7 @@ def _cell(cells: list[str], index: int | None) -> str:
 
 
 def _decimal_mark(rows: list[_Row], delimiter: str) -> str:
-    """Decided by the whole column, since 1,234 alone may be either."""
+    """Find the decimal mark from the whole column, since 1,234 alone may be either."""
     shown: dict[str, _Row] = {}
     doubtful: dict[str, _Row] = {}
     for row in rows:
