@@ -75,6 +75,10 @@ def _parts(recording: Recording) -> Iterator[tuple[str, object]]:
         yield f"steps-{page}", list(map(Raw, lines))
         records = [decode(line, StepRecord) for line in lines]
         digest.take(records)
+        if summary.error and records[-1].failed:
+            summary = replace(
+                summary, error=replace(summary.error, message=records[-1].reason.text)
+            )
         if (step := records[-1].index) - checkpoints[-1] >= digest.checkpoint_gap:
             checkpoints.append(step)
             nodes = [digest.nodes[node_id] for node_id in sorted(digest.nodes)]
@@ -93,7 +97,7 @@ def _parts(recording: Recording) -> Iterator[tuple[str, object]]:
 
 
 class _Digest:
-    """All that a server would work out on request, gathered in one reading of the steps."""
+    """What a server would compute on request, gathered in one pass over the steps."""
 
     def __init__(self, first: Snapshot, first_steps: list[int]) -> None:
         graph = first.to_graph()

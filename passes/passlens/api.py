@@ -6,11 +6,11 @@ from os import PathLike
 from typing import Unpack
 
 from passlens.analysis.numerics import NumericCheck
-from passlens.engine.course import Turn
 from passlens.engine.pass_roles import has_role, passes_with_role
 from passlens.engine.pass_specs import build_pass, pass_names
 from passlens.engine.roles import Role
 from passlens.engine.run import Observer, Run
+from passlens.engine.schedule import Phase
 from passlens.engine.settings import Settings
 from passlens.engine.verifier import Verifier
 from passlens.io import load
@@ -59,12 +59,12 @@ def _lacks_shape(node: Node) -> bool:
     return node.constant is None and any(port.shape is None for port in node.outputs)
 
 
-def _turns(settings: Settings) -> list[Turn]:
+def _turns(settings: Settings) -> list[Phase]:
     """The settings that apply from each step on: first those of the runs it was forked from."""
-    turns: list[Turn] = []
+    turns: list[Phase] = []
     current: Settings | None = settings
     while current:
         fork, passes = current.fork, [build_pass(spec) for spec in current.passes]
-        turns.append(Turn(fork.step if fork else 0, passes, load_target(current.target), current))
+        turns.append(Phase(fork.step if fork else 0, passes, load_target(current.target), current))
         current = fork.settings if fork else None
     return turns[::-1]

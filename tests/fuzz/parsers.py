@@ -16,7 +16,7 @@ from passlens.io.archives import unpack
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
-from passlens.io.source import decode_text
+from passlens.io.text import decode_text
 from passlens.io.traces.trace_file import Recording, write_trace
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge

@@ -5,6 +5,12 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
+from passlens.engine.failure_reasons import (
+    bad_port_map,
+    endless_repass,
+    nested_too_deep,
+    never_resumed,
+)
 from passlens.engine.passes import Pass
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.engine.step import Step
@@ -16,7 +22,7 @@ MAX_ROUNDS = 10_000
 MAX_IMMEDIATE_REPASSES = 1_000
 MAX_DEPTH = 20
 """Of nested graphs, the root included."""
-CROWDED_INPUTS = 1_000
+MAX_EAGER_INPUTS = 1_000
 """A node with more inputs waits until the queue is empty."""
 
 
@@ -27,7 +33,7 @@ class NodePass(Pass):
     def visit(self, node: Node, driver: "Driver") -> Iterator[Step]: ...
 
     def on_leak(self, driver: "Driver") -> None:
-        """The work ran out with nodes still suspended: resume some, or the run fails."""
+        """Called when only suspended nodes are left. Resume some, or the run fails."""
         return
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
@@ -99,18 +105,17 @@ class Driver:
     def run(self) -> Iterator[Step]:
         members = self.graph.members(self._owner)
         self._enqueue(node.id for node in members if not self._waits_for(node))
-        crowded = [node.id for node in members if len(node.inputs) > CROWDED_INPUTS]
+        wide = [node.id for node in members if len(node.inputs) > MAX_EAGER_INPUTS]
         for _ in range(MAX_ROUNDS):
             while self._queue:
                 if (node_id := self._queue.popleft()) in self.graph:
                     yield from self._process(self.graph[node_id])
-            self._enqueue(node.id for node in self.graph.current(crowded) if self._is_due(node))
+            self._enqueue(node.id for node in self.graph.current(wide) if self._is_ready(node))
             self._enqueue(self._deferred)
             self._deferred = {}
-            if not (self._queue or self._recover_leaks() or self._recover_strays(members)):
+            if not (self._queue or self._resume_suspended() or self._queue_unreached(members)):
                 return
-        text = f"Nodes still asked to be visited again after {MAX_ROUNDS:,} rounds."
-        raise PassError(self.rewriter.visiting, "endless-repass", text)
+        raise PassError(self.rewriter.visiting, endless_repass(limit=MAX_ROUNDS))
 
     def _process(self, node: Node) -> Iterator[Step]:
         self._deferred.pop(node.id, None)
@@ -121,11 +126,11 @@ class Driver:
         if node.subgraphs and node.id in self.graph:
             yield from self._descend(self.graph[node.id])
         if self._repass or self._immediate or self._resumed:
-            self._settle_requests()
+            self._apply_requests()
         if self.rewriter.step_count != steps_before and node.id in self.graph:
             successors = self._successors(self.graph[node.id]) | successors
         for successor in self.graph.current(successors):
-            if len(successor.inputs) <= CROWDED_INPUTS and self._is_due(successor):
+            if len(successor.inputs) <= MAX_EAGER_INPUTS and self._is_ready(successor):
                 self._enqueue([successor.id])
 
     def _descend(self, node: Node) -> Iterator[Step]:
@@ -134,8 +139,7 @@ class Driver:
         if not (owners := [slot for slot in slots if self.graph.members(slot)]):
             return
         if self._depth >= MAX_DEPTH:
-            text = f"Graphs nest more than {MAX_DEPTH} deep at {node.name}."
-            raise PassError(node, "nested-too-deep", text)
+            raise PassError(node, nested_too_deep(node=node.name, limit=MAX_DEPTH))
         for owner in owners:
             yield from Driver(self.rewriter, self._passes, owner, self._depth + 1).run()
         self.after_subgraphs = True
@@ -149,51 +153,53 @@ class Driver:
             self.rewriter.pass_name = each.name
             self.rewriter.visiting = node = self.graph[node_id]
             for step in each.visit(node, self):
-                # A pass stands behind the nodes it adds; they must not hold up their readers.
+                # Mark new nodes as seen, so that their consumers can be scheduled.
                 self._seen.update(edit.node.id for edit in step.edits if edit.before is None)
                 yield step
 
-    def _settle_requests(self) -> None:
+    def _apply_requests(self) -> None:
         for node in self.graph.current(dict.fromkeys(reversed(self._immediate))):
             if node.id in self._processed:
                 self._repass_counts[node.id] += 1
                 if self._repass_counts[node.id] > MAX_IMMEDIATE_REPASSES + len(node.inputs):
-                    text = f"{node.name} never settled in {MAX_IMMEDIATE_REPASSES:,} visits."
-                    raise PassError(node, "endless-repass", text)
+                    raise PassError(
+                        node, endless_repass(limit=MAX_IMMEDIATE_REPASSES, node=node.name)
+                    )
                 self._queue.appendleft(node.id)
         for node in self.graph.current(self._resumed):
             if node.id in self.suspended:
                 del self.suspended[node.id]
-                if node.id in self._seen or self._is_due(node):
+                if node.id in self._seen or self._is_ready(node):
                     self._enqueue([node.id])
         for node in self.graph.current(self._repass):
-            if node.owner == self._owner and (node.id in self._seen or self._is_due(node)):
+            if node.owner == self._owner and (node.id in self._seen or self._is_ready(node)):
                 self._deferred[node.id] = None
         self._repass, self._immediate, self._resumed = [], [], []
 
-    def _recover_leaks(self) -> bool:
+    def _resume_suspended(self) -> bool:
         stuck = next(self.graph.current(self.suspended), None)
         if stuck is None:
             return False
         for each in self._passes:
             each.on_leak(self)
-        self._settle_requests()
+        self._apply_requests()
         if not self._queue:
-            text = f"{stuck.name} was suspended, and no pass resumed it."
-            raise PassError(stuck, "never-resumed", text)
+            raise PassError(stuck, never_resumed(node=stuck.name))
         return True
 
-    def _recover_strays(self, members: list[Node]) -> bool:
+    def _queue_unreached(self, members: list[Node]) -> bool:
         """Queue the nodes whose last edge from an unvisited node was cut; report any cycle."""
         self._blockers.clear()
-        strays = list(self.graph.current(each.id for each in members if each.id not in self._seen))
-        self._enqueue(node.id for node in strays if self._is_due(node))
-        if strays and not self._queue:
+        unreached = list(
+            self.graph.current(each.id for each in members if each.id not in self._seen)
+        )
+        self._enqueue(node.id for node in unreached if self._is_ready(node))
+        if unreached and not self._queue:
             message = (
-                f"{strays[0].name} was not visited, as it is on or behind a cycle with no "
-                f"NextIteration; this holds for {len(strays):,} nodes in all."
+                f"{unreached[0].name} was not visited, as it is on or behind a cycle with no "
+                f"NextIteration; this holds for {len(unreached):,} nodes in all."
             )
-            self.rewriter.warn(strays[0], "not-visited", message)
+            self.rewriter.warn(unreached[0], "not-visited", message)
         return bool(self._queue)
 
     def _enqueue(self, node_ids: Iterable[int]) -> None:
@@ -224,7 +230,7 @@ class Driver:
         others = self.graph.current(earlier)
         return [each.id for each in others if each.owner == self._owner and each is not node]
 
-    def _is_due(self, node: Node) -> bool:
+    def _is_ready(self, node: Node) -> bool:
         """Whether an unseen node may be queued. Seen means queued, not yet processed."""
         if node.id in self._seen or node.id in self.suspended:
             return False
@@ -253,14 +259,17 @@ def isolate(rewriter: Rewriter, node: Node, port_map: Sequence[int] = (0,)) -> N
     """
     node = rewriter.graph[node.id]
     if len(port_map) > len(node.outputs) or max(port_map, default=-1) >= len(node.inputs):
-        text = f"{node.name} does not have the ports that the map {list(port_map)} names."
-        raise PassError(node, "bad-port-map", text)
+        raise PassError(node, bad_port_map(node=node.name, port_map=list(port_map)))
     sources = [node.inputs[index].source if index >= 0 else None for index in port_map]
     sources += [None] * (len(node.outputs) - len(sources))
-    heirs: dict[Ref | None, Ref | None] = {node.out(i): heir for i, heir in enumerate(sources)}
+    new_sources: dict[Ref | None, Ref | None] = {
+        node.out(i): source for i, source in enumerate(sources)
+    }
     earlier = predecessors(node)
     for reader in rewriter.graph.consumers(node):
-        inputs = [Input(heirs.get(edge.source, edge.source), edge.port) for edge in reader.inputs]
+        inputs = [
+            Input(new_sources.get(edge.source, edge.source), edge.port) for edge in reader.inputs
+        ]
         producers = {edge.source.node for edge in inputs if edge.source}
         rewriter.update(reader, inputs=inputs)
         rewriter.order_after(reader, [other for other in earlier if other not in producers])

@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 from types import FrameType
 
+from passlens.engine.failure_reasons import pass_error
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.errors import PassLensError
 from passlens.ir import Node
@@ -15,9 +16,10 @@ def as_pass_error(error: BaseException, node: Node | None) -> PassError:
     if isinstance(error, PassError):
         return error
     if isinstance(error, PassLensError):
-        return PassError(node, "pass-error", str(error))
-    text = f"{type(error).__name__}: {error}"
-    return PassError(node, "pass-error", text, traceback=f"{_stack_text(error)}\n{text}")
+        return PassError(node, pass_error(message=str(error)))
+    exception, message = type(error).__name__, str(error)
+    stack = f"{_stack_text(error)}\n{exception}: {message}"
+    return PassError(node, pass_error(exception=exception, message=message, traceback=stack))
 
 
 def blamed_frame(error: BaseException) -> tuple[FrameType, int]:

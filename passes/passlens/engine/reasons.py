@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, NamedTuple, ParamSpec
 
 from passlens.engine.step import Reason
 
@@ -10,15 +10,35 @@ P = ParamSpec("P")
 
 VALUES = "values"
 """The only fact that may hold a constant's elements. Its sentence must also read well with None."""
+EVIDENCE = "evidence"
+"""A fact that any reason may have besides its own. It is `inferred` for the steps of a dump."""
+CLAIM = "claim"
+"""Likewise: the sentence that a step had before a check made it the failed one."""
 
-_SENTENCES: dict[str, Callable[..., str]] = {}
+WITHHELD = "The text is left out of this file, as it may quote the model's weights."
 
 
-def reason(code: str) -> Callable[[Callable[P, str]], Callable[P, Reason]]:
-    """Declare the sentence of `code`. The function's keyword-only parameters are its JSON facts."""
+class _Sentence(NamedTuple):
+    make: Callable[..., str]
+    private: tuple[str, ...]
+
+
+_SENTENCES: dict[str, _Sentence] = {}
+
+
+def reason(
+    code: str, *, private: tuple[str, ...] = (VALUES,)
+) -> Callable[[Callable[P, str]], Callable[P, Reason]]:
+    """Declare the sentence of `code`. The function's keyword-only parameters are its JSON facts.
+
+    An export without weights sets the `private` facts to None, and makes the sentence again.
+    """
 
     def declare(sentence: Callable[P, str]) -> Callable[P, Reason]:
-        if _SENTENCES.setdefault(code, sentence) is not sentence:
+        # A plug-in may be loaded twice, and an export cannot know what its facts hold.
+        is_built_in = sentence.__module__.startswith("passlens.")
+        declared = _Sentence(sentence, private)
+        if is_built_in and _SENTENCES.setdefault(code, declared) != declared:
             raise ValueError(f"the reason code '{code}' already has a sentence")
 
         @wraps(sentence)
@@ -32,7 +52,25 @@ def reason(code: str) -> Callable[[Callable[P, str]], Callable[P, Reason]]:
 
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
+    own = {key: value for key, value in facts.items() if key not in (EVIDENCE, CLAIM)}
     try:
-        return _SENTENCES[code](**facts)
-    except (KeyError, TypeError):
+        return _SENTENCES[code].make(**own)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return None
+
+
+def without_values(stored: Reason) -> Reason:
+    """The reason with no element of a constant in its sentence or its facts.
+
+    One that cannot be made again word for word, as a plug-in's or an older release's, keeps only
+    its code: nothing says which part of it is a value.
+    """
+    code, marks = stored.code, {}
+    if stored.facts.get(EVIDENCE) == "inferred":
+        marks[EVIDENCE] = "inferred"
+    if sentence_of(code, stored.facts) == stored.text:
+        facts = {key: value for key, value in stored.facts.items() if key not in (EVIDENCE, CLAIM)}
+        facts |= {key: None for key in _SENTENCES[code].private if key in facts}
+        if text := sentence_of(code, facts):
+            return Reason(code, text, facts | marks)
+    return Reason(code, f"{code}: {WITHHELD}", marks)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
+from passlens.engine.failure_reasons import broken_graph, endless_rewrite
 from passlens.engine.records import storable
 from passlens.engine.settings import Settings
 from passlens.engine.step import Decline, Edit, Exactness, Reason, Step
@@ -31,9 +32,9 @@ class PassError(PassLensError):
 
 
 class Rewriter:
-    """Edits take effect at once, and `commit` seals those since the last one into a step.
+    """Edits take effect at once, and `commit` groups those since the last one into a step.
 
-    Nodes are immutable, so one in hand may be out of date: every method acts on the node's
+    Nodes are immutable, so one that you hold may be out of date: every method acts on the node's
     current version, and `graph[node.id]` fetches it.
     """
 
@@ -43,7 +44,7 @@ class Rewriter:
         self.settings = settings
         self.pass_name = ""
         self.checks_types = False
-        """On for users' passes, whose slips would otherwise show only when a step is stored."""
+        """On for users' passes, whose mistakes would otherwise show only when a step is stored."""
         self.visiting: Node | None = None
         """The node to blame if the pass throws."""
         self.warnings: list[Notice] = []
@@ -53,7 +54,7 @@ class Rewriter:
         self.rules: dict[CodeType, str] = {}
         self.step_count = 0
         self.unrecorded: list[Step] = []
-        """Steps that are committed, and that the run has not been handed yet."""
+        """Steps that are committed, and that the run has not recorded yet."""
         self._states: dict[type, Any] = {}
         self._originals: dict[int, Node | None] = {}
         self._related: dict[int, tuple[int, ...]] = {}
@@ -162,10 +163,10 @@ class Rewriter:
 
     def remove(self, node: Node, replaced_by: Iterable[Node] = ()) -> None:
         """Remove a node and its subgraphs. Nothing may read it by the end of the step."""
-        doomed = [self.graph[node.id]]
-        for each in doomed:
+        removed = [self.graph[node.id]]
+        for each in removed:
             for index in range(len(each.subgraphs)):
-                doomed += self.graph.members(Ref(each.id, index))
+                removed += self.graph.members(Ref(each.id, index))
             self._swap(each.id, None)
         self._related[node.id] = tuple([other.id for other in replaced_by])
 
@@ -176,7 +177,7 @@ class Rewriter:
             self.redirect(old.out(index), new.out(index))
         if old.after:
             self.order_after(new, old.after)
-        self._hand_over_followers(old, [new.id])
+        self._move_followers(old, [new.id])
         self.remove(old, [new])
 
     def bypass(self, node: Node, sources: Sequence[Ref | None] | None = None) -> None:
@@ -194,7 +195,7 @@ class Rewriter:
         for index, source in enumerate(sources):
             if source is not None:
                 self.redirect(node.out(index), source)
-        self._hand_over_followers(node, predecessors(node))
+        self._move_followers(node, predecessors(node))
         self.remove(node, [graph[source.node] for source in sources if source is not None])
 
     def commit(
@@ -207,7 +208,7 @@ class Rewriter:
         exactness: Exactness = "exact",
         **facts: Any,
     ) -> Step:
-        """Seal the pending edits into a step about `node`. The calling function is its rule."""
+        """Make a step of the pending edits, about `node`. The calling function is its rule."""
         graph, edits, reason = self.graph, [], self._reason(code, text, facts)
         if self.checks_types and exactness not in get_args(Exactness):
             raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
@@ -257,7 +258,7 @@ class Rewriter:
         return bool(originals) and any(nodes.get(key) != was for key, was in originals.items())
 
     def rollback(self) -> None:
-        """Take back the edits since the last commit."""
+        """Undo the edits since the last commit."""
         for node_id, before in reversed(self._originals.items()):
             self.graph._swap(self.graph._nodes.get(node_id), before)
         self._originals, self._related = {}, {}
@@ -274,12 +275,11 @@ class Rewriter:
         old = self.graph._nodes.get(node_id)
         self._edits_left -= 1
         if self._edits_left < 0:
-            text = f"The step made {self._edit_limit:,} edits and never finished."
-            raise PassError(old or new, "endless-rewrite", text)
+            raise PassError(old or new, endless_rewrite(limit=self._edit_limit))
         if new is not None and self.checks_types:
             new = storable(new)
         if new is not None and self.graph._ids.get(new.name, node_id) != node_id:
-            raise PassError(new, "broken-graph", f"Another node is already named {new.name}.")
+            raise PassError(new, broken_graph(problem="name-taken", node=new.name))
         self.graph._swap(old, new)
         self._originals.setdefault(node_id, old)
 
@@ -291,10 +291,10 @@ class Rewriter:
     def _reading(self, source: Ref | None) -> Input:
         return Input(source, Port() if source is None else self.graph.port(source))
 
-    def _hand_over_followers(self, node: Node, heirs: list[int]) -> None:
+    def _move_followers(self, node: Node, replacements: list[int]) -> None:
         for follower in self.graph.followers(node):
             self.update(follower, after=[other for other in follower.after if other != node.id])
-            self.order_after(follower, [heir for heir in heirs if heir != node.id])
+            self.order_after(follower, [key for key in replacements if key != node.id])
 
     def _check_edges(self, before: Node | None, after: Node | None) -> None:
         """Refuse a step that leaves an edge dangling, as no later step could be trusted."""
@@ -304,18 +304,19 @@ class Rewriter:
             lost = (graph.uses(before.out(index)) for index in range(kept, len(before.outputs)))
             readers = [graph[use.node] for uses in lost for use in uses]
             if readers := readers or ([] if after else graph.followers(before)):
-                text = f"{before.name} was removed, but {readers[0].name} still depends on it."
-                raise PassError(before, "broken-graph", text)
+                reason = broken_graph(
+                    problem="still-read", node=before.name, reader=readers[0].name
+                )
+                raise PassError(before, reason)
         if after is not None and (before is None or before.inputs is not after.inputs):
             for index in replaced_positions(before.inputs if before else (), after.inputs):
                 if index < len(after.inputs) and (source := after.inputs[index].source):
                     producer = graph._nodes.get(source.node)
                     if producer is None or not 0 <= source.index < len(producer.outputs):
-                        text = f"{after.name} reads an output that does not exist."
-                        raise PassError(after, "broken-graph", text)
+                        reason = broken_graph(problem="no-such-output", node=after.name)
+                        raise PassError(after, reason)
         if after is not None and after.after and not all(key in graph for key in after.after):
-            text = f"{after.name} runs after a node that does not exist."
-            raise PassError(after, "broken-graph", text)
+            raise PassError(after, broken_graph(problem="no-such-predecessor", node=after.name))
 
     def _calling_rule(self) -> tuple[str, int]:
         frame = sys._getframe(2)

@@ -7,10 +7,12 @@ from types import CodeType
 
 from msgspec.structs import replace
 
-from passlens.engine.course import Course, Turn
+from passlens.engine.failure_reasons import endless_rewrite, unyielded_step
 from passlens.engine.failures import as_pass_error, blamed_frame
 from passlens.engine.passes import Pass
+from passlens.engine.reasons import CLAIM
 from passlens.engine.rewriter import PassError, Rewriter
+from passlens.engine.schedule import Phase, Schedule
 from passlens.engine.settings import Settings, ineffective_overrides
 from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
@@ -37,7 +39,7 @@ class Run:
         target: Target,
         settings: Settings,
         observers: Iterable[Observer] = (),
-        turns: Sequence[Turn] = (),
+        turns: Sequence[Phase] = (),
     ) -> None:
         self.graph = graph.copy()
         self._rewriter = rewriter = Rewriter(self.graph, target, settings)
@@ -48,7 +50,7 @@ class Run:
         self.trace.declines = rewriter.declines
         self._observers = list(observers)
         self._known_rules = 0
-        self._course = Course(rewriter, passes, turns)
+        self._schedule = Schedule(rewriter, passes, turns)
         self._steps = self._run()
 
     def __iter__(self) -> Iterator[Step]:
@@ -66,7 +68,7 @@ class Run:
     def _run(self) -> Iterator[Step]:
         summary, graph = self.trace.summary, self.graph
         summary.status = "running"
-        for each in self._course:
+        for each in self._schedule:
             entry = PassEntry(each.title, summary.steps + 1, 0, *_counts(graph))
             summary.passes.append(entry)
             for step in self._steps_of(each):
@@ -103,11 +105,11 @@ class Run:
                 step = self._observed(step)
                 rewriter.unrecorded.clear()
                 yield step
-                if step.failed or not self._course.follow(step.index):
+                if step.failed or not self._schedule.continues_after(step.index):
                     return
                 if count > limit:
-                    text = f"{each.title} made {limit:,} steps and never finished."
-                    raise PassError(rewriter.visiting, "endless-rewrite", text)
+                    reason = endless_rewrite(limit=limit, pass_name=each.title)
+                    raise PassError(rewriter.visiting, reason)
             if rewriter.has_edits or rewriter.unrecorded:
                 raise _unyielded(rewriter)
             rewriter.rollback()
@@ -119,7 +121,7 @@ class Run:
             for observer in self._observers:
                 observer(step, self._rewriter)
         except PassError as error:
-            reason = replace(error.reason, facts={**error.reason.facts, "claim": step.reason.text})
+            reason = replace(error.reason, facts={**error.reason.facts, CLAIM: step.reason.text})
             node = error.node.name if error.node else step.node
             return replace(step, reason=reason, node=node, failed=True)
         return step
@@ -163,8 +165,7 @@ def _counts(graph: Graph) -> tuple[int, int, int]:
 
 
 def _unyielded(rewriter: Rewriter) -> PassError:
-    text = "The pass made edits that it did not yield: write `yield rewriter.commit(...)`."
-    return PassError(rewriter.visiting, "unyielded-step", text)
+    return PassError(rewriter.visiting, unyielded_step())
 
 
 def _source_of(code: CodeType) -> RuleSource:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 
+from passlens.engine.failure_reasons import broken_graph
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.engine.step import Edit, Step
 from passlens.ir import Graph, Node, Port, Ref
@@ -24,7 +25,8 @@ class Verifier:
 
     def __call__(self, step: Step, rewriter: Rewriter) -> None:
         for node, message in self._faults(step, rewriter.graph):
-            raise PassError(node, "broken-graph", f"The step breaks {node.name}: {message}.")
+            reason = broken_graph(problem="failed-verification", node=node.name, fault=message)
+            raise PassError(node, reason)
 
     def _faults(self, step: Step, graph: Graph) -> Iterator[Fault]:
         touched = [edit.after for edit in step.edits if edit.after]
@@ -44,16 +46,16 @@ def _edge_faults(graph: Graph, edit: Edit) -> Iterator[str]:
         if edge.source is None and was is not None:
             yield f"input {index} is no longer connected"
         elif edge.source is not None and edge.source != was:
-            yield from _misfit(graph, index, edge.source, edge.port)
+            yield from _size_mismatch(graph, index, edge.source, edge.port)
 
 
-def _misfit(graph: Graph, index: int, source: Ref, want: Port) -> Iterator[str]:
-    """No conversion can mend an edge whose ends count different numbers of elements."""
+def _size_mismatch(graph: Graph, index: int, source: Ref, want: Port) -> Iterator[str]:
+    """No conversion can fix an edge whose ends count different numbers of elements."""
     have = graph.port(source)
     counts = element_count(have.shape), element_count(want.shape)
     if have.is_tensor and want.is_tensor and None not in counts and counts[0] != counts[1]:
-        giver = f"{graph[source.node].name} gives {shape_text(have.shape)}"
-        yield f"input {index} reads {shape_text(want.shape)}, but {giver}"
+        given = f"{graph[source.node].name} gives {shape_text(have.shape)}"
+        yield f"input {index} reads {shape_text(want.shape)}, but {given}"
 
 
 def _closes_cycle(graph: Graph, node: Node, ranks: dict[int, int]) -> Node | None:

@@ -1,4 +1,4 @@
-"""Archives and compressed files, told by their content and unpacked as a stream.
+"""Archives and compressed files, recognized by their content and unpacked as a stream.
 
 A member's name is only ever a label: its bytes go to a numbered file, and links are left out,
 so nothing in an archive can make us read or write anywhere else.
@@ -8,6 +8,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import stat
 import tarfile
@@ -20,6 +21,7 @@ from typing import IO, Any, NamedTuple
 
 from passlens import limits
 from passlens.errors import ReadError
+from passlens.io.text import is_undecoded, readable_name
 
 _CHUNK = 1 << 16
 _BLOCK = 4096
@@ -37,6 +39,8 @@ class Member(NamedTuple):
     name: str
     """Relative, with forward slashes."""
     path: Path
+    is_name_guessed: bool
+    """Whether the name was not UTF-8."""
 
 
 class CutShort(ReadError):
@@ -54,13 +58,13 @@ def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
     name = name or path.name
     folder, budget = Path(tempfile.mkdtemp(dir=into)), _Budget()
     try:
-        for number, (label, stream) in enumerate(_entries(path, name, budget)):
-            if not is_litter(label := relative_name(label)):
+        for number, (stored, stream) in enumerate(_entries(path, name, budget)):
+            if not is_litter(label := relative_name(stored)):
                 budget.spend(_BLOCK)
                 with (target := folder / str(number)).open("wb") as file:
                     while chunk := stream.read(_CHUNK):
                         file.write(chunk)
-                yield Member(label, target)
+                yield Member(label, target, is_undecoded(stored))
     except ReadError as error:
         error.file = error.file or name
         raise
@@ -77,8 +81,7 @@ def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
 
 def relative_name(name: str) -> str:
     """A member's or an upload's name with forward slashes; refused if it leads out of its root."""
-    # Bytes that are not UTF-8 arrive as lone surrogates, which JSON cannot hold.
-    name = name.encode(errors="replace").decode().replace("\\", "/")
+    name = readable_name(name).replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if ".." in parts or re.match(r"/|[A-Za-z]:/", name):
         raise ReadError(f"the member '{name}' names a path outside the archive")
@@ -149,7 +152,13 @@ def _zip_entries(path: Path, budget: _Budget) -> _Entries:
             if entry.flag_bits & 1:
                 raise ReadError("the archive is encrypted; pack it again without a password")
             with archive.open(entry) as stream:
-                yield entry.filename, _Metered(stream, budget)
+                yield _zip_name(entry), _Metered(stream, budget)
+
+
+def _zip_name(entry: zipfile.ZipInfo) -> str:
+    """Without the UTF-8 flag, a name is in its packer's encoding; zipfile takes that for CP437."""
+    is_utf8 = entry.flag_bits & 0x800
+    return entry.filename if is_utf8 else os.fsdecode(entry.filename.encode("cp437"))
 
 
 def _tar_entries(stream: Any, budget: _Budget) -> _Entries:

@@ -114,7 +114,9 @@ def _read_file(source: Source) -> Graph:
             if pattern.search(source.head):
                 raise ReadError(f"{kind} is not read; open the .ir files of the same run")
         if reader:
-            return checked(reader.read(source))
+            graph = checked(reader.read(source))
+            graph.warnings += source.warnings
+            return graph
         known = ", ".join(reader.FORMAT for reader in _READERS)
         raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")
 

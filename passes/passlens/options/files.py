@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from passlens.errors import reading_file
-from passlens.io.source import decode_text
+from passlens.io.text import decode_text
 from passlens.targets import Target, register_target, target_names
 from passlens.targets.loader import parse_target
 from passlens.targets.vendor_tables import read_kernel_table

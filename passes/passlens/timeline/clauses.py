@@ -1,15 +1,18 @@
-"""What is different about a node that stays: a reason code and a clause for each difference."""
+"""What is different about a node that stays, as one clause of facts for each difference."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+from passlens.conversions.agreement import mismatch
+from passlens.conversions.kinds import is_kernel
+from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.ir import Constant, Graph, Node, Port
 from passlens.ir.dtypes import short_name
 from passlens.ir.shapes import shape_text
-from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
-from passlens.timeline.wording import a, listed, name, names, short
+from passlens.timeline.clause_texts import Clause, Quote
+from passlens.timeline.wording import name, names, short
 
-Clauses = Iterator[tuple[str, str]]
 _Pairs = list[tuple[Port, Port]]
 _Aspect = Callable[[Port], str]
 
@@ -23,85 +26,98 @@ _LAYOUT: tuple[_Aspect, ...] = (
 )
 
 
-def clauses(graph: Graph, before: Node, after: Node) -> Clauses:
+class Values(list[str]):
+    """The fact `values`: whatever the clauses quote that an export without weights must drop."""
+
+    def private(self, value: Any) -> Quote:
+        self.append(short(value))
+        return len(self) - 1
+
+    def attribute(self, key: str, value: Any) -> Quote:
+        return short(value) if NO_WEIGHTS.keeps_attribute(key, value) else self.private(value)
+
+
+def clauses(graph: Graph, before: Node, after: Node, values: Values) -> Iterator[Clause]:
     """`graph` holds `after`, and still all that `before` read."""
     if before.op != after.op:
-        yield "op-changed", f"is now {a(after.op)}, no longer {a(before.op)}"
+        yield {"kind": "op", "was": before.op, "now": after.op}
     yield from _edges(graph, before, after)
-    yield from _ports(graph, before, after)
+    yield from _ports(graph, before, after, values)
     if before.constant != after.constant:
-        yield "value-changed", _value(before.constant or Constant(), after.constant or Constant())
+        yield _value(before.constant or Constant(), after.constant or Constant(), values)
     if before.subgraphs != after.subgraphs:
-        yield "changed", f"now holds {listed(map(short, after.subgraphs))}"
-    yield from _attributes(before, after)
+        yield {"kind": "subgraphs", "now": list(after.subgraphs)}
+    yield from _attributes(before, after, values)
     if gained := [each for each in after.original_names if each not in before.original_names]:
-        yield "changed", f"now stands for {listed(gained)} of the model"
+        yield {"kind": "original-names", "now": gained}
 
 
-def _value(old: Constant, new: Constant) -> str:
+def _value(old: Constant, new: Constant, values: Values) -> Clause:
     if old.kind != new.kind:
-        return f"is now a {new.kind} instead of a {old.kind}"
+        return {"kind": "constant-kind", "was": old.kind, "now": new.kind}
     if None in (old.value, new.value):
-        return "holds another value"
-    return f"now holds {short(new.value)} instead of {short(old.value)}"
+        return {"kind": "value"}
+    return {"kind": "value", "was": values.private(old.value), "now": values.private(new.value)}
 
 
-def _attributes(before: Node, after: Node) -> Clauses:
-    new = [
-        f"{key} = {short(value)}" + (f" (was {short(before.attrs[key])})" if is_known else "")
-        for key, value in after.attrs.items()
-        if not (is_known := key in before.attrs) or before.attrs[key] != value
-    ]
-    if new:
-        yield "attributes-changed", f"now has {listed(new)}"
+def _attributes(before: Node, after: Node, values: Values) -> Iterator[Clause]:
+    changes = []
+    for key, value in after.attrs.items():
+        if key not in before.attrs or before.attrs[key] != value:
+            changes.append(change := {"name": key, "now": values.attribute(key, value)})
+            if key in before.attrs:
+                change["was"] = values.attribute(key, before.attrs[key])
+    if changes:
+        yield {"kind": "attributes", "changes": changes}
     if lost := [key for key in before.attrs if key not in after.attrs]:
-        yield "attributes-changed", f"no longer has the attribute {listed(lost)}"
+        yield {"kind": "lost-attributes", "was": lost}
 
 
-def _edges(graph: Graph, before: Node, after: Node) -> Clauses:
+def _edges(graph: Graph, before: Node, after: Node) -> Iterator[Clause]:
     was, now = ([edge.source for edge in node.inputs] for node in (before, after))
     known, kept = set(was), set(now)
     new = [source for source in now if source and source not in known]
     lost = list(graph.current(source.node for source in was if source and source not in kept))
     if new:
-        is_state = all(graph.port(source).dtype == "monad" for source in new)
-        verb = "is now ordered by the side-effect state of" if is_state else "now reads"
         producers = [graph[source.node] for source in new]
-        instead = f" instead of {names(lost)}" if lost and lost != producers else ""
-        other = " another output of" if lost == producers else ""
-        yield "rewired", f"{verb}{other} {names(producers)}{instead}"
+        yield {
+            "kind": "producers",
+            "was": names(lost),
+            "now": names(producers),
+            "is_state": all(graph.port(source).dtype == "monad" for source in new),
+            "is_other_output": lost == producers,
+        }
     elif lost:
-        yield "rewired", f"no longer reads {names(lost)}"
+        yield {"kind": "lost-producers", "was": names(lost)}
     elif was != now:
-        yield "rewired", "reads the same tensors at other inputs"
+        yield {"kind": "input-order"}
     if earlier := [key for key in after.after if key not in before.after]:
-        yield "reordered", f"now runs after {names(graph.current(earlier))}"
+        yield {"kind": "predecessors", "now": names(graph.current(earlier))}
     elif freed := [key for key in before.after if key not in after.after]:
-        yield "reordered", f"no longer waits for {names(graph.current(freed))}"
+        yield {"kind": "lost-predecessors", "was": names(graph.current(freed))}
 
 
-def _ports(graph: Graph, before: Node, after: Node) -> Clauses:
+def _ports(graph: Graph, before: Node, after: Node, values: Values) -> Iterator[Clause]:
     if len(before.outputs) != len(after.outputs):
-        yield "changed", f"now has {len(after.outputs)} outputs, not {len(before.outputs)}"
+        yield {"kind": "outputs", "was": len(before.outputs), "now": len(after.outputs)}
     inputs = _paired([edge.port for edge in before.inputs], [edge.port for edge in after.inputs])
     outputs = _paired(before.outputs, after.outputs)
     both = inputs + outputs
     if aspects := _differing(_TYPE, both):
-        is_first = not any(old.shape for old, new in both if old != new)
-        change = _transition(aspects, inputs, outputs, says_former=not is_first)
-        yield "types-changed", f"{'went through inference: it' if is_first else 'now'} {change}"
+        clause = {"kind": "types", **_transition(aspects, inputs, outputs)}
+        had_shapes = any(old.shape for old, new in both if old != new)
+        yield clause if had_shapes else clause | {"was": []}
     elif aspects := _differing(_LAYOUT, both):
-        change = _transition(aspects, inputs, outputs, says_former=True)
-        yield "layout-chosen", f"now {change}{_consequence(graph, before, after)}"
+        change = _transition(aspects, inputs, outputs)
+        yield {"kind": "layout", **change, **_effect(graph, before, after)}
     elif any(new.device and not old.device for old, new in both):
-        layouts = listed(str(new.physical) for _, new in both if new.device)
-        if after.inputs and "virtual" not in definition_of(after).traits:
-            text = f"was given a kernel for the model's own {layouts}"
-            yield "layout-chosen", text + _consequence(graph, before, after)
+        layouts = list(dict.fromkeys(str(new.physical) for _, new in both if new.device))
+        if after.inputs and is_kernel(after):
+            yield {"kind": "kernel", "now": layouts, **_effect(graph, before, after)}
         else:
-            yield "layout-chosen", f"is now held on the device as {layouts}"
+            yield {"kind": "held", "now": layouts}
     elif differing := [(old, new) for old, new in both if old != new]:
-        yield "changed", _detail(*differing[-1])
+        yield _detail(*differing[-1], values)
 
 
 def _paired(old: Sequence[Port], new: Sequence[Port]) -> _Pairs:
@@ -113,54 +129,46 @@ def _differing(aspects: tuple[_Aspect, ...], pairs: _Pairs) -> list[_Aspect]:
     return [aspect for aspect in aspects if any(aspect(old) != aspect(new) for old, new in changed)]
 
 
-def _transition(
-    aspects: list[_Aspect], inputs: _Pairs, outputs: _Pairs, *, says_former: bool
-) -> str:
-    """As in `reads NC1HWC0 and FRACTAL_Z, and writes NC1HWC0, instead of NCHW`."""
+def _transition(aspects: list[_Aspect], inputs: _Pairs, outputs: _Pairs) -> dict[str, Any]:
+    """What the changed inputs and outputs are now, and what they were."""
 
-    def said(port: Port) -> str:
-        return " ".join(aspect(port) for aspect in aspects)
+    def changes(pairs: _Pairs) -> list[list[str]]:
+        texts = ([" ".join(aspect(port) for aspect in aspects) for port in pair] for pair in pairs)
+        return [[old, new] for old, new in texts if old != new]
 
-    sides = [
-        [pair for pair in side if said(pair[0]) != said(pair[1])] for side in (inputs, outputs)
-    ]
-    reads, writes = (listed(said(new) for _, new in side) for side in sides)
-    verb = "writes" if inputs else "gives"
-    parts = [f"reads {reads}"] * bool(reads) + [f"{verb} {writes}"] * bool(writes)
-    now = f"reads and writes {reads}" if reads == writes else ", and ".join(parts)
-    former = listed(said(old) for side in sides for old, _ in side)
-    return f"{now}{',' * (',' in now)} instead of {former}" if says_former else now
+    reads, writes = changes(inputs), changes(outputs)
+    return {
+        "reads": list(dict.fromkeys(new for _, new in reads)),
+        "writes": list(dict.fromkeys(new for _, new in writes)),
+        "was": list(dict.fromkeys(old for old, _ in reads + writes)),
+        "has_inputs": bool(inputs),
+    }
 
 
-def _consequence(graph: Graph, before: Node, after: Node) -> str:
-    """Whether a new layout follows a producer's, as when a format spreads, or departs from it."""
+def _effect(graph: Graph, before: Node, after: Node) -> dict[str, str]:
+    """The producer whose layout a new one follows; or the one that `gives` another layout."""
     followed = None
     for old, edge in zip(before.inputs, after.inputs, strict=False):
         if edge.source and edge.port.is_tensor and old.port != edge.port:
             given = graph.port(edge.source)
             producer = graph[real_source(graph, edge.source).node]
-            if not _agree(given, edge.port):
-                return f"; {name(producer)} gives {given.physical}, so that edge needs converting"
+            if mismatch(given, edge.port):
+                return {"producer": name(producer), "gives": str(given.physical)}
             if str(old.port.physical) != str(edge.port.physical):
                 followed = followed or producer
-    return f", following its producer {name(followed)}" if followed else ""
+    return {"producer": name(followed)} if followed else {}
 
 
-def _agree(given: Port, wanted: Port) -> bool:
-    ours, theirs = given.physical, wanted.physical
-    is_same_order = ours.format == theirs.format or (given.is_default and wanted.is_default)
-    return is_same_order and ours.dtype == theirs.dtype
-
-
-def _detail(old: Port, new: Port) -> str:
+def _detail(old: Port, new: Port, values: Values) -> Clause:
     """A difference that leaves a port's type and layout alone."""
-    for what, was, now in (
-        ("logical format", old.format, new.format),
-        ("device shape", old.physical.shape, new.physical.shape),
-        ("shape range", old.shape_range, new.shape_range),
-        ("value range", old.value_range, new.value_range),
-        ("attributes", dict(old.attrs), dict(new.attrs)),
-    ):
+    fields: tuple[tuple[str, Any, Any, Callable[[Any], Quote]], ...] = (
+        ("logical format", old.format, new.format, short),
+        ("device shape", old.physical.shape, new.physical.shape, short),
+        ("shape range", old.shape_range, new.shape_range, short),
+        ("value range", old.value_range, new.value_range, values.private),
+        ("attributes", dict(old.attrs), dict(new.attrs), lambda each: values.attribute("", each)),
+    )
+    for field, was, now, quote in fields:
         if was != now:
-            return f"has a port with the {what} {short(now)} instead of {short(was)}"
-    return "has a port with other blocking" if new.device else "no longer has a kernel"
+            return {"kind": "port", "field": field, "was": quote(was), "now": quote(now)}
+    return {"kind": "blocking" if new.device else "lost-kernel"}

@@ -81,5 +81,7 @@ def _lineages(groups: list[Group]) -> Iterator[Lineage]:
     shared, names = posixpath.commonpath([group.folder for group in groups]), UniqueNames()
     for group in groups:
         name = names.claim(f"{group.folder.removeprefix(shared)}/{group.name}".lstrip("/"))
-        stages = tuple(Stage(file.base, str(file.path)) for file in group.files)
+        stages = tuple(
+            Stage(file.base, str(file.path), file.is_name_guessed) for file in group.files
+        )
         yield Lineage(name, group.kind, stages, group.nodes)

@@ -13,10 +13,12 @@ Progress = Callable[[str, int, int], None]
 LineageKind = Literal["back-end", "front-end", "piece", "other"]
 
 
-class Stage(Struct, frozen=True):
+class Stage(Struct, frozen=True, omit_defaults=True):
     name: str
     """The file's name, without its folder."""
     path: str
+    is_name_guessed: bool = False
+    """Whether the name was not UTF-8."""
 
 
 class Lineage(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from passlens.errors import LimitError, ReadError, reading_file
 from passlens.io.archives import CutShort, is_archive, is_litter, relative_name, unpack
 from passlens.io.source import Source
+from passlens.io.text import is_undecoded
 from passlens.timeline.dumps import LineageKind, Progress, Skipped
 
 _CHUNK = 1 << 20
@@ -18,6 +19,7 @@ class DumpFile(NamedTuple):
     name: str
     """Relative to what the user opened, with forward slashes."""
     path: Path
+    is_name_guessed: bool = False
 
     @property
     def folder(self) -> str:
@@ -31,11 +33,11 @@ class DumpFile(NamedTuple):
         return Source(self.path, self.base)
 
     def ends(self) -> str:
-        """The start and the end of the file. Without its zeros, UTF-16 reads as ASCII does."""
+        """The ASCII at the start and the end of the file, in any encoding, to look for keywords."""
         with self.path.open("rb") as file:
             head = file.read(_TAIL)
             file.seek(max(len(head), self.path.stat().st_size - _TAIL))
-            return (head + file.read()).replace(b"\0", b"").decode(errors="replace")
+            return (head + file.read()).replace(b"\0", b"").decode("ascii", "replace")
 
     def count(self, line_start: re.Pattern[bytes]) -> int:
         """How often a short pattern that starts with a line break occurs."""
@@ -110,13 +112,15 @@ def _walk(root: Path) -> list[DumpFile]:
 
 
 def _uploads(named: Iterable[tuple[str, Path]]) -> list[DumpFile]:
-    files = (DumpFile(relative_name(name), path.absolute()) for name, path in named)
+    files = (
+        DumpFile(relative_name(name), path.absolute(), is_undecoded(name)) for name, path in named
+    )
     return [file for file in files if not is_litter(file.name)]
 
 
 def _members(archive: DumpFile, scratch: Path, *, is_alone: bool) -> Iterator[DumpFile]:
-    for name, path in unpack(archive.path, scratch.absolute(), archive.base):
+    for name, path, is_name_guessed in unpack(archive.path, scratch.absolute(), archive.base):
         # `x.txt.gz` stands for `x.txt` beside it; other archives are folders of their own.
         is_compressed_file = archive.base.rpartition(".")[0] == name
         folder = archive.folder if is_alone or is_compressed_file else archive.name
-        yield DumpFile(f"{folder}/{name}".lstrip("/"), path)
+        yield DumpFile(f"{folder}/{name}".lstrip("/"), path, is_name_guessed)

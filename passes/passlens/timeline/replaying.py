@@ -18,6 +18,11 @@ from passlens.timeline.alignment import Alignment, Change
 from passlens.timeline.dumps import Lineage, Progress, Stage, no_progress
 from passlens.timeline.steps import steps_of
 
+_GUESSED_NAMES = Notice(
+    "guessed-encoding",
+    "The files' names are not UTF-8. Their encoding is a guess, most likely GBK.",
+)
+
 
 class DumpedStage(Pass):
     """What a compiler did between two of its dumps."""
@@ -42,26 +47,26 @@ def replay(lineage: Lineage, *, bookkeeping: bool = False, progress: Progress | 
     With `bookkeeping`, nodes keep attributes such as ids, offsets and streams, and changes to
     those are steps. Raises `ReadError` only if no stage can be read.
     """
-    follower = _Follower(bookkeeping)
+    reader = _StageReader(bookkeeping)
     with shared_parsing(), collector_paused():
         for done, stage in enumerate(lineage.stages, 1):
-            follower.take(stage)
+            reader.take(stage)
             (progress or no_progress)(stage.name, done, len(lineage.stages))
-    if follower.alignment is None:
-        raise follower.errors[0]
-    graph, settings = follower.alignment.finish(follower.changes), Settings()
-    passes = [DumpedStage(change) for change in follower.changes]
+    if reader.alignment is None:
+        raise reader.errors[0]
+    graph, settings = reader.alignment.finish(reader.changes), Settings()
+    passes = [DumpedStage(change) for change in reader.changes]
     return Run(graph, passes, load_target(settings.target), settings)
 
 
-class _Follower:
+class _StageReader:
     def __init__(self, bookkeeping: bool) -> None:
         self.alignment: Alignment | None = None
         self.changes: list[Change] = []
         self.errors: list[ReadError] = []
         self._bookkeeping = bookkeeping
         self._last_read: Stage | None = None
-        self._said: set[Notice] = set()
+        self._reported: set[Notice] = set()
 
     def take(self, stage: Stage) -> None:
         self.changes.append(change := Change(stage.name))
@@ -80,8 +85,10 @@ class _Follower:
             message = f"{stage.name} is left out; open it alone to see it. {cuts[0].message}"
             change.warnings.append((None, Notice("cut-short", message)))
             return
-        graph.warnings = [each for each in graph.warnings if each not in self._said]
-        self._said.update(graph.warnings)
+        if stage.is_name_guessed:
+            graph.warnings.append(_GUESSED_NAMES)
+        graph.warnings = [each for each in graph.warnings if each not in self._reported]
+        self._reported.update(graph.warnings)
         self._last_read = stage
         if self.alignment:
             self.alignment.follow(graph, change)

@@ -2,32 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 
+from passlens.conversions.kinds import is_pass_through
 from passlens.engine import Rewriter
 from passlens.ir import Graph, Input, Node, Ref
 from passlens.ir.order import predecessors
-from passlens.ops import definition_of
 from passlens.timeline.alignment import Change
 
 _LONGEST_CHAIN = 8
 """The most conversions in a row that are looked through."""
 
 
-def is_conversion(node: Node) -> bool:
-    """Whether a compiler may put the node on an edge without changing what the edge means."""
-    definition = definition_of(node)
-    converts = definition.family == "conversion" or "reshape" in definition.traits
-    return (converts or definition.name == "TensorMove") and bool(node.inputs and node.outputs)
-
-
 class Staging:
     def __init__(self, rewriter: Rewriter, change: Change) -> None:
         self.rewriter = rewriter
         self.graph = graph = rewriter.graph
-        self.doomed = set(change.removed)
-        kept = {node.id: node for node in graph if node.id not in self.doomed}
+        self.to_remove = set(change.removed)
+        kept = {node.id: node for node in graph if node.id not in self.to_remove}
         self.target = Graph((kept | {node.id: node for node in change.nodes}).values())
         self._origins = change.origins
-        self._loosened: list[int] = []
+        self._lost_readers: list[int] = []
         """The nodes that lost a reader in this step."""
 
     def put(self, node: Node) -> None:
@@ -38,7 +31,7 @@ class Staging:
             if each.id not in self.graph:
                 self.rewriter.put(each.replace(inputs=(), after=()))
         for each in unit:
-            self._loosened += predecessors(self.graph[each.id])
+            self._lost_readers += predecessors(self.graph[each.id])
             self.rewriter.put(self._attainable(each), self._origins_of(each))
 
     def credit(self, node: Node, origins: list[Node]) -> None:
@@ -55,7 +48,7 @@ class Staging:
         """Point an input at `source`; if that is its target, it takes its final description too."""
         reader = self.graph[slot.node]
         if former := reader.inputs[slot.index].source:
-            self._loosened.append(former.node)
+            self._lost_readers.append(former.node)
         final = self._target_input(slot)
         port = final.port if final and final.source == source else None
         self.rewriter.set_input(reader, slot.index, source, port)
@@ -71,7 +64,7 @@ class Staging:
         for index in range(len(node.outputs)):
             uses = self.target.uses(node.out(index))
             yield from ((use, node.out(index)) for use in uses if self._can_rewire(use))
-        if is_conversion(node):
+        if is_pass_through(node):
             for use in self.final_uses(node):
                 if self._can_rewire(use) and self.source_now(use) == node.inputs[0].source:
                     yield use, node.out()
@@ -95,7 +88,7 @@ class Staging:
         """Remove a node and what it holds, and give them all."""
         gone = [self.graph[node.id]]
         for each in gone:
-            self._loosened += predecessors(each)
+            self._lost_readers += predecessors(each)
             for index in range(len(each.subgraphs)):
                 gone += self.graph.members(Ref(each.id, index))
         self.rewriter.remove(node, heirs)
@@ -104,9 +97,13 @@ class Staging:
     def sweep(self, heirs: Iterable[Node] = ()) -> list[Node]:
         """Remove the nodes that must go and that have just lost their last reader."""
         gone, heirs = [], list(heirs)
-        while self._loosened:
-            key = self._loosened.pop()
-            if key in self.doomed and key in self.graph and not self.graph.is_used(self.graph[key]):
+        while self._lost_readers:
+            key = self._lost_readers.pop()
+            if (
+                key in self.to_remove
+                and key in self.graph
+                and not self.graph.is_used(self.graph[key])
+            ):
                 gone += self.remove(self.graph[key], heirs)
         return gone
 
@@ -154,7 +151,7 @@ class Staging:
         return list(nodes.values())
 
     def _is_absent_conversion(self, key: int) -> bool:
-        return key not in self.graph and is_conversion(self.target[key])
+        return key not in self.graph and is_pass_through(self.target[key])
 
     def _can_rewire(self, slot: Ref) -> bool:
         """An input's position means the same before and after only if their number is the same."""

@@ -6,13 +6,17 @@ leaves in the step that takes its last reader away.
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from passlens.conversions.kinds import is_pass_through
 from passlens.engine import Reason, Rewriter, Step
+from passlens.engine.reasons import EVIDENCE
 from passlens.ir import Node
 from passlens.ir.order import execution_order
-from passlens.timeline import reasons
+from passlens.timeline import reasons, sentences
 from passlens.timeline.alignment import Change
 from passlens.timeline.matching import is_literal
-from passlens.timeline.staging import Staging, is_conversion, is_leaf
+from passlens.timeline.staging import Staging, is_leaf
 
 _MOST_STEPS = 10_000
 """A stage that adds more nodes than this, and than the graph had, is a new graph."""
@@ -31,7 +35,7 @@ def steps_of(rewriter: Rewriter, change: Change) -> Iterator[Step]:
     yield from _fusions(staging, in_order)
     for node in in_order:
         if node.id not in graph:
-            if _is_due(staging, node):
+            if _is_ready(staging, node):
                 yield _add(staging, node)
         elif graph[node.id] != node and not _goes_with_reader(staging, node, pending):
             yield from _change(staging, node)
@@ -61,7 +65,9 @@ def _rebuild(staging: Staging, change: Change) -> Step:
         rewriter.put(node)
     for node in graph.current(change.removed):
         rewriter.remove(node)
-    reason = reasons.rebuilt(len(added), len(change.removed), len(change.nodes) - len(added))
+    reason = sentences.rebuilt(
+        added=len(added), removed=len(change.removed), changed=len(change.nodes) - len(added)
+    )
     return _commit(rewriter, None, reason)
 
 
@@ -71,9 +77,9 @@ def _fusions(staging: Staging, nodes: list[Node]) -> Iterator[Step]:
     It is either new, or a member that keeps its name and now lists the others too.
     """
     graph = staging.graph
-    doomed = list(graph.current(sorted(staging.doomed)))
-    by_name = {name: node.id for node in doomed for name in node.original_names}
-    by_name |= {node.name: node.id for node in doomed}
+    leaving = list(graph.current(sorted(staging.to_remove)))
+    by_name = {name: node.id for node in leaving for name in node.original_names}
+    by_name |= {node.name: node.id for node in leaving}
     for node in nodes:
         if node.original_names and node.outputs and _is_holder_present(staging, node):
             listed = set(graph[node.id].original_names if node.id in graph else ())
@@ -105,7 +111,7 @@ def _fuse(staging: Staging, node: Node, members: list[Node]) -> Step:
     return _commit(rewriter, node, reasons.fused(node, members, is_new=is_new))
 
 
-def _is_due(staging: Staging, node: Node) -> bool:
+def _is_ready(staging: Staging, node: Node) -> bool:
     """A new subgraph arrives with its holder, and a constant with its first reader."""
     if not _is_holder_present(staging, node):
         return False
@@ -125,7 +131,7 @@ def _add(staging: Staging, node: Node) -> Step:
         staging.rewire(use, output)
     gone = staging.sweep([node])
     reader = target[min(waiting).node] if waiting else None
-    uses = staging.final_uses(node) if is_conversion(node) and node.inputs[0].source else []
+    uses = staging.final_uses(node) if is_pass_through(node) and node.inputs[0].source else []
     if gone:
         origins = _outermost(gone)
         reason = reasons.replaced(node, origins, len(gone) - len(origins), reader)
@@ -155,32 +161,32 @@ def _goes_with_reader(staging: Staging, node: Node, pending: set[int]) -> bool:
 def _change(staging: Staging, node: Node) -> Iterator[Step]:
     graph, before = staging.graph, staging.graph[node.id]
     staging.put(node)
-    after, heirs = graph[node.id], {}
+    after, producers = graph[node.id], {}
     for was, now in zip(before.inputs, after.inputs, strict=False):
-        if was.source and now.source and was.source.node in staging.doomed:
-            heirs[now.source.node] = graph[now.source.node]
+        if was.source and now.source and was.source.node in staging.to_remove:
+            producers[now.source.node] = graph[now.source.node]
             for use in staging.going_the_same_way(was.source, now.source):
                 staging.rewire(use, now.source)
     reason = reasons.changed(graph, before, after)
-    if gone := staging.sweep(heirs.values()):
-        reason = reasons.bypassed(after, _outermost(gone), list(heirs.values()), reason)
+    if gone := staging.sweep(producers.values()):
+        reason = reasons.bypassed(after, _outermost(gone), list(producers.values()), reason)
     if staging.rewriter.has_edits:
         yield _commit(staging.rewriter, node, reason)
 
 
 def _removals(staging: Staging) -> Iterator[Step]:
     """What nothing reads, with all that only it read; then what keeps itself alive in a loop."""
-    graph, doomed = staging.graph, sorted(staging.doomed)
-    for node in graph.current(doomed):
-        holder_goes = node.owner is not None and node.owner.node in staging.doomed
+    graph, leaving = staging.graph, sorted(staging.to_remove)
+    for node in graph.current(leaving):
+        holder_goes = node.owner is not None and node.owner.node in staging.to_remove
         if not graph.is_used(node) and not holder_goes:
             gone = staging.remove(node) + staging.sweep()
             yield _commit(staging.rewriter, node, reasons.removed(_outermost(gone), len(gone)))
-    if gone := [each for node in graph.current(doomed) for each in staging.remove(node)]:
+    if gone := [each for node in graph.current(leaving) for each in staging.remove(node)]:
         yield _commit(
             staging.rewriter, gone[0], reasons.removed(_outermost(gone) or gone, len(gone))
         )
 
 
 def _commit(rewriter: Rewriter, node: Node | None, reason: Reason) -> Step:
-    return rewriter.commit(node, reason.code, reason.text, evidence="inferred", **reason.facts)
+    return rewriter.commit(node, replace(reason, facts={EVIDENCE: "inferred", **reason.facts}))

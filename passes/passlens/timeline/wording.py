@@ -10,19 +10,19 @@ _LONG_TEXT = 40
 
 
 def name(node: Node) -> str:
-    """The end of a long scoped name; a monad literal by what it is."""
+    """A node's label in a sentence: the end of a long scoped name, or what a monad literal is."""
     if node.synthetic and node.constant and node.constant.kind == "monad":
         return "the initial state"
     return "/".join(node.name.split("/")[-2:]) if len(node.name) > _LONG_NAME else node.name
 
 
-def names(nodes: Iterable[Node]) -> str:
-    return listed(map(name, nodes))
+def names(nodes: Iterable[Node]) -> list[str]:
+    return [name(node) for node in nodes]
 
 
-def introduced(node: Node) -> str:
+def introduced(label: str, op: str) -> str:
     """The subject of a sentence, with its op unless the name tells it."""
-    return name(node) if node.op in name(node) else f"{name(node)}, {a(node.op)},"
+    return label if op in label else f"{label}, {a(op)},"
 
 
 def listed(words: Iterable[str]) -> str:
@@ -41,5 +41,5 @@ def a(op: str) -> str:
     return f"an {op}" if op.startswith(tuple("AEIOU")) else f"a {op}"
 
 
-def were(nodes: list[Node]) -> str:
-    return "was" if len(nodes) == 1 else "were"
+def were(count: int) -> str:
+    return "was" if count == 1 else "were"

@@ -9,6 +9,7 @@ from passlens.errors import UsageError
 from passlens.io import load, save
 from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
+from passlens.io.text import readable_name
 from passlens.io.traces.trace_file import (
     SUFFIX,
     Recording,
@@ -87,7 +88,7 @@ def _open(
     source: Path, options: RunOptions, wants_run: bool, lineage: str | None, bookkeeping: bool
 ) -> tuple[str, str | None, Trace]:
     """The trace, after its name and its lineage."""
-    name, is_trace = source.resolve().name, is_trace_file(source)
+    name, is_trace = readable_name(source.resolve().name), is_trace_file(source)
     # An archive may hold a single graph, to be run.
     is_dump = source.is_dir() or (holds_dumps(source) and not wants_run)
     if not is_dump and (lineage or bookkeeping):

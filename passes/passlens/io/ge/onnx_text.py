@@ -12,7 +12,6 @@ from passlens.io.ge.assembly import to_graph
 from passlens.io.ge.model import Body, Model, Op, Tensor, as_bytes, typed
 from passlens.io.ge.onnx_ports import descriptor_field, flat_port, unpacked
 from passlens.io.ge.ops import make_op
-from passlens.io.ge.proto_text import leading_text
 from passlens.io.ge.schema import STALE_FIELDS
 from passlens.io.ge.text_format import Grammar, Message, parse
 from passlens.io.source import Source
@@ -68,7 +67,7 @@ class _Node(Struct, gc=False):
 
 
 def recognizes(source: Source) -> bool:
-    head = leading_text(source)
+    head = source.head_text
     return _START.match(head) is not None and _MARK.search(head) is not None
 
 

@@ -30,7 +30,7 @@ _START = re.compile(
 
 
 def recognizes(source: Source) -> bool:
-    return _START.match(leading_text(source)) is not None
+    return _START.match(source.head_text) is not None
 
 
 def read(source: Source) -> Graph:
@@ -39,11 +39,6 @@ def read(source: Source) -> Graph:
     model = Decoder().model(message)
     model.warnings += warnings
     return to_graph(model, source)
-
-
-def leading_text(source: Source) -> str:
-    """The start of the file, even where a crash left zeros after it."""
-    return source.head_text or source.head.partition(b"\0")[0].decode(errors="replace")
 
 
 def parse_fragment(text: str) -> Message:

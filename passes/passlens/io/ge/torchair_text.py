@@ -9,7 +9,7 @@ from msgspec import Struct
 from passlens.io.ge.assembly import to_graph
 from passlens.io.ge.model import Body, Model, Op, typed
 from passlens.io.ge.ops import make_op
-from passlens.io.ge.proto_text import leading_text, parse_fragment
+from passlens.io.ge.proto_text import parse_fragment
 from passlens.io.ge.schema import AttrDef, Decoder, Entry, TensorDescriptor
 from passlens.io.ge.text_format import Grammar, Message, parse
 from passlens.io.ge.text_stream import SKIPPED
@@ -32,13 +32,13 @@ class _Node(Struct, gc=False):
 
 
 def recognizes(source: Source) -> bool:
-    head = leading_text(source)
+    head = source.head_text
     return _START.match(head) is not None and _DESCRIPTOR_KEY.search(head) is not None
 
 
 def read(source: Source) -> Graph:
     with source.open_text() as file:
-        message, warnings = parse(file, _GRAMMARS[bool(_OWN_QUOTES.search(leading_text(source)))])
+        message, warnings = parse(file, _GRAMMARS[bool(_OWN_QUOTES.search(source.head_text))])
     return to_graph(Model([Body("", message.get("node", []))], warnings=warnings), source)
 
 

@@ -24,6 +24,7 @@ from passlens.engine.trace import Summary, Trace
 from passlens.errors import ReadError, reading_file
 from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
+from passlens.io.traces.shared_summary import summary_without_values
 from passlens.io.traces.trace_checks import check_first_graph, check_summary, replay_checked
 from passlens.io.traces.weightless import NO_LARGE_WEIGHTS, Weightless
 from passlens.ir import Graph, Node
@@ -68,16 +69,18 @@ class Recording(NamedTuple):
         return cls(header, map(encode, first), steps, map(encode, trace.declines))
 
     def shared(self, weightless: Weightless) -> "Recording":
-        """As others get it: without weights or input data, and with no promise to go on."""
+        """The trace for others: without weights or input data, and no longer marked as running."""
         graph, summary = Raw(weightless.node(bytes(self.header.graph))), self.header.summary
         if summary.status in ("queued", "running"):
             summary = replace(summary, status="interrupted")
         if numerics := summary.settings.numerics:
             numerics = replace(numerics, inputs={})
             summary = replace(summary, settings=replace(summary.settings, numerics=numerics))
+        if weightless.drops_all:
+            summary = summary_without_values(summary)
         header = replace(self.header, graph=graph, summary=summary)
         nodes, steps = map(weightless.node, self.nodes), map(weightless.step, self.steps)
-        return Recording(header, nodes, steps, self.declines)
+        return Recording(header, nodes, steps, map(weightless.reason, self.declines))
 
 
 def save_trace(trace: Trace, path: str | PathLike[str]) -> None:

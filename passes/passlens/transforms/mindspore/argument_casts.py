@@ -5,6 +5,7 @@ from passlens.engine.step import Exactness
 from passlens.ir import Input, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.transforms.mindspore.call_arguments import Argument
+from passlens.transforms.support.reasons import unknown_dtype
 
 
 def cast_argument(
@@ -29,5 +30,4 @@ def exactness_of(source: str | None, target: str | None) -> Exactness:
 
 
 def decline_untyped(rewriter: Rewriter, node: Node, argument: Argument) -> None:
-    text = f"The dtype of {argument.producer.name} is not known, so no cast can be chosen."
-    rewriter.decline(node, "unknown-dtype", text, input=argument.index)
+    rewriter.decline(node, unknown_dtype(node=argument.producer.name, input=argument.index))

@@ -9,12 +9,13 @@ from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.ops.signature import Parameter, Signature
+from passlens.transforms.mindspore import signature_reasons as reasons
 
 # What comes out of these may still be a parameter, and the graph alone cannot tell.
-_MAY_HAND_ON_A_PARAMETER = frozenset({"control", "plumbing", "state", "conversion", "other"})
+_MAY_FORWARD_A_PARAMETER = frozenset({"control", "plumbing", "state", "conversion", "other"})
 
 
-Foresight = Callable[[Ref], str | None]
+DtypeLookup = Callable[[Ref], str | None]
 """The dtype that inference will give an output which has none yet."""
 
 
@@ -32,7 +33,7 @@ class Argument(Struct, frozen=True):
 
 
 def arguments_of(
-    graph: Graph, node: Node, signature: Signature, foresee: Foresight
+    graph: Graph, node: Node, signature: Signature, inferred_dtype: DtypeLookup
 ) -> list[Argument]:
     """The connected inputs that carry data."""
     arguments = []
@@ -42,7 +43,7 @@ def arguments_of(
             dtype = producer.outputs[edge.source.index].dtype or edge.port.dtype
             parameter, kind = signature.parameter(index), _kind(graph, edge.source)
             if dtype is None and parameter.group:
-                dtype = foresee(edge.source)
+                dtype = inferred_dtype(edge.source)
             arguments.append(Argument(index, parameter, producer, dtype, kind))
     return arguments
 
@@ -64,13 +65,14 @@ def missing_defaults(graph: Graph, node: Node, signature: Signature) -> list[Par
     """The parameters to fill in. Fails if the node has too many arguments, or too few."""
     count, parameters = argument_count(graph, node, signature), signature.parameters
     if count > len(parameters) and not signature.is_variadic:
-        text = f"{node.name} has {count} arguments, but {node.op} takes at most {len(parameters)}."
-        raise PassError(node, "too-many-arguments", text, given=count, limit=len(parameters))
+        reason = reasons.too_many_arguments(
+            node=node.name, op=node.op, given=count, limit=len(parameters)
+        )
+        raise PassError(node, reason)
     missing = [each for each in parameters[count:] if each.arity == "required"]
     for parameter in missing:
         if parameter.default is None:
-            text = f"{node.name} lacks the argument '{parameter.name}', which has no default."
-            raise PassError(node, "missing-argument", text, argument=parameter.name)
+            raise PassError(node, reasons.missing_argument(node=node.name, argument=parameter.name))
     return [each for each in missing if not _is_an_attribute(node, each)]
 
 
@@ -90,11 +92,10 @@ def check_writes(graph: Graph, node: Node, arguments: list[Argument]) -> None:
     for argument in arguments:
         source = node.inputs[argument.index].source
         if argument.parameter.access == "write" and source and not _may_be_written(graph, source):
-            text = (
-                f"{node.name} writes its input {argument.index}, so {argument.producer.name} "
-                "should be a Parameter."
+            reason = reasons.not_a_parameter(
+                node=node.name, producer=argument.producer.name, input=argument.index
             )
-            raise PassError(node, "not-a-parameter", text, input=argument.index)
+            raise PassError(node, reason)
 
 
 def _kind(graph: Graph, source: Ref) -> str:
@@ -119,4 +120,4 @@ def _may_be_written(graph: Graph, source: Ref) -> bool:
         return True
     definition = definition_of(origin)
     is_passed_in = definition.name == "Data" and origin.owner is not None
-    return is_passed_in or definition.family in _MAY_HAND_ON_A_PARAMETER
+    return is_passed_in or definition.family in _MAY_FORWARD_A_PARAMETER

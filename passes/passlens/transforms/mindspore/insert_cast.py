@@ -7,6 +7,7 @@ from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Node, Ref
 from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import add_cast, data_uses, splice_after
 
 
@@ -43,8 +44,10 @@ def cast_input(rewriter: Rewriter, node: Node, index: int, source: Ref) -> Step 
         return None
     cast = add_cast(rewriter, source, port.with_device_dtype(have), want, node)
     rewriter.set_input(node, index, cast.out())
-    text = f"{node.name}'s kernel reads {want} on input {index}, but {producer.name} gives {have}."
-    return rewriter.commit(node, "input-dtype", text, input=index, source=have, target=want)
+    reason = reasons.input_dtype(
+        node=node.name, producer=producer.name, input=index, source=have, target=want
+    )
+    return rewriter.commit(node, reason)
 
 
 def cast_output(rewriter: Rewriter, node: Node, index: int) -> Step:
@@ -52,8 +55,5 @@ def cast_output(rewriter: Rewriter, node: Node, index: int) -> Step:
     uses = data_uses(rewriter, output)
     splice_after(rewriter, output, uses, add_cast(rewriter, output, port, port.dtype, node))
     have = port.physical.dtype
-    text = (
-        f"{node.name}'s kernel writes {have} on output {index}, and every kernel hands back"
-        f" the model's {port.dtype}."
-    )
-    return rewriter.commit(node, "output-dtype", text, output=index, source=have, target=port.dtype)
+    reason = reasons.output_dtype(node=node.name, output=index, source=have, target=port.dtype)
+    return rewriter.commit(node, reason)

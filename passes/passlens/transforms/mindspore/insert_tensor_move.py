@@ -11,15 +11,10 @@ from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Graph, Input, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_uses
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.rewiring import follow_back, redirect_all
 
 _LAMB_FUSIONS = frozenset({"LambNextMV", "LambNextMVWithDecay", "LambUpdateWithLR"})
-_REASONS = {
-    "copy-parameter": "an input or a weight must keep its own memory",
-    "copy-in-place-result": "that memory belongs to a parameter or to the data queue",
-    "copy-shared": "another kernel reads the same memory",
-    "copy-cascade": "it takes only part of another communication op's buffer",
-}
 
 
 @register
@@ -48,8 +43,7 @@ def _copy_outputs(rewriter: Rewriter, node: Node) -> Iterator[Step]:
         return
     outputs = map(node.out, range(len(node.outputs)))
     redirect_all(rewriter, {output: _add_copy(rewriter, output, node) for output in outputs})
-    text = f"{node.name} fetches a batch while the last is in use, so its outputs are copied."
-    yield rewriter.commit(node, "copy-batch", text)
+    yield rewriter.commit(node, reasons.copy_batch(node=node.name))
 
 
 def _copy_inputs(
@@ -69,8 +63,7 @@ def _copy_inputs(
         if code or is_shared(origin):
             copies.setdefault(code or "copy-shared", []).append(index)
     if origins and not copies:
-        text = f"No other node needs the memory of the inputs of {node.name}."
-        rewriter.decline(node, "no-copy-needed", text)
+        rewriter.decline(node, reasons.no_copy_needed(node=node.name))
     for code, indices in copies.items():
         inputs = list(graph[node.id].inputs)
         for index in indices:
@@ -78,9 +71,8 @@ def _copy_inputs(
                 inputs[index] = Input(_add_copy(rewriter, source, node), inputs[index].port)
         rewriter.update(node, inputs=inputs)
         first = graph[origins[indices[0]].node].name
-        what = f"a copy of {first}" if len(indices) == 1 else f"copies of {len(indices)} inputs"
-        text = f"{node.name} gets {what}, because {_REASONS[code]}."
-        yield rewriter.commit(node, code, text, inputs=indices)
+        reason = reasons.COPIES[code](node=node.name, producer=first, inputs=indices)
+        yield rewriter.commit(node, reason)
 
 
 def _reason_to_copy(producer: Node, outputs_taken: int) -> str | None:

@@ -9,7 +9,9 @@ from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
 from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import add_packing, add_unpacking, data_uses, splice_after
+from passlens.transforms.support.reasons import unconvertible_format
 
 
 @register
@@ -46,11 +48,14 @@ def unpack_stored_tensor(rewriter: Rewriter, node: Node, index: int, source: Ref
     _refuse_hardware_format(holder, port)
     chain = add_unpacking(rewriter, source, port.with_device_dtype(port.dtype), node)
     rewriter.set_input(node, index, chain[-1].out())
-    text = (
-        f"{holder.name} is held in {port.physical.format}, and every reader starts from"
-        f" {port.logical_format}, so it is unpacked for {node.name}."
+    reason = reasons.stored_format(
+        node=node.name,
+        holder=holder.name,
+        input=index,
+        format=port.physical.format,
+        logical=port.logical_format,
     )
-    return rewriter.commit(node, "stored-format", text, input=index, format=port.physical.format)
+    return rewriter.commit(node, reason)
 
 
 def convert_input(rewriter: Rewriter, node: Node, index: int) -> Step:
@@ -59,11 +64,15 @@ def convert_input(rewriter: Rewriter, node: Node, index: int) -> Step:
     port, producer = edge.port, rewriter.graph[edge.source.node]
     chain = add_packing(rewriter, edge.source, port.with_device_dtype(port.dtype), node)
     rewriter.set_input(node, index, chain[-1].out())
-    text = (
-        f"{node.name} reads {port.physical.format} on input {index}, but {producer.name}"
-        f" gives {port.logical_format}{_padding_note(chain)}."
+    reason = reasons.input_format(
+        node=node.name,
+        producer=producer.name,
+        input=index,
+        format=port.physical.format,
+        logical=port.logical_format,
+        reshaped=len(chain) > 1,
     )
-    return rewriter.commit(node, "input-format", text, input=index, format=port.physical.format)
+    return rewriter.commit(node, reason)
 
 
 def convert_output(rewriter: Rewriter, node: Node, index: int) -> Step:
@@ -74,11 +83,14 @@ def convert_output(rewriter: Rewriter, node: Node, index: int) -> Step:
     splice_after(rewriter, output, uses, chain[-1])
     if len(chain) > 1 and "refreshes-shape" in definition_of(node).traits:
         _refresh_gradient_shape(rewriter, output, chain[0])
-    text = (
-        f"{node.name} writes {port.physical.format} on output {index}, and every kernel hands"
-        f" back {port.logical_format}{_padding_note(chain)}."
+    reason = reasons.output_format(
+        node=node.name,
+        output=index,
+        format=port.physical.format,
+        logical=port.logical_format,
+        reshaped=len(chain) > 1,
     )
-    return rewriter.commit(node, "output-format", text, output=index, format=port.physical.format)
+    return rewriter.commit(node, reason)
 
 
 def _refresh_gradient_shape(rewriter: Rewriter, output: Ref, transdata: Node) -> None:
@@ -91,9 +103,4 @@ def _refresh_gradient_shape(rewriter: Rewriter, output: Ref, transdata: Node) ->
 
 def _refuse_hardware_format(node: Node, port: Port) -> None:
     if port.physical.format == "NC1KHKWHWC0":
-        text = f"{node.name} writes NC1KHKWHWC0, a format that no TransData can leave."
-        raise PassError(node, "unconvertible-format", text)
-
-
-def _padding_note(chain: list[Node]) -> str:
-    return "; a Reshape bridges the short rank" if len(chain) > 1 else ""
+        raise PassError(node, unconvertible_format(node=node.name, format=port.physical.format))

@@ -8,6 +8,7 @@ from passlens.ir import Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ops import definition_of
 from passlens.targets.candidates import has_kernel
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import cast_text, describe_downstream, remove_unread
 
 
@@ -29,8 +30,10 @@ class MergeCast(Pass):
             if step := step or self.merge_into_producer(rewriter, node, source):
                 yield step
             else:
-                text = f"No neighbour has a kernel that spares this Cast, {cast_text(node)}."
-                rewriter.decline(node, "no-other-kernel", text)
+                have, want = node.inputs[0].port.physical, node.outputs[0].physical
+                rewriter.decline(
+                    node, reasons.no_other_kernel(source=have.dtype, target=want.dtype)
+                )
 
     def merge_into_reader(self, rewriter: Rewriter, cast: Node, source: Ref) -> Step | None:
         graph = rewriter.graph
@@ -45,10 +48,10 @@ class MergeCast(Pass):
         _remove(rewriter, cast, source)
         if _narrows_by_request(cast):
             _warn_of_loss(rewriter, cast, reader)
-        text = (
-            f"{reader.name} has a kernel that reads {port.physical.dtype}, so {cast.name} can go."
+        reason = reasons.merged_into_reader(
+            cast=cast.name, reader=reader.name, dtype=port.physical.dtype
         )
-        return rewriter.commit(cast, "merged-into-reader", text, exactness="precision-changing")
+        return rewriter.commit(cast, reason, exactness="precision-changing")
 
     def merge_into_producer(self, rewriter: Rewriter, cast: Node, source: Ref) -> Step | None:
         graph = rewriter.graph
@@ -64,8 +67,10 @@ class MergeCast(Pass):
         _remove(rewriter, cast, source)
         if _narrows_by_request(producer):
             _warn_of_loss(rewriter, producer, cast)
-        text = f"{producer.name} can write {port.physical.dtype} itself, so {cast.name} can go."
-        return rewriter.commit(cast, "merged-into-producer", text, exactness="precision-changing")
+        reason = reasons.merged_into_producer(
+            cast=cast.name, producer=producer.name, dtype=port.physical.dtype
+        )
+        return rewriter.commit(cast, reason, exactness="precision-changing")
 
 
 def _retyped(port: Port, like: Port) -> Port:
@@ -76,8 +81,8 @@ def _can_switch(rewriter: Rewriter, node: Node, cast: Node, position: int, port:
     """Whether the node has a kernel that differs from its own in this one port."""
     ports = list(node.ports)
     is_fixed = "fixed-dtypes" in definition_of(node).traits
-    is_free = node.name not in rewriter.settings.pins and not is_fixed
-    if not (is_free and is_kernel(node) and ports[position].device and node.owner == cast.owner):
+    is_fixed = node.name in rewriter.settings.pins or "fixed-dtypes" in definition_of(node).traits
+    if is_fixed or not (is_kernel(node) and ports[position].device and node.owner == cast.owner):
         return False
     ports[position] = port
     return has_kernel(rewriter.graph, rewriter.target, node, tuple(ports))

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from passlens.conversions.kinds import is_transdata
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.engine.step import Exactness
 from passlens.ir import Node, Ref
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 from passlens.ops.plumbing import is_ordering_input, real_source, real_uses
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import INTERNAL_OUTPUT, describe_downstream
+from passlens.transforms.support.reasons import internal_output
 
 
 @register
@@ -25,7 +28,11 @@ class RemoveInternalOutputConversions(Pass):
         # Readers first: the mark moves up a chain of conversions as each one goes.
         for node in graph.current(reversed(execution_order(graph))):
             rewriter.visiting = node
-            if _is_marked(node) and _is_conversion(node) and (source := node.inputs[0].source):
+            if (
+                _is_marked(node)
+                and _is_transdata_or_cast(node)
+                and (source := node.inputs[0].source)
+            ):
                 yield from _remove(rewriter, node, source)
 
 
@@ -33,8 +40,8 @@ def _is_marked(node: Node) -> bool:
     return len(node.outputs) == 1 and bool(node.outputs[0].attrs.get(INTERNAL_OUTPUT))
 
 
-def _is_conversion(node: Node) -> bool:
-    return bool(node.inputs) and definition_of(node).name in ("TransData", "TransDataRNN", "Cast")
+def _is_transdata_or_cast(node: Node) -> bool:
+    return bool(node.inputs) and (is_transdata(node) or definition_of(node).name == "Cast")
 
 
 def _is_models_cast(node: Node) -> bool:
@@ -46,16 +53,14 @@ def _is_models_cast(node: Node) -> bool:
 def _remove(rewriter: Rewriter, node: Node, source: Ref) -> Iterator[Step]:
     graph = rewriter.graph
     if _is_models_cast(node):
-        text = f"{node.name} belongs to the model, and only a Cast that the compiler added may go."
-        rewriter.decline(node, "models-cast", text)
+        rewriter.decline(node, reasons.models_cast(node=node.name))
         return
     uses = list(real_uses(graph, node.out()))
     for use in uses:
         reader = graph[use.node]
         is_result = definition_of(reader).name in ("MakeTuple", "NetOutput")
         if not is_result and not is_ordering_input(reader, use.index):
-            text = f"{reader.name} reads {node.name} within this graph."
-            rewriter.decline(node, "read-inside", text, reader=reader.name)
+            rewriter.decline(node, reasons.read_inside(node=node.name, reader=reader.name))
             return
     origin = real_source(graph, source)
     port = graph.port(origin)
@@ -67,10 +72,9 @@ def _remove(rewriter: Rewriter, node: Node, source: Ref) -> Iterator[Step]:
         if (described := reader.inputs[use.index].port).device != port.device:
             rewriter.set_input(reader, use.index, port=described.with_device(port.device))
     describe_downstream(rewriter, source)
-    text = (
-        f"The next graph reads {graph[origin.node].name} as the device holds it, "
-        f"in {port.physical}, so {node.name} is not needed."
+    reason = internal_output(
+        node=node.name, producer=graph[origin.node].name, layout=str(port.physical)
     )
     is_cast = definition_of(node).name == "Cast"
     exactness: Exactness = "precision-changing" if is_cast else "exact"
-    yield rewriter.commit(node, "internal-output", text, exactness=exactness)
+    yield rewriter.commit(node, reason, exactness=exactness)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine import Pass, Reason, Rewriter, Step, register
 from passlens.ir import Graph, Node
 from passlens.ir.shapes import is_static, shape_text
 from passlens.ops import definition_of
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
 
 
@@ -27,7 +28,7 @@ def cancel_pair(rewriter: Rewriter, first: Node, second: Node) -> Step | None:
     if source is None or source.node in (first.id, second.id) or first.owner != second.owner:
         return None
     if obstacle := _obstacle(graph, first, second):
-        rewriter.decline(second, *obstacle)
+        rewriter.decline(second, obstacle)
         return None
     shape_input = graph.producer(second, 1)
     rewriter.order_after(second, first.after)
@@ -37,20 +38,21 @@ def cancel_pair(rewriter: Rewriter, first: Node, second: Node) -> Step | None:
     )
     describe_downstream(rewriter, source)
     shape = shape_text(second.outputs[0].physical.shape)
-    text = f"{second.name} restores the shape {shape} that {first.name} changed."
-    return rewriter.commit(second, "reshape-pair", text)
+    reason = reasons.reshape_pair(first=first.name, second=second.name, shape=shape)
+    return rewriter.commit(second, reason)
 
 
-def _obstacle(graph: Graph, first: Node, second: Node) -> tuple[str, str] | None:
+def _obstacle(graph: Graph, first: Node, second: Node) -> Reason | None:
     before, after = first.inputs[0].port.physical.shape, second.outputs[0].physical.shape
     if not all(map(is_static, (before, first.outputs[0].shape, after))):
-        return "dynamic-shape", f"{first.name} and {second.name} work on a dynamic shape."
+        return reasons.dynamic_shape(first=first.name, second=second.name)
     if before != after:
-        shapes = f"{shape_text(before)} into {shape_text(after)}"
-        return "shapes-differ", f"Together, {first.name} and {second.name} turn {shapes}."
+        return reasons.shapes_differ(
+            first=first.name, second=second.name, before=shape_text(before), after=shape_text(after)
+        )
     for node in (first, second):
         if (readers := graph.use_count(node.out())) != 1:
-            return "several-readers", f"{node.name} has {readers} readers, not one."
+            return reasons.several_readers(node=node.name, readers=readers)
     return None
 
 

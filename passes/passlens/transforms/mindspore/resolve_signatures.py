@@ -12,6 +12,7 @@ from passlens.ops import definition_of
 from passlens.ops.promotion import PromotionError, promote
 from passlens.ops.signature import Parameter, Signature
 from passlens.transforms.inference.infer_shapes import InferShapes
+from passlens.transforms.mindspore import signature_reasons as reasons
 from passlens.transforms.mindspore.argument_casts import (
     cast_argument,
     decline_untyped,
@@ -19,7 +20,7 @@ from passlens.transforms.mindspore.argument_casts import (
 )
 from passlens.transforms.mindspore.call_arguments import (
     Argument,
-    Foresight,
+    DtypeLookup,
     argument_count,
     arguments_of,
     check_writes,
@@ -49,23 +50,25 @@ class ResolveSignatures(NodePass):
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         if rewriter.graph.dialect == "onnx":
             return
-        rehearsal = cache(lambda: self._rehearse(rewriter))
+        inferred = cache(lambda: self._infer_on_copy(rewriter))
         for node in rewriter.nodes():
-            yield from self._resolve(rewriter, node, lambda ref: rehearsal().port(ref).dtype)
+            yield from self._resolve(rewriter, node, lambda ref: inferred().port(ref).dtype)
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         if driver.graph.dialect != "onnx" and not driver.after_subgraphs:
             yield from self._resolve(driver.rewriter, node, lambda _: None)
 
-    def _rehearse(self, rewriter: Rewriter) -> Graph:
-        """Upstream resolves during inference. Doing so on a copy tells the missing dtypes."""
+    def _infer_on_copy(self, rewriter: Rewriter) -> Graph:
+        """Find the missing dtypes on a copy of the graph. MindSpore resolves during inference."""
         scratch = Rewriter(rewriter.graph.copy(), rewriter.target, rewriter.settings)
         with suppress(PassError):  # The real run reports it, in the pass that it belongs to.
             for _ in Driver(scratch, [self, InferShapes()]).run():
                 pass
         return scratch.graph
 
-    def _resolve(self, rewriter: Rewriter, node: Node, foresee: Foresight) -> Iterator[Step]:
+    def _resolve(
+        self, rewriter: Rewriter, node: Node, inferred_dtype: DtypeLookup
+    ) -> Iterator[Step]:
         graph, definition = rewriter.graph, definition_of(node)
         signature = definition.signature
         if self.mode == "2019" and "virtual" not in definition.traits:
@@ -75,7 +78,7 @@ class ResolveSignatures(NodePass):
         for parameter in missing_defaults(graph, node, signature):
             yield _fill_default(rewriter, graph[node.id], signature, parameter)
         node = graph[node.id]
-        arguments = arguments_of(graph, node, signature, foresee)
+        arguments = arguments_of(graph, node, signature, inferred_dtype)
         if self.mode == "2019":
             yield from resolve_2019(rewriter, node, arguments)
         else:
@@ -96,8 +99,8 @@ def _fill_default(
     inputs = list(node.inputs)
     inputs.insert(argument_count(rewriter.graph, node, signature), Input(default.out(), port))
     rewriter.update(node, inputs=inputs)
-    text = f"{node.name} leaves out '{parameter.name}', so it gets the default {value}."
-    return rewriter.commit(node, "default-argument", text, argument=parameter.name, value=value)
+    reason = reasons.default_argument(node=node.name, argument=parameter.name, value=value)
+    return rewriter.commit(node, reason)
 
 
 def _resolve_by_promotion(
@@ -110,8 +113,7 @@ def _resolve_by_promotion(
         elif all(each.is_tensor and each.dtype == group[0].dtype for each in group):
             continue
         elif signature.self_promoting and _was_typed_by_mindspore(rewriter, node):
-            text = f"MindSpore has typed {node.name} already, and {node.op} promotes by itself."
-            rewriter.decline(node, "promotes-itself", text)
+            rewriter.decline(node, reasons.promotes_itself(node=node.name, op=node.op))
         else:
             targets.append((group, _common_dtype(node, group)))
     check_writes(rewriter.graph, node, arguments)
@@ -131,19 +133,21 @@ def _common_dtype(node: Node, group: list[Argument]) -> str:
     try:
         dtype = promote(tensors, scalars)
     except PromotionError as error:
-        first, second = error.args
-        text = f"{node.name} mixes {first} with {second}, and no implicit cast joins the two."
-        raise PassError(node, "no-common-dtype", text, dtypes=[first, second]) from None
+        reason = reasons.no_common_dtype(node=node.name, dtypes=list(error.args))
+        raise PassError(node, reason) from None
     for written in (argument for argument in group if argument.parameter.access == "write"):
         # The one narrowing that MindSpore allows.
         if written.dtype == "float16" and set(tensors) == {"float16", "bfloat16"}:
             dtype = "float16"
         if written.dtype != dtype:
-            text = (
-                f"{node.name} needs {dtype}, but it writes {written.producer.name}, "
-                f"which is {written.dtype} and cannot be cast automatically."
+            reason = reasons.cannot_cast_parameter(
+                node=node.name,
+                parameter=written.producer.name,
+                input=written.index,
+                source=written.dtype,
+                target=dtype,
             )
-            raise PassError(node, "cannot-cast-parameter", text, input=written.index, target=dtype)
+            raise PassError(node, reason)
     return dtype
 
 
@@ -151,20 +155,12 @@ def _promote_argument(
     rewriter: Rewriter, node: Node, argument: Argument, group: list[Argument], dtype: str
 ) -> Step:
     cast_argument(rewriter, node, argument.index, dtype)
-    mix = " and ".join(dict.fromkeys(map(_described, group)))
-    return rewriter.commit(
-        node,
-        "promote-argument",
-        f"{node.name} mixes {mix}, so {argument.producer.name} is cast to {dtype}.",
-        exactness=exactness_of(argument.dtype, dtype),
+    reason = reasons.promote_argument(
+        node=node.name,
+        producer=argument.producer.name,
         input=argument.index,
         source=argument.dtype,
         target=dtype,
+        group=[{"dtype": each.dtype, "is_tensor": each.is_tensor} for each in group],
     )
-
-
-def _described(argument: Argument) -> str:
-    if argument.is_tensor:
-        return str(argument.dtype)
-    kind = str(argument.dtype).rstrip("0123456789")
-    return f"{'an' if kind == 'int' else 'a'} {kind} scalar"
+    return rewriter.commit(node, reason, exactness=exactness_of(argument.dtype, dtype))

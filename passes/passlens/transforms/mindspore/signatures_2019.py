@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from passlens.engine import Rewriter, Step
 from passlens.ir import Input, Node, Port, Ref
+from passlens.transforms.mindspore import signature_reasons as reasons
 from passlens.transforms.mindspore.argument_casts import (
     cast_argument,
     decline_untyped,
@@ -29,9 +30,10 @@ def _read_parameters(rewriter: Rewriter, node: Node, arguments: list[Argument]) 
         value = _unwrap(rewriter, "GetRefValue", node, argument)
         inputs[argument.index] = Input(value, inputs[argument.index].port)
     rewriter.update(node, inputs=inputs)
-    what = reads[0].producer.name if len(reads) == 1 else f"{len(reads)} parameters"
-    text = f"{node.name} only reads {what}, so it takes the value in place of the reference."
-    yield rewriter.commit(node, "read-parameter", text, inputs=[each.index for each in reads])
+    reason = reasons.read_parameter(
+        node=node.name, parameter=reads[0].producer.name, inputs=[each.index for each in reads]
+    )
+    yield rewriter.commit(node, reason)
 
 
 def _write_parameters(rewriter: Rewriter, node: Node, arguments: list[Argument]) -> Iterator[Step]:
@@ -42,8 +44,10 @@ def _write_parameters(rewriter: Rewriter, node: Node, arguments: list[Argument])
         if argument.parameter.access == "write" and argument.kind == "parameter":
             written, origin = argument, None
             rewriter.set_input(node, argument.index, _unwrap(rewriter, "GetRefKey", node, argument))
-            text = f"{node.name} writes {argument.producer.name}, so it takes the parameter's key."
-            yield rewriter.commit(node, "write-parameter", text, input=argument.index)
+            reason = reasons.write_parameter(
+                node=node.name, parameter=argument.producer.name, input=argument.index
+            )
+            yield rewriter.commit(node, reason)
         elif written and argument.parameter.access != "write" and argument.parameter.group:
             origin = origin or _unwrap(rewriter, "GetRefOrigin", node, written)
             yield _cast_to_written(rewriter, node, argument, written, origin)
@@ -60,15 +64,15 @@ def _cast_to_written(
             "although the two are in different dtype groups."
         )
         rewriter.warn(node, "unrelated-argument-cast", message)
-    return rewriter.commit(
-        node,
-        "cast-to-parameter",
-        f"{node.name} writes {parameter}, so its later argument '{name}' is cast to that dtype.",
-        exactness=exactness_of(argument.dtype, written.dtype),
+    reason = reasons.cast_to_parameter(
+        node=node.name,
+        parameter=parameter,
+        argument=name,
         input=argument.index,
         source=argument.dtype,
         target=written.dtype,
     )
+    return rewriter.commit(node, reason, exactness=exactness_of(argument.dtype, written.dtype))
 
 
 def _cast_scalars(rewriter: Rewriter, node: Node, group: list[Argument]) -> Iterator[Step]:
@@ -80,24 +84,22 @@ def _cast_scalars(rewriter: Rewriter, node: Node, group: list[Argument]) -> Iter
         if first.dtype is None and argument.kind == "scalar":
             decline_untyped(rewriter, node, first)
         elif argument.dtype == "bool" != first.dtype and argument.kind == "scalar":
-            text = f"{name} is a bool, which is cast only beside a bool tensor."
-            rewriter.decline(node, "bool-scalar", text, input=argument.index)
+            rewriter.decline(node, reasons.bool_scalar(scalar=name, input=argument.index))
         elif argument.kind == "scalar":
             like = rewriter.graph[node.id].inputs[first.index].source
             cast_argument(rewriter, node, argument.index, first.dtype, like=like)
-            yield rewriter.commit(
-                node,
-                "cast-scalar",
-                f"{tensor} is the first tensor that {node.name} takes, "
-                f"so the scalar {name} is cast to its {first.dtype}.",
-                exactness=exactness_of(argument.dtype, first.dtype),
+            reason = reasons.cast_scalar(
+                node=node.name,
+                tensor=tensor,
+                scalar=name,
                 input=argument.index,
                 source=argument.dtype,
                 target=first.dtype,
             )
+            yield rewriter.commit(node, reason, exactness=exactness_of(argument.dtype, first.dtype))
         elif first.dtype and _dtype_now(rewriter, node, argument) not in (None, first.dtype):
-            text = f"{name} and {tensor} differ in dtype, but the 2019 rule casts only scalars."
-            rewriter.decline(node, "tensors-not-cast", text, input=argument.index)
+            reason = reasons.tensors_not_cast(tensor=tensor, other=name, input=argument.index)
+            rewriter.decline(node, reason)
 
 
 def _dtype_now(rewriter: Rewriter, node: Node, argument: Argument) -> str | None:

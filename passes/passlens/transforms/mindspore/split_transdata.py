@@ -6,6 +6,7 @@ from passlens.conversions.planning import tensor_of, transdata_hop
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Input, Node, Port, formats
 from passlens.ops import definition_of
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import splice_after
 
 _ONLY_FROM_HWCN = ("C1HWNCoC0", "FRACTAL_ZN_LSTM")
@@ -35,8 +36,7 @@ def transpose_before(rewriter: Rewriter, transdata: Node) -> Step:
     transpose = rewriter.add("Transpose", [edge], [hwcn], origin=transdata, attrs=attrs)
     rewriter.set_input(transdata, 0, transpose.out(), hwcn)
     rewriter.set_attrs(transdata, **transdata_hop(hwcn, want).attrs)
-    text = f"TransData reaches {packed} only from HWCN, so a Transpose goes first."
-    return rewriter.commit(transdata, "through-hwcn", text, format=packed)
+    return rewriter.commit(transdata, reasons.through_hwcn(format=packed, packs=True))
 
 
 def transpose_after(rewriter: Rewriter, transdata: Node) -> Step:
@@ -47,8 +47,9 @@ def transpose_after(rewriter: Rewriter, transdata: Node) -> Step:
     splice_after(rewriter, transdata.out(), uses, transpose)
     rewriter.set_output(transdata, 0, hwcn)
     rewriter.set_attrs(transdata, **transdata_hop(have, hwcn).attrs)
-    text = f"TransData leaves {have.physical.format} only for HWCN, so a Transpose follows."
-    return rewriter.commit(transdata, "through-hwcn", text, format=have.physical.format)
+    return rewriter.commit(
+        transdata, reasons.through_hwcn(format=have.physical.format, packs=False)
+    )
 
 
 def _is_nchw(port: Port) -> bool:

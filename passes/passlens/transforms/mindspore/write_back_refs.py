@@ -11,7 +11,9 @@ from passlens.ir import Input, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ir.shapes import has_rank
 from passlens.ops import definition_of
+from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import add_hops, splice_after
+from passlens.transforms.support.reasons import unknown_dtype
 from passlens.transforms.support.rewiring import follow_back
 
 WRITTEN_BACK = "written_back"
@@ -59,24 +61,24 @@ def _write_back(
 ) -> Iterator[Step]:
     graph = rewriter.graph
     node = graph[node.id]
-    home, parameter = graph.port(origin), graph[origin.node].name
+    stored, parameter = graph.port(origin), graph[origin.node].name
     # An op that lists no output for what it writes leaves the result in its input's buffer.
     has_output = output < len(node.outputs)
     result = node.out(output) if has_output else node.inputs[index].source
     assert result is not None
     have = tensor_of(node.outputs[output] if has_output else node.inputs[index].port)
-    if not (have.physical.dtype and home.physical.dtype):
-        text = f"The dtypes of {node.name} and {parameter} are not both known."
-        rewriter.decline(node, "unknown-dtype", text, input=index)
+    if not (have.physical.dtype and stored.physical.dtype):
+        rewriter.decline(node, unknown_dtype(node=node.name, other=parameter, input=index))
         return
-    if _differ_in_layout(have, home) and have.shape != home.shape:
-        text = f"{node.name} updates {parameter} under another shape, which no TransData undoes."
-        rewriter.decline(node, "other-shape", text, input=index)
+    if _differ_in_layout(have, stored) and have.shape != stored.shape:
+        rewriter.decline(
+            node, reasons.other_shape(node=node.name, parameter=parameter, input=index)
+        )
         return
     uses = graph.uses(result)
-    if not (chain := add_hops(rewriter, result, _way_home(have, home), node)):
-        text = f"{node.name} updates {parameter} just as it is stored."
-        rewriter.decline(node, "nothing-to-write-back", text, input=index)
+    if not (chain := add_hops(rewriter, result, _plan_write_back(have, stored), node)):
+        reason = reasons.nothing_to_write_back(node=node.name, parameter=parameter, input=index)
+        rewriter.decline(node, reason)
         return
     last = rewriter.set_attrs(chain[-1], **{WRITES_TO: parameter})
     rewriter.set_attrs(node, **{WRITTEN_BACK: (*node.attrs.get(WRITTEN_BACK, ()), index)})
@@ -86,27 +88,28 @@ def _write_back(
     else:
         rewriter.order_after(chain[0], [node.id])
     _run_before_successors(rewriter, node, last, of_data=not (has_output and uses))
-    is_exact = holds_exactly(have.physical.dtype, home.physical.dtype)
-    yield rewriter.commit(
-        node,
-        "write-back",
-        f"{node.name} updates a copy of {parameter} in {have.physical}, "
-        f"so the result is written back as {home.physical}.",
-        exactness="exact" if is_exact else "precision-changing",
-        input=index,
+    is_exact = holds_exactly(have.physical.dtype, stored.physical.dtype)
+    reason = reasons.write_back(
+        node=node.name,
         parameter=parameter,
+        input=index,
+        copy=str(have.physical),
+        stored=str(stored.physical),
+    )
+    yield rewriter.commit(node, reason, exactness="exact" if is_exact else "precision-changing")
+
+
+def _differ_in_layout(have: Port, stored: Port) -> bool:
+    return not (has_rank(have.shape) and len(have.shape) < 2) and not same_memory_layout(
+        have, stored
     )
 
 
-def _differ_in_layout(have: Port, home: Port) -> bool:
-    return not (has_rank(have.shape) and len(have.shape) < 2) and not same_memory_layout(have, home)
-
-
-def _way_home(have: Port, home: Port) -> tuple[Hop, ...]:
+def _plan_write_back(have: Port, stored: Port) -> tuple[Hop, ...]:
     """The layout first, and then the dtype."""
-    if not _differ_in_layout(have, home):
-        home = have.with_device_dtype(home.physical.dtype)
-    return plan(Strategy.ON_MISMATCH, have, tensor_of(home), at_run_time=False)
+    if not _differ_in_layout(have, stored):
+        stored = have.with_device_dtype(stored.physical.dtype)
+    return plan(Strategy.ON_MISMATCH, have, tensor_of(stored), at_run_time=False)
 
 
 def _run_before_successors(rewriter: Rewriter, node: Node, last: Node, *, of_data: bool) -> None:

@@ -33,12 +33,25 @@ def unconvertible_format(*, node: str, format: str) -> str:
 
 
 @reason("unknown-dtype")
-def unknown_dtype(*, node: str) -> str:
+def unknown_dtype(*, node: str, other: str | None = None, input: int | None = None) -> str:
+    """MindSpore's passes name the `input` that they were looking at."""
+    if other:
+        return f"The dtypes of {node} and {other} are not both known."
+    if input is not None:
+        return f"The dtype of {node} is not known, so no cast can be chosen."
     return f"The dtypes of {node} are not known to GE."
 
 
 @reason("internal-output")
-def internal_output(*, node: str, partner: str | None = None) -> str:
+def internal_output(
+    *, node: str, partner: str | None = None, producer: str | None = None, layout: str | None = None
+) -> str:
+    """With a `producer`, the node is removed; without one, it is left alone."""
+    if producer:
+        return (
+            f"The next graph reads {producer} as the device holds it, "
+            f"in {layout}, so {node} is not needed."
+        )
     return f"Another graph reads the output of {node}."
 
 
