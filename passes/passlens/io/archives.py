@@ -8,7 +8,6 @@ import bz2
 import gzip
 import io
 import lzma
-import os
 import re
 import stat
 import tarfile
@@ -21,7 +20,7 @@ from typing import IO, Any, NamedTuple
 
 from passlens import limits
 from passlens.errors import ReadError
-from passlens.io.text import is_undecoded, readable_name
+from passlens.io.text import encoding_of, is_undecoded, readable_name
 
 _CHUNK = 1 << 16
 _BLOCK = 4096
@@ -58,13 +57,13 @@ def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
     name = name or path.name
     folder, budget = Path(tempfile.mkdtemp(dir=into)), _Budget()
     try:
-        for number, (stored, stream) in enumerate(_entries(path, name, budget)):
+        for number, (stored, stream, is_guessed) in enumerate(_entries(path, name, budget)):
             if not is_litter(label := relative_name(stored)):
                 budget.spend(_BLOCK)
                 with (target := folder / str(number)).open("wb") as file:
                     while chunk := stream.read(_CHUNK):
                         file.write(chunk)
-                yield Member(label, target, is_undecoded(stored))
+                yield Member(label, target, is_guessed)
     except ReadError as error:
         error.file = error.file or name
         raise
@@ -123,7 +122,8 @@ class _Metered(io.RawIOBase):
         return len(data)
 
 
-_Entries = Iterator[tuple[str, IO[bytes] | io.RawIOBase]]
+_Entries = Iterator[tuple[str, IO[bytes] | io.RawIOBase, bool]]
+"""Each member's name, its content, and whether the name was not UTF-8."""
 
 
 def _entries(path: Path, name: str, budget: _Budget) -> _Entries:
@@ -140,25 +140,29 @@ def _entries(path: Path, name: str, budget: _Budget) -> _Entries:
             yield from _tar_entries(_Metered(stream, budget), budget)
         else:
             base = name.replace("\\", "/").rpartition("/")[2]
-            yield re.sub(r"(?i)(?<=.)\.(gz|xz|bz2)$", "", base), _Metered(stream, budget)
+            yield re.sub(r"(?i)(?<=.)\.(gz|xz|bz2)$", "", base), _Metered(stream, budget), False
 
 
 def _zip_entries(path: Path, budget: _Budget) -> _Entries:
     with zipfile.ZipFile(path) as archive:
         budget.foresee(sum(entry.file_size for entry in archive.infolist()))
+        # All names are in one encoding, and a single short one is too little to detect it.
+        names = b"\n".join(map(_unmarked_name, archive.infolist()))
+        encoding = encoding_of(io.BytesIO(names))
         for entry in archive.infolist():
             if entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16):
                 continue
             if entry.flag_bits & 1:
                 raise ReadError("the archive is encrypted; pack it again without a password")
             with archive.open(entry) as stream:
-                yield _zip_name(entry), _Metered(stream, budget)
+                unmarked = _unmarked_name(entry)
+                name = unmarked.decode(encoding.name or "utf-8", "replace") or entry.filename
+                yield name, _Metered(stream, budget), not (encoding.is_certain or name.isascii())
 
 
-def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """Without the UTF-8 flag, a name is in its packer's encoding; zipfile takes that for CP437."""
-    is_utf8 = entry.flag_bits & 0x800
-    return entry.filename if is_utf8 else os.fsdecode(entry.filename.encode("cp437"))
+def _unmarked_name(entry: zipfile.ZipInfo) -> bytes:
+    """The bytes of a name that lacks the UTF-8 flag, which zipfile takes for CP437."""
+    return b"" if entry.flag_bits & 0x800 else entry.filename.encode("cp437", "replace")
 
 
 def _tar_entries(stream: Any, budget: _Budget) -> _Entries:
@@ -167,7 +171,8 @@ def _tar_entries(stream: Any, budget: _Budget) -> _Entries:
             budget.foresee(entry.size)
             if entry.isfile() and (content := archive.extractfile(entry)):
                 # The holes of a sparse member never pass through the stream.
-                yield entry.name, _Metered(content, budget) if entry.issparse() else content
+                metered = _Metered(content, budget) if entry.issparse() else content
+                yield entry.name, metered, is_undecoded(entry.name)
 
 
 def _is_tar(head: bytes) -> bool:
