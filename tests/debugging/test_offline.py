@@ -60,7 +60,10 @@ def test_no_value_of_a_weight_is_anywhere_in_the_file(passes):
     parts = parts_of(trace)
     assert secrets_in("".join(parts.values())) == []
     assert '"epsilon":0.001' in parts["graph-0"]
-    assert "before the model runs: (left out)." in parts["steps-0"]
+    exported = [step["reason"] for step in json.loads(parts["steps-0"])]
+    for step, reason in zip(trace.steps, exported, strict=True):
+        assert reason["code"] == step.reason.code
+        assert reason["text"] != step.reason.text or not secrets_in(step.reason.text)
 
 
 @pytest.mark.parametrize(
