@@ -1,4 +1,4 @@
-"""From the dearest conversion to a run without it."""
+"""From the most expensive conversion to a run without it."""
 
 from playwright.sync_api import expect
 
@@ -7,15 +7,15 @@ from tests.shared_files import ROOT
 CONCAT = ROOT / "examples/concat.pir"
 
 
-def test_the_dearest_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app):
+def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app):
     app.visit()
     app.page.get_by_text("A TransData that you can lose").click()
     app.drawn()
     panel = app.panel("Conversions")
     expect(panel).to_contain_text("3.0 MiB in 7 conversions")
-    dearest = panel.locator("[data-node]").first
-    dearest.click()
-    expect(app.nodes(name=dearest.get_attribute("data-node"))).to_have_attribute(
+    most_expensive = panel.locator("[data-node]").first
+    most_expensive.click()
+    expect(app.nodes(name=most_expensive.get_attribute("data-node"))).to_have_attribute(
         "aria-pressed", "true"
     )
     chosen = panel.get_by_role("region", name="Chosen conversion")

@@ -24,7 +24,7 @@ def test_an_overflow_is_found_and_ended_by_keeping_its_node_in_fp32(app, server,
     expect(app.nodes(name="big")).to_have_attribute("aria-pressed", "true")
     panel.get_by_role("button", name="Keep this node in fp32").click()
     app.page.wait_for_url(lambda url: run["id"] not in url)
-    rerun = server.ended(app.page.url.partition("/runs/")[2].partition("?")[0])
-    assert rerun["settings"]["pins"] == {"big": {"dtype": "float32"}}
-    assert [warning["code"] for warning in rerun["warnings"]].count("overflow") == 0
+    what_if = server.ended(app.page.url.partition("/runs/")[2].partition("?")[0])
+    assert what_if["settings"]["pins"] == {"big": {"dtype": "float32"}}
+    assert [warning["code"] for warning in what_if["warnings"]].count("overflow") == 0
     expect(app.panel("Numerics").locator(".error-plot circle")).to_have_count(1)

@@ -10,9 +10,12 @@ import pytest
 import passlens
 from passlens.conversions.agreement import Mode, mismatch
 from passlens.conversions.cost import Cost, edge_cost, run_time_cost
+from passlens.conversions.kinds import is_compiled, is_conversion
 from passlens.conversions.planning import plan
 from passlens.conversions.strategy import Strategy
+from passlens.engine.records import decode, encode
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
+from passlens.ops import definition_of
 from passlens.transforms.pipelines import pipeline_named
 
 CASES = json.loads(files("passlens.conversions").joinpath("cases.json").read_bytes())
@@ -31,6 +34,16 @@ def test_packed_formats():
 @pytest.mark.parametrize("case", CASES["ports"], ids=lambda case: case["name"])
 def test_default_layouts(case):
     assert msgspec.convert(case["port"], Port).is_default == case["is_default"]
+
+
+@pytest.mark.parametrize("case", CASES["nodes"], ids=lambda case: case["name"])
+def test_kinds_of_node(case):
+    node = decode(encode(case["node"]), Node)
+    assert definition_of(node).name == case["definition"]
+    assert is_conversion(node) == case["is_conversion"]
+    dialects = ("ge", "mindspore", "onnx")
+    compiled = [each for each in dialects if is_compiled(Graph([node], dialect=each))]
+    assert compiled == case["is_compiled_in"]
 
 
 @each_edge

@@ -6,6 +6,7 @@ import tarfile
 import pytest
 
 import passlens
+from passlens.conversions.agreement import mismatch
 from passlens.io.export.pictures import to_svg
 from passlens.ops import definition_of
 from tests.drawing.sheets import drawn_edges_of, panes_of
@@ -67,9 +68,11 @@ def test_compiled_sample(name):
     drawn_well(passlens.load(shared(f"samples/{name}")))
 
 
-@pytest.mark.parametrize("name", ["om/tdnn.json", "mindir/2.10_convbn_train.mindir"])
-def test_last_graph_of_a_sample(name):
-    drawn_well(last_graph(shared(f"samples/{name}"), reset=name.startswith("om")))
+@pytest.mark.parametrize(
+    "name, reset", [("om/tdnn.json", True), ("mindir/2.10_convbn_train.mindir", False)]
+)
+def test_last_graph_of_a_sample(name, reset):
+    drawn_well(last_graph(shared(f"samples/{name}"), reset=reset))
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,13 @@ def test_mindspore_dump(member, tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_graph_with_disagreeing_ends(seed):
     graph = last_graph(random_graph(seed, 30), passes="infer-shapes,select-kernels")
-    drawn_well(graph)
+    disagreeing = [
+        edge
+        for node in graph
+        for edge in node.inputs
+        if mismatch(graph[edge.source.node].outputs[edge.source.index], edge.port)
+    ]
+    assert drawn_well(graph).warnings == len(disagreeing) > 0
 
 
 def test_every_edge_of_a_compiled_model_has_its_format_beside_it():

@@ -1,11 +1,11 @@
+import { isConversion } from "../graph/conversions";
 import type { Node } from "../graph/model";
+import type { Scene } from "../state/scene";
 import { Section } from "../ui/Section";
 import type { NodeSection } from "../viewer/parts";
 import { Verdict } from "./Details";
 import { hasServer, useConversions, useExplanation } from "./state";
 import "./conversions.css";
-
-const CONVERSIONS = /^(TransData|TransDataRNN|Cast)$/;
 
 function Why({ node }: { node: Node }) {
   const { data: explained } = useExplanation();
@@ -18,9 +18,9 @@ function Why({ node }: { node: Node }) {
   );
 }
 
-function ConversionSection({ node }: { node: Node }) {
+function ConversionSection({ scene, node }: { scene: Scene; node: Node }) {
   if (!hasServer()) return null;
-  if (CONVERSIONS.test(node.op)) return <Why node={node} />;
+  if (isConversion(node, scene.source.ops)) return <Why node={node} />;
   return (
     <button
       type="button"

@@ -43,10 +43,12 @@ export function Verdict({ row, explanation, step }: Props) {
       <p>{row.cause}</p>
       <p className={row.needed ? "remedy" : "remedy open"}>{row.remedy}</p>
       {row.trial && (
-        <p className="trial">
+        <p className="remedy-what-if">
           <TryButton options={row.trial} label="Try it" />
           <span className="muted">
-            {row.saving ? `A rerun saved ${bytes(row.saving)}.` : "A rerun will tell the saving."}
+            {row.saving
+              ? `A what-if saved ${bytes(row.saving)}.`
+              : "A what-if will tell the saving."}
           </span>
         </p>
       )}

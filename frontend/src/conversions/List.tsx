@@ -18,7 +18,10 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
     [explanation, order, isGrouped],
   );
   const isTimed = explanation.cost === "measured";
-  const dearest = weight((isGrouped ? explanation.culprits : explanation.conversions)[0], isTimed);
+  const highestCost = weight(
+    (isGrouped ? explanation.culprits : explanation.conversions)[0],
+    isTimed,
+  );
   const choose = (row: Conversion, shown: string) => {
     useConversions.setState({ chosen: row.node });
     goToPlace(step, shown);
@@ -43,7 +46,7 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
                 <span className="muted clip">{culprit.op}</span>
                 <Cost
                   of={isDynamic ? { ...culprit, bytes: null } : culprit}
-                  {...{ dearest, isTimed }}
+                  {...{ highestCost, isTimed }}
                 />
               </button>
             );
@@ -70,7 +73,7 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
               </span>
               {row.needed && <span className="tag">needed</span>}
               {!row.runtime && <span className="tag">once</span>}
-              <Cost of={row} {...{ dearest, isTimed }} />
+              <Cost of={row} {...{ highestCost, isTimed }} />
             </button>
           );
         }}
@@ -116,9 +119,17 @@ function weight(item: Costed | Culprit | undefined, isTimed: boolean): number {
   return (isTimed ? item?.time_us : item?.bytes) ?? 0;
 }
 
-function Cost({ of: item, dearest, isTimed }: { of: Costed; dearest: number; isTimed: boolean }) {
-  const counts = dearest > 0 && (isTimed || item.runtime !== false);
-  const share = counts ? Math.min(1, weight(item, isTimed) / dearest) : 0;
+function Cost({
+  of: item,
+  highestCost,
+  isTimed,
+}: {
+  of: Costed;
+  highestCost: number;
+  isTimed: boolean;
+}) {
+  const counts = highestCost > 0 && (isTimed || item.runtime !== false);
+  const share = counts ? Math.min(1, weight(item, isTimed) / highestCost) : 0;
   return (
     <span className={isTimed && item.time_us === null ? "cost faint" : "cost"}>
       <i style={{ width: `${share * 100}%` }} />

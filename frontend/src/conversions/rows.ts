@@ -1,4 +1,4 @@
-/** The lines of the Conversions list: sorted, and under their culprits if so wished. */
+/** The lines of the Conversions list: sorted, and under their culprits if the user asks for that. */
 
 import type { Conversion, Culprit, Explanation } from "./requests";
 
@@ -11,7 +11,7 @@ export type Line = { culprit: Culprit; rows: Conversion[] } | { row: Conversion 
 
 const NAMES = new Intl.Collator("en", { numeric: true });
 
-/** The server gives conversions and culprits dearest first. */
+/** The server gives conversions and culprits most expensive first. */
 export function linesOf(
   { conversions, culprits }: Pick<Explanation, "conversions" | "culprits">,
   { by, isReversed }: Order,

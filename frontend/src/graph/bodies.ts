@@ -1,7 +1,7 @@
 /** The form and size of each box, with room for every version that its node goes through. */
 
+import type { Box } from "./diagram";
 import type { Node } from "./model";
-import type { Box } from "./scene";
 import { CODE, NAME, SMALL_TITLE, TITLE, textWidth } from "./text";
 import { isTouched, type Wire } from "./union";
 import { conversionLine, type Line, lineText, lineWidth, valueText, weightLine } from "./wording";

@@ -1,7 +1,7 @@
 /** Which weights are drawn as rows of their consumers, rather than as boxes. */
 
+import { endsDisagree } from "./conversions";
 import { definitionOf, type OpTable, sameRef } from "./model";
-import { endsDisagree } from "./ports";
 import { CONTROL, type Entry, isTouched, type Wire } from "./union";
 import type { ViewOptions } from "./view";
 

@@ -4,17 +4,17 @@
  * main chain straight both before and after a conversion is inserted into it.
  */
 
-import type { Link, Scene } from "./scene";
+import type { Diagram, Link } from "./diagram";
 import { CONTROL, coexist } from "./union";
 
 /** How many links the search for one lane may look at. */
 const EFFORT = 64;
 
 /** For each link that can borrow a lane, the links that it follows, from the top. */
-export function findLanes(scene: Scene): Map<Link, Link[]> {
+export function findLanes(diagram: Diagram): Map<Link, Link[]> {
   const lanes = new Map<Link, Link[]>();
   const lenders = new Set<Link>();
-  for (const link of scene.links) {
+  for (const link of diagram.links) {
     if (link.to.links.length < 2 || link.wires[0].input === CONTROL || lenders.has(link)) continue;
     const lane = longestLane(link, lanes);
     if (!lane) continue;

@@ -1,16 +1,17 @@
-/** From a scene source to the layout's input. */
+/** From a diagram source to the layout's input. */
 
 import type { LayoutInput } from "../layout/types";
 import { type Body, bodyOf } from "./bodies";
+import { saysMore } from "./conversions";
+import { buildDiagram, type Diagram, type Link } from "./diagram";
 import { findLanes } from "./lanes";
 import type { Port } from "./model";
-import { BLANK, isBlank, isTensor, physical, saysMore } from "./ports";
-import { buildScene, type Link, type Scene } from "./scene";
+import { BLANK, isBlank, isTensor, physical } from "./ports";
 import { CONTROL } from "./union";
-import type { SceneSource, ViewOptions } from "./view";
+import type { DiagramSource, ViewOptions } from "./view";
 import { kindLine, lineWidth, shapeLine, WARNING } from "./wording";
 
-export interface Plan extends Scene {
+export interface Plan extends Diagram {
   readonly bodies: readonly Body[];
   readonly lanes: ReadonlyMap<Link, readonly Link[]>;
   /** The links that the layout routes, in its order. */
@@ -21,25 +22,25 @@ export interface Plan extends Scene {
 }
 
 /** An overlay draws two states at once, so there no link may borrow another's lane. */
-export function planScene(source: SceneSource, options: ViewOptions, overlay: boolean): Plan {
-  const scene = buildScene(source, options);
-  const bodies = scene.boxes.map(bodyOf);
-  const lanes = overlay ? new Map<Link, Link[]>() : findLanes(scene);
-  const routed = scene.links.filter((link) => !lanes.has(link));
-  const { formats, slotLabel, slotFarLabel } = measureLabels(scene);
+export function planDiagram(source: DiagramSource, options: ViewOptions, overlay: boolean): Plan {
+  const diagram = buildDiagram(source, options);
+  const bodies = diagram.boxes.map(bodyOf);
+  const lanes = overlay ? new Map<Link, Link[]>() : findLanes(diagram);
+  const routed = diagram.links.filter((link) => !lanes.has(link));
+  const { formats, slotLabel, slotFarLabel } = measureLabels(diagram);
   const input: LayoutInput = {
     width: new Float32Array(bodies.map((body) => body.width)),
     height: new Float32Array(bodies.map((body) => body.height)),
     margin: new Float32Array(bodies.map((body) => body.margin)),
-    constant: new Uint8Array(scene.boxes.map((box) => (box.entry.node.constant ? 1 : 0))),
-    slotBox: new Int32Array(scene.slots.map((slot) => slot.box.index)),
+    constant: new Uint8Array(diagram.boxes.map((box) => (box.entry.node.constant ? 1 : 0))),
+    slotBox: new Int32Array(diagram.slots.map((slot) => slot.box.index)),
     slotLabel,
     slotFarLabel,
     linkFrom: new Int32Array(routed.map((link) => link.from.index)),
     linkTo: new Int32Array(routed.map((link) => link.to.index)),
     linkWeak: new Uint8Array(routed.map((link) => (onlyOrders(link) ? 1 : 0))),
   };
-  return { ...scene, bodies, lanes, routed, formats, input };
+  return { ...diagram, bodies, lanes, routed, formats, input };
 }
 
 function onlyOrders({ wires: [wire] }: Link): boolean {
@@ -47,7 +48,7 @@ function onlyOrders({ wires: [wire] }: Link): boolean {
 }
 
 /** A producer's end is always labelled; a consumer's where it may disagree, or is far away. */
-function measureLabels({ slots, links, boxes }: Scene) {
+function measureLabels({ slots, links, boxes }: Diagram) {
   const slotLabel = new Float32Array(slots.length);
   const slotFarLabel = new Float32Array(slots.length);
   const formats = new Set<string>();

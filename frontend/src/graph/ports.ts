@@ -1,11 +1,11 @@
 /** What a port says, in the words of `passlens.ir`. */
 
+import { isPacked, ROW_MAJOR } from "./formats";
 import type { Device, Port, Shape } from "./model";
 
 const NON_TENSORS = new Set(
   "monad tuple sequence optional map function type none object".split(" "),
 );
-const ROW_MAJOR = new Set(["ND", "NCHW", "NCDHW"]);
 const PREFIXES: Record<string, string> = {
   float: "f",
   bfloat: "bf",
@@ -69,39 +69,13 @@ export function portText(port: Port): string {
 }
 
 /** Whether the elements lie in their logical order. */
-function isDefault(port: Port): boolean {
+export function isDefault(port: Port): boolean {
   const format = port.device?.format;
   const logical = logicalFormat(port);
   if (!format || format === logical) return !isPacked(logical);
   return format === "ND" || (ROW_MAJOR.has(format) && ROW_MAJOR.has(logical));
 }
 
-/** A scalar, or a vector of whole blocks, lies the same way in every format. */
-function isLayoutFree({ shape }: Port): boolean {
-  return shape?.length === 0 || (shape?.length === 1 && shape[0] % 16 === 0);
-}
-
-/** Whether it takes a TransData or a Cast to get from one end of an edge to the other. */
-export function endsDisagree(from: Port, to: Port): boolean {
-  if (isBlank(from) || isBlank(to) || !isTensor(from) || !isTensor(to)) return false;
-  const [a, b] = [physical(from), physical(to)];
-  if (a.dtype && b.dtype && a.dtype !== b.dtype) return true;
-  if (a.format === b.format) {
-    if ((a.groups ?? 1) !== (b.groups ?? 1)) return true;
-    return Boolean(a.c0 && b.c0) && a.c0 !== b.c0 && !isLayoutFree(from);
-  }
-  if (from.shape?.length === 0 || (ROW_MAJOR.has(a.format) && ROW_MAJOR.has(b.format)))
-    return false;
-  const defaults = Number(isDefault(from)) + Number(isDefault(to));
-  return defaults < (isLayoutFree(from) ? 1 : 2);
-}
-
-/** Whether the consumer's end of an edge says something that the producer's does not. */
-export function saysMore(from: Port, to: Port): boolean {
-  return endsDisagree(from, to) || (isBlank(from) && !isBlank(to));
-}
-
-/** Whether a format cuts a tensor into blocks, rather than only ordering its axes. */
-export function isPacked(format: string): boolean {
-  return /C0|FRACTAL|RNN/.test(format);
+export function isStatic(shape: Shape | null | undefined): shape is Shape {
+  return Boolean(shape?.every((dim) => dim >= 0));
 }

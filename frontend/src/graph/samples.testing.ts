@@ -1,7 +1,7 @@
 /** Graphs and passes for the tests of the layout and the drawing. */
 
 import type { Node, OpTable, Port } from "./model";
-import { planScene } from "./plan";
+import { planDiagram } from "./plan";
 import { DEFAULT_OPTIONS, type Delta, type Frame, type ViewOptions } from "./view";
 
 const FAMILIES = {
@@ -43,7 +43,7 @@ export function node(
 
 export function planOf(nodes: Node[], options: Partial<ViewOptions> = {}, steps: Delta[] = []) {
   const source = { nodes, steps, owner: null, ops: OPS };
-  return planScene(source, { ...DEFAULT_OPTIONS, ...options }, false);
+  return planDiagram(source, { ...DEFAULT_OPTIONS, ...options }, false);
 }
 
 /** The frame of each step. */

@@ -1,7 +1,8 @@
-/** Every node and edge that exists at any step of a scene source, each with its lifetime. */
+/** Every node and edge that exists at any step of a diagram source, each with its lifetime. */
 
+import { isConversion } from "./conversions";
 import { definitionOf, type Family, type Input, type Node, type Port } from "./model";
-import type { Lookup, SceneSource } from "./view";
+import type { DiagramSource, Lookup } from "./view";
 
 /** In steps from the start: it is there from `born` until just before `died`. */
 export interface Lifetime {
@@ -15,6 +16,7 @@ export interface Entry extends Lifetime {
   node: Node;
   readonly versions: Node[];
   family: Family;
+  isConversion: boolean;
   readonly ins: Wire[];
   readonly outs: Wire[];
 }
@@ -36,9 +38,9 @@ export interface Wire extends Lifetime {
 
 export type Union = ReadonlyMap<number, Entry>;
 
-const unions = new WeakMap<SceneSource, Union>();
+const unions = new WeakMap<DiagramSource, Union>();
 
-export function unionOf(source: SceneSource): Union {
+export function unionOf(source: DiagramSource): Union {
   const union = unions.get(source) ?? new UnionBuilder(source).entries;
   unions.set(source, union);
   return union;
@@ -66,7 +68,7 @@ class UnionBuilder {
   /** For a node that steps rewire: every wire that each input has had, the present one last. */
   private readonly histories = new Map<Entry, Map<number, Wire[]>>();
 
-  constructor(private readonly source: SceneSource) {
+  constructor(private readonly source: DiagramSource) {
     // Nodes come in any order, so all of a state's nodes are entered before any is wired.
     const first = source.nodes.map((node) => this.enter(node, 0));
     for (const entry of first) this.connect(entry, 0);
@@ -80,13 +82,14 @@ class UnionBuilder {
   private enter(node: Node, time: number): Entry {
     const { id } = node;
     const { family } = definitionOf(node, this.source.ops);
+    const latest = { node, family, isConversion: isConversion(node, this.source.ops) };
     const known = this.entries.get(id);
     if (known) {
       known.versions.push(node);
-      return Object.assign(known, { node, family });
+      return Object.assign(known, latest);
     }
     const versions = [node];
-    const entry = { id, node, versions, family, ins: [], outs: [], born: time, died: FOREVER };
+    const entry = { id, ...latest, versions, ins: [], outs: [], born: time, died: FOREVER };
     this.entries.set(id, entry);
     return entry;
   }

@@ -9,7 +9,7 @@ export interface Delta {
 }
 
 /** What is laid out: the union of every state that a graph goes through in a range of steps. */
-export interface SceneSource {
+export interface DiagramSource {
   /** The graph at the start of the range, subgraphs included, in graph order. */
   readonly nodes: readonly Node[];
   /** In order. Every state that a frame shows is `nodes` after some number of these. */
@@ -21,7 +21,7 @@ export interface SceneSource {
 
 export type Lookup = (id: number) => Node | undefined;
 
-/** Two states of the graph within a scene source, and what differs between them. */
+/** Two states of the graph within a diagram source, and what differs between them. */
 export interface Frame {
   readonly before: Lookup;
   readonly after: Lookup;

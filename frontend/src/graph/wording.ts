@@ -1,7 +1,8 @@
 /** The words on edges, pills and weight rows. Measuring and painting both read them from here. */
 
+import { endsDisagree } from "./conversions";
 import type { Node, Port } from "./model";
-import { endsDisagree, isBlank, isTensor, physical, shapeText, shortDtype } from "./ports";
+import { isBlank, isTensor, physical, shapeText, shortDtype } from "./ports";
 import { CODE, fitText, textWidth } from "./text";
 import type { Entry } from "./union";
 

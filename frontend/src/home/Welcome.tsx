@@ -6,7 +6,7 @@ import { openFiles } from "../work/Uploads";
 
 function open({ target }: ChangeEvent<HTMLInputElement>): void {
   const files = pickedFiles(target.files);
-  // Or choosing the same file again, once it is mended, would not count as a change.
+  // Or choosing the same file again, once it is fixed, would not count as a change.
   target.value = "";
   if (files.length > 0) void attempt(() => openFiles(files));
 }

@@ -86,8 +86,8 @@ function solve(gaps: Gaps, { columnOf }: Columns, order: Order, slotOffset: Floa
   const toRight = new Groups(left, leftToRight.length);
   // A column that is not placed yet is NaN, which fails every comparison and so binds nothing.
   const x = new Float64Array(leftToRight.length).fill(Number.NaN);
-  const moveToward = (column: number, wish: number) => {
-    x[column] = wish;
+  const moveToward = (column: number, wanted: number) => {
+    x[column] = wanted;
     for (let at = toLeft.start[column]; at < toLeft.start[column + 1]; at++) {
       const least = x[left[toLeft.members[at]]] + gaps.size[toLeft.members[at]];
       if (least > x[column]) x[column] = least;

@@ -20,10 +20,10 @@ export function stretchCrowded(
     let shift = -freeLeft[box];
     for (const slot of slots) {
       const hop = arrivals.get(slot) as Hop;
-      const wish = locate(hop.from, hop.fromSlot) - itemX[box] - slotOffset[slot];
+      const wanted = locate(hop.from, hop.fromSlot) - itemX[box] - slotOffset[slot];
       const ceiling = slotOffset[slot] <= 0 ? 0 : freeRight[box];
       const floor = slotOffset[slot] >= 0 ? Math.max(0, shift) : shift;
-      shift = Math.min(Math.max(wish, floor), ceiling);
+      shift = Math.min(Math.max(wanted, floor), ceiling);
       slotOffset[slot] += shift;
       left[box] = Math.min(left[box], slotOffset[slot] - SLOT_INSET);
       right[box] = Math.max(right[box], slotOffset[slot] + SLOT_INSET);

@@ -1,5 +1,6 @@
 import { TensorLayout } from "../canvas";
-import { endsDisagree, isBlank, isTensor } from "../graph/ports";
+import { endsDisagree } from "../graph/conversions";
+import { isBlank, isTensor } from "../graph/ports";
 import type { EdgeSelection } from "../graph/view";
 import { useTheme } from "../state/preferences";
 import type { Scene } from "../state/scene";

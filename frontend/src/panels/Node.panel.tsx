@@ -1,5 +1,5 @@
+import { endsDisagree } from "../graph/conversions";
 import type { Node, Ref } from "../graph/model";
-import { endsDisagree } from "../graph/ports";
 import { scopeChain, scopeOf } from "../graph/scopes";
 import { nodeById, type Scene } from "../state/scene";
 import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";

@@ -2,7 +2,7 @@
 
 import { type Node, type OpTable, type Ref, sameRef } from "../graph/model";
 import { toggleScope, topScopes } from "../graph/scopes";
-import type { Focus, Frame, SceneSource, Selection, ViewOptions } from "../graph/view";
+import type { DiagramSource, Focus, Frame, Selection, ViewOptions } from "../graph/view";
 import { frameBetween, sameValue } from "../trace/difference";
 import { editedId, type Step } from "../trace/records";
 import { inGraphOrder, type NodeTable } from "../trace/replay";
@@ -16,7 +16,7 @@ export interface Baseline {
 }
 
 /** Two states of the graph, and the union to lay out for them. */
-interface Comparison extends Pick<SceneSource, "nodes" | "steps"> {
+interface StepPair extends Pick<DiagramSource, "nodes" | "steps"> {
   readonly span: Span;
   readonly step: number;
   readonly baseline: Baseline;
@@ -28,11 +28,11 @@ export interface Reveal {
   readonly name: string;
 }
 
-export interface Scene extends Comparison {
+export interface Scene extends StepPair {
   readonly view: View;
   readonly reveal: Reveal | null;
   readonly record: Step | undefined;
-  readonly source: SceneSource;
+  readonly source: DiagramSource;
   readonly options: ViewOptions;
   readonly selection: Selection | null;
 }
@@ -77,7 +77,7 @@ export function sceneOf(
   };
 }
 
-function compare(span: Span, step: number, baseline: Baseline): Comparison {
+function compare(span: Span, step: number, baseline: Baseline): StepPair {
   const common = { span, step, baseline };
   const { table } = baseline;
   if (!table) {
@@ -98,13 +98,13 @@ function compare(span: Span, step: number, baseline: Baseline): Comparison {
 }
 
 /** A node as it is after the step or, if the step removed it, as it was. */
-export function nodeById({ frame }: Pick<Comparison, "frame">, id: number): Node | undefined {
+export function nodeById({ frame }: Pick<StepPair, "frame">, id: number): Node | undefined {
   return frame.after(id) ?? frame.before(id);
 }
 
 /** The node of that name on one side of the comparison, or else on the other. */
 export function nodeNamed(
-  { span, frame, baseline, nodes }: Comparison,
+  { span, frame, baseline, nodes }: StepPair,
   name: string | null | undefined,
   side: View["side"] = "after",
 ): Node | undefined {
@@ -114,12 +114,12 @@ export function nodeNamed(
   return found ?? (baseline.table && nodes.find((node) => node.name === name));
 }
 
-export function subgraphKey(scene: Comparison, owner: Ref | null): string {
+export function subgraphKey(scene: StepPair, owner: Ref | null): string {
   return owner ? `${nodeById(scene, owner[0])?.name}:${owner[1]}` : "";
 }
 
 function ownerInView(
-  scene: Comparison,
+  scene: StepPair,
   inside: string | null,
   revealed: string | null,
   record: Step | undefined,
@@ -137,7 +137,7 @@ function ownerInView(
   );
 }
 
-function collapsedScopes(toggled: readonly string[], source: SceneSource): string[] {
+function collapsedScopes(toggled: readonly string[], source: DiagramSource): string[] {
   if (toggled.length === 0) return [];
   const nodes = source.nodes.filter((node) => sameRef(node.owner, source.owner));
   return toggled.reduce<string[]>(
@@ -147,7 +147,7 @@ function collapsedScopes(toggled: readonly string[], source: SceneSource): strin
   );
 }
 
-function focusOf(scene: Comparison, view: View, record: Step | undefined): Focus | null {
+function focusOf(scene: StepPair, view: View, record: Step | undefined): Focus | null {
   if (view.focus === null) return null;
   const { added, removed, changed } = scene.frame;
   const ids = view.focus ? [] : [...added, ...removed, ...changed];
@@ -156,7 +156,7 @@ function focusOf(scene: Comparison, view: View, record: Step | undefined): Focus
   return ids.length > 0 ? { ids, radius: view.radius } : null;
 }
 
-function selectionOf(scene: Comparison, { node: name, input, side }: View): Selection | null {
+function selectionOf(scene: StepPair, { node: name, input, side }: View): Selection | null {
   const id = nodeNamed(scene, name, side)?.id;
   if (id === undefined) return null;
   if (input === null || !scene.frame[side](id)?.inputs?.[input]) return { kind: "node", id };

@@ -126,7 +126,7 @@ function baselineFor(trace: Trace, span: Span, step: number): Baseline | null {
   return farBaseline?.trace === trace && farBaseline.step === step ? farBaseline : null;
 }
 
-/** Show the view at once if its steps are in hand; else when they have been loaded. */
+/** Show the view at once if its steps are loaded; else as soon as they are. */
 function present(): void {
   const { trace, summary, view, scene, reveal } = get();
   if (!trace) return;

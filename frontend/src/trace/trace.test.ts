@@ -99,7 +99,7 @@ describe("a trace", () => {
     }
   });
 
-  test("has the next pass in hand before the user gets there", async () => {
+  test("has the next pass loaded before the user gets there", async () => {
     const { trace, summary } = randomTrace(8, [10, 10, 10]);
     trace.prefetch(summary, await trace.load(summary, 15), 15);
     await new Promise((resolve) => setTimeout(resolve));

@@ -7,14 +7,14 @@ import { Span } from "./span";
 import { StepCache } from "./stepCache";
 
 const SPANS_KEPT = 5;
-/** Further than this from any graph in hand, fetching a snapshot beats replaying steps. */
+/** Further than this from any loaded graph, fetching a snapshot beats replaying steps. */
 const REPLAY_LIMIT = 2 * SPAN_LIMIT;
 /** How close to the end of a span the next one is loaded. */
 const PREFETCH_MARGIN = 500;
 
 let opened = 0;
 
-/** A trace as far as the page has read it. Graphs are rebuilt from the nearest one in hand. */
+/** A trace as far as the page has read it. Graphs are rebuilt from the nearest loaded one. */
 export class Trace {
   /** Tells the queries about this trace from those about another. */
   readonly id = ++opened;
@@ -30,7 +30,7 @@ export class Trace {
     this.cache = new StepCache(source);
   }
 
-  /** The span of a step, if it is in hand. */
+  /** The span of a step, if it is loaded. */
   spanAt(step: number): Span | undefined {
     const span = this.spans.find((each) => each.holds(step));
     if (span) this.spans = [span, ...this.spans.filter((each) => each !== span)];

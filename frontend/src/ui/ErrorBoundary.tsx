@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from "react";
 import { ErrorNote } from "./Alerts";
 
-/** Keeps a fault in one part from blanking the whole page. */
+/** Keeps an error in one part from blanking the whole page. */
 export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: unknown }> {
   state: { error?: unknown } = {};
 

@@ -1,4 +1,5 @@
 import { memo } from "react";
+import { isTransData } from "../graph/conversions";
 import { physical, shortDtype } from "../graph/ports";
 import { marks } from "../state/overlays";
 import { goToStep, useViewer } from "../state/viewer";
@@ -71,7 +72,7 @@ function outcomeOf({ edits }: Step): string | undefined {
   const node = edits.findLast((edit) => edit.kind === "add")?.node;
   const side = node?.outputs?.[0] && physical(node.outputs[0]);
   if (node?.op === "Cast") return shortDtype(side?.dtype);
-  return node?.op === "TransData" ? side?.format : undefined;
+  return node && isTransData(node.op) ? side?.format : undefined;
 }
 
 const StepRow = memo(

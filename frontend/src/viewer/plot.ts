@@ -8,7 +8,7 @@ const [TOP, BOTTOM] = [8, 96];
 type Points = Series["points"];
 
 /** Gives a value's height, from 0 to 1. */
-type Range = (value: number) => number;
+type Scale = (value: number) => number;
 
 /** The steps at which a value differs from the one before. */
 export function changePoints(values: readonly number[]): Points {
@@ -24,7 +24,7 @@ export function valueAt(points: Points, step: number): number | undefined {
 }
 
 /** From zero to the largest finite value. A log scale starts a decade below the smallest. */
-export function rangeOf(points: Points, scale?: "log"): Range {
+export function rangeOf(points: Points, scale?: "log"): Scale {
   let [least, most] = [Number.POSITIVE_INFINITY, 0];
   for (const [, value] of points) {
     if (value > 0 && Number.isFinite(value))
@@ -40,7 +40,7 @@ function column(step: number, length: number): number {
 }
 
 /** Points that share a column become its extremes, so no spike is lost and the path stays short. */
-export function plotLine(points: Points, length: number, range: Range): string {
+export function plotLine(points: Points, length: number, range: Scale): string {
   const y = (value: number) => (BOTTOM - (BOTTOM - TOP) * range(value)).toFixed(1);
   if (points.length === 0) return "";
   let path = `M${column(points[0][0], length)} ${y(points[0][1])}`;

@@ -1,7 +1,7 @@
 /** A plan together with its layout: where everything is, and what lies in a rectangle. */
 
+import type { Box, Link, Slot } from "../../graph/diagram";
 import type { Plan } from "../../graph/plan";
-import type { Box, Link, Slot } from "../../graph/scene";
 import { LABEL_HEIGHT, LABEL_INDENT, type Layout } from "../../layout/types";
 import { grown, type Points, type Rect } from "./geometry";
 import { SpatialIndex } from "./spatial";

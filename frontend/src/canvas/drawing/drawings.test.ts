@@ -3,7 +3,7 @@ import { DEFAULT_OPTIONS } from "../../graph/view";
 import { layOut } from "../../layout/layout";
 import type { Layout, LayoutInput } from "../../layout/types";
 import type { Drawing } from "./drawing";
-import { Drawings, type Subject } from "./drawings";
+import { Drawings, type LayoutRequest } from "./drawings";
 
 const worker = vi.hoisted(() => ({ requests: 0, finish: () => {} }));
 vi.mock("../../layout/client", () => ({
@@ -15,13 +15,13 @@ vi.mock("../../layout/client", () => ({
   },
 }));
 
-function subject(name: string): Subject {
+function request(name: string): LayoutRequest {
   const source = { nodes: [{ id: 0, name, op: "Relu" }], steps: [], owner: null, ops: {} };
   return { source, options: DEFAULT_OPTIONS, overlay: false };
 }
 
 test("what was prepared or shown is laid out once, and only the latest request is answered", () => {
-  const [drawings, a, b, c] = [new Drawings(), subject("a"), subject("b"), subject("c")];
+  const [drawings, a, b, c] = [new Drawings(), request("a"), request("b"), request("c")];
   const shown: string[] = [];
   const show = (drawing: Drawing) => shown.push(drawing.plan.boxes[0].entry.node.name);
   drawings.request(a, show);
@@ -41,8 +41,8 @@ test("what was prepared or shown is laid out once, and only the latest request i
 
 test("what is prepared during a layout waits for it", () => {
   vi.useFakeTimers();
-  const [drawings, next, done] = [new Drawings(), subject("next"), vi.fn()];
-  drawings.request(subject("now"), done);
+  const [drawings, next, done] = [new Drawings(), request("next"), vi.fn()];
+  drawings.request(request("now"), done);
   drawings.prepare(next);
   worker.finish();
   vi.runAllTimers();

@@ -1,20 +1,20 @@
-/** Lays scenes out, and keeps the last few, so that crossing the border of a pass need not wait. */
+/** Lays diagrams out, and keeps the last few, so that crossing the border of a pass need not wait. */
 
 import { sameRef } from "../../graph/model";
-import { planScene } from "../../graph/plan";
-import type { SceneSource, ViewOptions } from "../../graph/view";
+import { planDiagram } from "../../graph/plan";
+import type { DiagramSource, ViewOptions } from "../../graph/view";
 import { LayoutClient } from "../../layout/client";
 import { Drawing } from "./drawing";
 
 /** All that decides a layout. */
-export interface Subject {
-  readonly source: SceneSource;
+export interface LayoutRequest {
+  readonly source: DiagramSource;
   readonly options: ViewOptions;
   readonly overlay: boolean;
 }
 
 interface Job {
-  readonly subject: Subject;
+  readonly request: LayoutRequest;
   done?: (drawing: Drawing) => void;
 }
 
@@ -23,7 +23,7 @@ const KEPT = 3;
 /** Time for a finished drawing to reach the screen before the next is planned. */
 const PAINT_MS = 200;
 
-export function isSameSubject(a: Subject, b: Subject): boolean {
+export function isSameRequest(a: LayoutRequest, b: LayoutRequest): boolean {
   const [one, other] = [a.source, b.source];
   const isSameGraph = one.nodes === other.nodes && one.steps === other.steps;
   return (
@@ -37,27 +37,27 @@ export function isSameSubject(a: Subject, b: Subject): boolean {
 export class Drawings {
   private readonly client = new LayoutClient();
   /** The one used last comes first. */
-  private kept: { subject: Subject; drawing: Drawing }[] = [];
+  private kept: { request: LayoutRequest; drawing: Drawing }[] = [];
   private job: Job | undefined;
   /** What to prepare once the job is done. */
-  private ahead: Subject | undefined;
+  private ahead: LayoutRequest | undefined;
 
   /** Only the latest request is answered, at once if it can be. */
-  request(subject: Subject, done: (drawing: Drawing) => void): void {
+  request(request: LayoutRequest, done: (drawing: Drawing) => void): void {
     if (this.job) this.job.done = undefined;
     this.ahead = undefined;
-    const known = this.find(subject);
+    const known = this.find(request);
     if (known) {
       this.kept = [known, ...this.kept.filter((each) => each !== known)];
       done(known.drawing);
-    } else if (this.job && isSameSubject(this.job.subject, subject)) this.job.done = done;
-    else this.start({ subject, done });
+    } else if (this.job && isSameRequest(this.job.request, request)) this.job.done = done;
+    else this.start({ request, done });
   }
 
   /** Lay out what may be asked for next, after whatever is being laid out now. */
-  prepare(subject: Subject): void {
-    this.ahead = this.job && subject;
-    if (!this.job && !this.find(subject)) this.start({ subject });
+  prepare(request: LayoutRequest): void {
+    this.ahead = this.job && request;
+    if (!this.job && !this.find(request)) this.start({ request });
   }
 
   dispose(): void {
@@ -65,18 +65,18 @@ export class Drawings {
     this.client.dispose();
   }
 
-  private find(subject: Subject) {
-    return this.kept.find((each) => isSameSubject(each.subject, subject));
+  private find(request: LayoutRequest) {
+    return this.kept.find((each) => isSameRequest(each.request, request));
   }
 
   private start(job: Job): void {
-    const { subject } = job;
-    const plan = planScene(subject.source, subject.options, subject.overlay);
+    const { request } = job;
+    const plan = planDiagram(request.source, request.options, request.overlay);
     this.job = job;
     this.client.request(plan.input, (layout) => {
       const drawing = new Drawing(plan, layout);
       this.job = undefined;
-      this.kept = [{ subject, drawing }, ...this.kept].slice(0, KEPT);
+      this.kept = [{ request, drawing }, ...this.kept].slice(0, KEPT);
       job.done?.(drawing);
       if (this.ahead) setTimeout(() => this.ahead && this.prepare(this.ahead), PAINT_MS);
     });

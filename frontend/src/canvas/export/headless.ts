@@ -1,7 +1,7 @@
 /** The script behind `passlens convert -o graph.svg`. It needs no browser; see docs/layout.md. */
 
 import type { Node, OpTable, Ref } from "../../graph/model";
-import { planScene } from "../../graph/plan";
+import { planDiagram } from "../../graph/plan";
 import { DEFAULT_OPTIONS, stillFrame } from "../../graph/view";
 import { layOut } from "../../layout/layout";
 import { Drawing } from "../drawing/drawing";
@@ -13,7 +13,7 @@ export function drawSvg(request: string): string {
   const { nodes, ops } = JSON.parse(request) as { nodes: Node[]; ops: OpTable };
   const frame = stillFrame(nodes);
   const sheet = (shown: Node[], owner: Ref | null, captions: string[]) => {
-    const plan = planScene({ nodes: shown, steps: [], owner, ops }, DEFAULT_OPTIONS, false);
+    const plan = planDiagram({ nodes: shown, steps: [], owner, ops }, DEFAULT_OPTIONS, false);
     const picture = {
       drawing: new Drawing(plan, layOut(plan.input)),
       frame,

@@ -1,8 +1,8 @@
 /** Which links a pane shows, and what its side of the frame says of them. */
 
+import type { Link } from "../../graph/diagram";
 import type { Port } from "../../graph/model";
 import { BLANK } from "../../graph/ports";
-import type { Link } from "../../graph/scene";
 import { CONTROL } from "../../graph/union";
 import type { EdgeSelection, Lookup } from "../../graph/view";
 import type { Drawing } from "../drawing/drawing";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Node } from "../../graph/model";
-import { planScene } from "../../graph/plan";
+import { planDiagram } from "../../graph/plan";
 import { framesOf, node, OPS, PACKED, planOf, randomPass } from "../../graph/samples.testing";
 import { type Font, textWidth } from "../../graph/text";
 import { DEFAULT_OPTIONS, type Frame, stillFrame, type ViewOptions } from "../../graph/view";
@@ -87,7 +87,7 @@ describe.each<[string, Partial<ViewOptions>, Pane["side"]]>([
     for (let seed = 0; seed < SEEDS; seed++) {
       const { nodes, steps } = randomPass(seed);
       const source = { nodes, steps, owner: null, ops: OPS };
-      const plan = planScene(source, { ...DEFAULT_OPTIONS, ...options }, side === "both");
+      const plan = planDiagram(source, { ...DEFAULT_OPTIONS, ...options }, side === "both");
       const drawing = new Drawing(plan, layOut(plan.input));
       const places = new Map<string, Rect | undefined>();
       for (const frame of framesOf(nodes, steps)) {

@@ -9,8 +9,8 @@ import {
   tagDetail,
   titleOf,
 } from "../../graph/bodies";
+import type { Box, Scope } from "../../graph/diagram";
 import type { Node } from "../../graph/model";
-import type { Box, Scope } from "../../graph/scene";
 import { BOLD_CODE, fitText, NAME, plural, SMALL_TITLE, TITLE, textWidth } from "../../graph/text";
 import { conversionLine, lineWidth } from "../../graph/wording";
 import { centreOf, clamp, grown, type Rect } from "../drawing/geometry";

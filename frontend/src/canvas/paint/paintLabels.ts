@@ -1,8 +1,8 @@
 /** The label at one end of an edge: format, dtype and shape. */
 
+import type { Slot } from "../../graph/diagram";
 import type { Port } from "../../graph/model";
 import { BLANK, isBlank, isTensor, physical, portText } from "../../graph/ports";
-import type { Slot } from "../../graph/scene";
 import { BOLD_CODE, textWidth } from "../../graph/text";
 import { kindLine, lineWidth, shapeLine, WARNING } from "../../graph/wording";
 import { overlaps, type Rect } from "../drawing/geometry";

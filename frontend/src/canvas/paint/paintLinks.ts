@@ -1,7 +1,8 @@
 /** Edges: their lines and arrowheads. */
 
-import { isBlank, isTensor, physical, saysMore } from "../../graph/ports";
-import type { Link, Slot } from "../../graph/scene";
+import { saysMore } from "../../graph/conversions";
+import type { Link, Slot } from "../../graph/diagram";
+import { isBlank, isTensor, physical } from "../../graph/ports";
 import { CODE } from "../../graph/text";
 import { CONTROL } from "../../graph/union";
 import { LABEL_HEIGHT } from "../../layout/types";

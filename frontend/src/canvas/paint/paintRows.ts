@@ -8,8 +8,8 @@ import {
   subgraphsOf,
   UNFOLD_ROOM,
 } from "../../graph/bodies";
+import type { Box } from "../../graph/diagram";
 import type { Node } from "../../graph/model";
-import type { Box } from "../../graph/scene";
 import { CODE, fitText, NAME } from "../../graph/text";
 import type { Wire } from "../../graph/union";
 import { weightLine } from "../../graph/wording";

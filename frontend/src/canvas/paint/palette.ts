@@ -1,7 +1,7 @@
 /** Colours. Those of the formats follow Paul Tol's schemes, which are safe for the colour-blind. */
 
+import { isPacked } from "../../graph/formats";
 import type { Family } from "../../graph/model";
-import { isPacked } from "../../graph/ports";
 
 export type Theme = "light" | "dark";
 export type Mark = "added" | "removed" | "changed" | "failed";

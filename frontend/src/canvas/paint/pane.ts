@@ -1,7 +1,7 @@
 /** One pane: a side of a frame, seen through a rectangle, and what was drawn in it. */
 
+import type { Box } from "../../graph/diagram";
 import type { Node, Ref } from "../../graph/model";
-import type { Box } from "../../graph/scene";
 import { isAlive, type Wire } from "../../graph/union";
 import type { Frame, Heat, Selection } from "../../graph/view";
 import type { Drawing } from "../drawing/drawing";

@@ -1,6 +1,6 @@
 /** What a collapsed scope holds at a frame. It is counted once a frame, not once a repaint. */
 
-import type { Scope } from "../../graph/scene";
+import type { Scope } from "../../graph/diagram";
 import type { Frame } from "../../graph/view";
 import type { Mark } from "./palette";
 import type { Pane } from "./pane";
@@ -32,12 +32,12 @@ export function summarize(pane: Pane, scope: Scope): ScopeSummary {
 
 function count(pane: Pane, scope: Scope): ScopeSummary {
   const summary: ScopeSummary = { nodes: 0, conversions: 0, mark: undefined, heat: undefined };
-  for (const { id, family, node } of scope.members) {
+  for (const { id, node, isConversion } of scope.members) {
     const mark = pane.markOf(id);
     if (mark && summary.mark !== "failed") summary.mark = mark === "failed" ? mark : "changed";
     if (!pane.node(id)) continue;
     if (!node.synthetic) summary.nodes++;
-    if (family === "conversion") summary.conversions++;
+    if (isConversion) summary.conversions++;
     const heat = pane.picture.heat?.values.get(id);
     if (heat !== undefined) summary.heat = (summary.heat ?? 0) + heat;
   }

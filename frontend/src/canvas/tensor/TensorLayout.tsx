@@ -1,5 +1,6 @@
+import { isPacked } from "../../graph/formats";
 import type { Port } from "../../graph/model";
-import { isBlank, isPacked, isTensor, logicalFormat, physical, shapeText } from "../../graph/ports";
+import { isBlank, isTensor, logicalFormat, physical, shapeText } from "../../graph/ports";
 import { plural } from "../../graph/text";
 import { type Axis, type Plane, planeOf, usageOf } from "./blocks";
 import "../canvas.css";
@@ -47,14 +48,14 @@ export function TensorLayout({ port, theme }: { port: Port; theme: Theme }) {
 }
 
 /** A run of cells that is drawn in one piece, and whether some are left out before it. */
-interface Span {
+interface CellRun {
   readonly first: number;
   readonly count: number;
   readonly elided: boolean;
 }
 
 /** The first blocks and the last, which is where the padding is. */
-function spansOf({ cells, block }: Axis, most: number): Span[] {
+function runsOf({ cells, block }: Axis, most: number): CellRun[] {
   if (block === 1) return [{ first: 0, count: Math.min(cells, MOST_ROWS), elided: false }];
   const blocks = cells / block;
   return Array.from({ length: Math.min(blocks, most) }, (_, index) => {
@@ -67,9 +68,9 @@ function spansOf({ cells, block }: Axis, most: number): Span[] {
   });
 }
 
-function offsets(spans: Span[], cell: number): number[] {
+function offsets(runs: CellRun[], cell: number): number[] {
   let at = LABEL;
-  const starts = spans.map(({ count, elided }) => {
+  const starts = runs.map(({ count, elided }) => {
     const start = at + (elided ? ELISION : 0);
     at = start + count * cell + BLOCK_GAP;
     return start;
@@ -79,7 +80,7 @@ function offsets(spans: Span[], cell: number): number[] {
 
 function Blocks({ plane, color, theme }: { plane: Plane; color: string; theme: Theme }) {
   const palette = PALETTES[theme];
-  const [rows, columns] = [spansOf(plane.rows, 2), spansOf(plane.columns, 3)];
+  const [rows, columns] = [runsOf(plane.rows, 2), runsOf(plane.columns, 3)];
   const room = WIDTH - offsets(columns, 0)[columns.length];
   const cell = Math.min(
     plane.rows.block === 1 ? 12 : 6,

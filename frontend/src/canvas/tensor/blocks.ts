@@ -1,10 +1,11 @@
 /**
  * How a logical tensor sits in a packed device format: one plane of it, cut into blocks.
- * The rules are those of `passlens.ir.device_shapes`.
+ * The rules are those of `passlens.ir.device_shapes`; both sides are tested against `cases.json`.
  */
 
+import { CUBE } from "../../graph/conversions";
 import type { Port, Shape } from "../../graph/model";
-import { bitWidth, logicalFormat, physical } from "../../graph/ports";
+import { bitWidth, isStatic, logicalFormat, physical } from "../../graph/ports";
 
 export interface Axis {
   readonly name: string;
@@ -31,7 +32,6 @@ export interface Usage {
 
 type Dims = Record<string, number>;
 
-const CUBE = 16;
 const up = (size: number, block: number) => Math.ceil(size / block) * block;
 const axis = (name: string, size: number, block: number) => ({
   name,
@@ -39,10 +39,6 @@ const axis = (name: string, size: number, block: number) => ({
   block,
 });
 const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
-
-function isStatic(shape: Shape | null | undefined): shape is Shape {
-  return Boolean(shape?.every((dim) => dim >= 0));
-}
 
 export function usageOf(port: Port): Usage | undefined {
   const side = physical(port);

@@ -12,11 +12,11 @@ import {
 } from "react";
 import type { Ref } from "../../graph/model";
 import type {
+  DiagramSource,
   EdgeSelection,
   Frame,
   Heat,
   Mode,
-  SceneSource,
   Selection,
   ViewOptions,
 } from "../../graph/view";
@@ -25,11 +25,11 @@ import { toPng } from "../export/png";
 import { toSvg } from "../export/sheet";
 import { paletteVariables, type Theme } from "../paint/palette";
 import type { Target } from "../paint/pane";
+import { CanvasController, type PaintReport } from "./controller";
 import { describe } from "./describe";
 import { Legend } from "./Legend";
 import { NodeList } from "./NodeList";
 import { type Tip, Tooltip } from "./Tooltip";
-import { type Report, Viewer } from "./viewer";
 
 export interface GraphViewHandle {
   /** Centre a node at a readable zoom, as soon as it is laid out. */
@@ -37,7 +37,7 @@ export interface GraphViewHandle {
   /** Go to one end of an edge, and select it. */
   follow(edge: EdgeSelection, end: "producer" | "consumer"): void;
   /** Lay out a source that is likely to be shown next. */
-  prepare(source: SceneSource): void;
+  prepare(source: DiagramSource): void;
   fit(): void;
   zoomBy(factor: number): void;
   exportSvg(extent: "view" | "graph"): Blob;
@@ -46,7 +46,7 @@ export interface GraphViewHandle {
 
 export interface GraphViewProps {
   /** A new `source` or `options` object means a new layout; a new `frame` only a repaint. */
-  source: SceneSource;
+  source: DiagramSource;
   options: ViewOptions;
   frame: Frame;
   mode: Mode;
@@ -68,20 +68,20 @@ const ZOOM_STEP = 1.4;
 export function GraphView(props: GraphViewProps) {
   const { source, options, frame, mode, theme, selection, captions = ["Before", "After"] } = props;
   const root = useRef<HTMLDivElement>(null);
-  const viewer = useRef<Viewer>(null);
-  const [report, setReport] = useState<Report>();
+  const controller = useRef<CanvasController>(null);
+  const [report, setReport] = useState<PaintReport>();
   const [tip, setTip] = useState<Tip>();
   const heat = useMemo(() => withLargest(props.heat), [props.heat]);
   const failed = props.failed ?? null;
 
   useLayoutEffect(() => {
     const [before, after, minimap] = root.current?.querySelectorAll("canvas") ?? [];
-    const created = new Viewer([before, after], minimap, setReport);
-    viewer.current = created;
+    const created = new CanvasController([before, after], minimap, setReport);
+    controller.current = created;
     return () => created.dispose();
   }, []);
   useLayoutEffect(() => {
-    viewer.current?.show({ source, options, frame, mode, theme, selection, heat, failed });
+    controller.current?.show({ source, options, frame, mode, theme, selection, heat, failed });
   }, [source, options, frame, mode, theme, selection, heat, failed]);
 
   const shown = report?.shown;
@@ -96,13 +96,13 @@ export function GraphView(props: GraphViewProps) {
   useEffect(() => setTip(undefined), [frame]);
 
   const follow: GraphViewHandle["follow"] = (edge, end) => {
-    const id = viewer.current?.endOf(edge, end);
+    const id = controller.current?.endOf(edge, end);
     if (id === undefined) return;
     props.onSelect({ kind: "node", id });
-    viewer.current?.reveal(id);
+    controller.current?.reveal(id);
   };
   useImperativeHandle(props.ref, () => {
-    const current = () => viewer.current as Viewer;
+    const current = () => controller.current as CanvasController;
     return {
       follow,
       reveal: (id) => current().reveal(id),
@@ -122,16 +122,16 @@ export function GraphView(props: GraphViewProps) {
   const open = (target: Target | undefined) => {
     if (target?.kind === "scope") props.onToggleScope(target.scope);
     else if (target?.kind === "edge") {
-      follow(target, viewer.current?.isOnScreen(target.id) ? "producer" : "consumer");
+      follow(target, controller.current?.isOnScreen(target.id) ? "producer" : "consumer");
     } else if (target?.kind === "node" && frame.after(target.id)?.subgraphs?.length) {
       props.onEnterSubgraph([target.id, 0]);
     }
   };
   const targetAt = (canvas: number, { nativeEvent }: MouseEvent) =>
-    viewer.current?.hitAt(canvas, nativeEvent.offsetX, nativeEvent.offsetY)?.target;
+    controller.current?.hitAt(canvas, nativeEvent.offsetX, nativeEvent.offsetY)?.target;
   const point = (target: Target | undefined, event: MouseEvent) => {
-    const picture = viewer.current?.picture();
-    viewer.current?.hover(target);
+    const picture = controller.current?.picture();
+    controller.current?.hover(target);
     setTip(
       target && picture && { lines: describe(target, picture), x: event.clientX, y: event.clientY },
     );
@@ -139,7 +139,7 @@ export function GraphView(props: GraphViewProps) {
   const onMinimap = (event: PointerEvent<HTMLCanvasElement>) => {
     if (event.buttons !== 1) return;
     event.currentTarget.setPointerCapture(event.pointerId);
-    viewer.current?.jumpOnMinimap(event.nativeEvent.offsetX, event.nativeEvent.offsetY);
+    controller.current?.jumpOnMinimap(event.nativeEvent.offsetX, event.nativeEvent.offsetY);
   };
 
   return (
@@ -169,7 +169,7 @@ export function GraphView(props: GraphViewProps) {
       <NodeList
         nodes={report?.nodes ?? []}
         selection={selection}
-        onFocus={(target) => viewer.current?.hover(target)}
+        onFocus={(target) => controller.current?.hover(target)}
         onChoose={(target) => (target.kind === "scope" ? open(target) : choose(target))}
       />
       <canvas
@@ -184,7 +184,7 @@ export function GraphView(props: GraphViewProps) {
           type="button"
           aria-label="Zoom out"
           title="Zoom out (-, or Ctrl and the wheel)"
-          onClick={() => viewer.current?.zoomBy(1 / ZOOM_STEP)}
+          onClick={() => controller.current?.zoomBy(1 / ZOOM_STEP)}
         >
           −
         </button>
@@ -192,14 +192,14 @@ export function GraphView(props: GraphViewProps) {
           type="button"
           aria-label="Zoom in"
           title="Zoom in (+, or Ctrl and the wheel)"
-          onClick={() => viewer.current?.zoomBy(ZOOM_STEP)}
+          onClick={() => controller.current?.zoomBy(ZOOM_STEP)}
         >
           +
         </button>
         <button
           type="button"
           title="Show the whole graph (0)"
-          onClick={() => viewer.current?.fit()}
+          onClick={() => controller.current?.fit()}
         >
           Fit
         </button>

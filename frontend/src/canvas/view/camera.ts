@@ -1,6 +1,6 @@
 /** Where to look. A camera is the point of the graph at the middle of a pane, and a zoom. */
 
-import type { Box } from "../../graph/scene";
+import type { Box } from "../../graph/diagram";
 import type { Frame } from "../../graph/view";
 import type { Drawing } from "../drawing/drawing";
 import { centreOf, clamp, contains, grown, joined, overlaps, type Rect } from "../drawing/geometry";
@@ -46,8 +46,10 @@ export function fitting(rect: Rect, size: Size): Camera {
 export function centredOn(rect: Rect, zoom: number, bounds: Rect, size: Size): Camera {
   const [x, y] = centreOf(rect);
   const area = grown(bounds, BORDER / zoom);
-  const within = (wish: number, start: number, length: number, seen: number) =>
-    length <= seen ? start + length / 2 : clamp(wish, start + seen / 2, start + length - seen / 2);
+  const within = (wanted: number, start: number, length: number, seen: number) =>
+    length <= seen
+      ? start + length / 2
+      : clamp(wanted, start + seen / 2, start + length - seen / 2);
   return {
     x: within(x, area.x, area.width, size.width / zoom),
     y: within(y, area.y, area.height, size.height / zoom),
@@ -55,11 +57,11 @@ export function centredOn(rect: Rect, zoom: number, bounds: Rect, size: Size): C
   };
 }
 
-/** The whole graph if it can be read like that; else `subject`, or the top of the main chain. */
-export function opening(drawing: Drawing, subject: Rect | undefined, size: Size): Camera {
+/** The whole graph if it can be read like that; else `request`, or the top of the main chain. */
+export function opening(drawing: Drawing, request: Rect | undefined, size: Size): Camera {
   const whole = fitting(drawing.bounds, size);
   if (whole.zoom >= READABLE_ZOOM) return whole;
-  const rect = subject ?? startOf(drawing);
+  const rect = request ?? startOf(drawing);
   const zoom = clamp(fitting(rect, size).zoom, READABLE_ZOOM, size.width < NARROW ? 0.9 : 1);
   return centredOn(rect, zoom, drawing.bounds, size);
 }

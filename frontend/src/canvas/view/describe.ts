@@ -1,7 +1,8 @@
 /** What was drawn, in words: for the tooltip, and for the list that stands in for the canvas. */
 
 import { HEADER_HEIGHT } from "../../graph/bodies";
-import { endsDisagree, portText } from "../../graph/ports";
+import { endsDisagree } from "../../graph/conversions";
+import { portText } from "../../graph/ports";
 import { centreOf, overlaps } from "../drawing/geometry";
 import type { Mark } from "../paint/palette";
 import type { Pane, Picture, Target } from "../paint/pane";

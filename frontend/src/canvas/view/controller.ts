@@ -1,16 +1,16 @@
 /** The canvases behind `GraphView`: it lays out, steers the camera and paints. React stays outside. */
 
 import type {
+  DiagramSource,
   EdgeSelection,
   Frame,
   Heat,
   Mode,
-  SceneSource,
   Selection,
   ViewOptions,
 } from "../../graph/view";
 import type { Drawing } from "../drawing/drawing";
-import { Drawings, isSameSubject, type Subject } from "../drawing/drawings";
+import { Drawings, isSameRequest, type LayoutRequest } from "../drawing/drawings";
 import { centreOf, clamp, overlaps, type Rect } from "../drawing/geometry";
 import { type Sheet, sheetOf, sidesOf, wholeGraph } from "../export/sheet";
 import { linksInto } from "../paint/edges";
@@ -36,7 +36,7 @@ import { Gestures } from "./gestures";
 import { Minimap } from "./minimap";
 
 export interface Shown {
-  readonly source: SceneSource;
+  readonly source: DiagramSource;
   readonly options: ViewOptions;
   readonly frame: Frame;
   readonly mode: Mode;
@@ -47,7 +47,7 @@ export interface Shown {
 }
 
 /** What the last paint showed. */
-export interface Report {
+export interface PaintReport {
   readonly shown: Shown;
   readonly drawing: Drawing;
   readonly nodes: readonly ListedNode[];
@@ -56,11 +56,11 @@ export interface Report {
 /** While the camera moves, the list of nodes waits for this many ms of rest. */
 const REST = 120;
 
-function subjectOf({ source, options, mode }: Shown): Subject {
+function requestOf({ source, options, mode }: Shown): LayoutRequest {
   return { source, options, overlay: mode === "overlay" };
 }
 
-export class Viewer {
+export class CanvasController {
   private readonly drawings = new Drawings();
   private readonly gestures: Gestures;
   private readonly minimap: Minimap;
@@ -81,7 +81,7 @@ export class Viewer {
   constructor(
     private readonly canvases: readonly [HTMLCanvasElement, HTMLCanvasElement],
     minimap: HTMLCanvasElement,
-    private readonly report: (report: Report) => void,
+    private readonly report: (report: PaintReport) => void,
   ) {
     const state = () => ({ camera: this.camera, size: this.size });
     this.gestures = new Gestures(canvases, state, (camera) => this.move(camera));
@@ -101,7 +101,7 @@ export class Viewer {
     const last = this.shown;
     this.shown = next;
     if (last?.mode !== next.mode) this.measure();
-    if (last && isSameSubject(subjectOf(last), subjectOf(next))) {
+    if (last && isSameRequest(requestOf(last), requestOf(next))) {
       if (last.frame !== next.frame && !this.pending)
         this.steering.push((d) => this.followChange(d));
       this.refresh();
@@ -109,15 +109,15 @@ export class Viewer {
     }
     if (!this.pending) this.steering.unshift(this.carryOver(last?.frame !== next.frame));
     this.pending = true;
-    this.drawings.request(subjectOf(next), (drawing) => {
+    this.drawings.request(requestOf(next), (drawing) => {
       this.drawing = drawing;
       this.pending = false;
       this.refresh();
     });
   }
 
-  prepare(source: SceneSource): void {
-    if (this.shown) this.drawings.prepare({ ...subjectOf(this.shown), source });
+  prepare(source: DiagramSource): void {
+    if (this.shown) this.drawings.prepare({ ...requestOf(this.shown), source });
   }
 
   reveal(id: number): void {
@@ -237,9 +237,9 @@ export class Viewer {
       const box = spot && boxOf.get(spot.id);
       const pinned = box && box === selected;
       if (!spot || !box || (this.shown?.options.focus && !(pinned && newFrame))) {
-        const subject =
+        const request =
           this.change(drawing, READABLE_ZOOM) ?? (selected && drawing.rectOf(selected));
-        if (boxes.length > 0) this.camera = opening(drawing, subject, this.size);
+        if (boxes.length > 0) this.camera = opening(drawing, request, this.size);
         return;
       }
       const rect = drawing.rectOf(box);

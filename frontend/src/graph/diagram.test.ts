@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import type { Node } from "./model";
-import { type Plan, planScene } from "./plan";
-import { endsDisagree } from "./ports";
-import { node, OPS, PACKED, PLAIN, planOf } from "./samples.testing";
+import { type Plan, planDiagram } from "./plan";
+import { node, OPS, planOf } from "./samples.testing";
 import { toggleScope, topScopes } from "./scopes";
 import { DEFAULT_OPTIONS } from "./view";
 import { lineText, weightLine } from "./wording";
@@ -91,23 +90,7 @@ test("what a subgraph reads from outside is an input of its holder, and a stub i
   const holder = node(1, "If", [], { subgraphs: ["then"] });
   const nodes = [node(0, "Data"), holder, node(2, "Relu", [0], { owner })];
   expect(links(planOf(nodes))).toEqual(["0>1"]);
-  const inside = planScene({ nodes, steps: [], owner, ops: OPS }, DEFAULT_OPTIONS, false);
+  const inside = planDiagram({ nodes, steps: [], owner, ops: OPS }, DEFAULT_OPTIONS, false);
   expect(inside.boxes.map((box) => box.kind)).toEqual(["node", "outside"]);
   expect(links(inside)).toEqual(["0>2"]);
-});
-
-test("ends disagree where a conversion would be needed", () => {
-  const on = (format: string, more = {}, port = PLAIN) => ({
-    ...port,
-    device: { dtype: "float32", format, ...more },
-  });
-  const vector = (length: number) => ({ dtype: "float32", shape: [length] });
-  expect(endsDisagree(PLAIN, PACKED)).toBe(true);
-  expect(endsDisagree(PLAIN, on("NHWC"))).toBe(true);
-  expect(endsDisagree(on("NC1HWC0", { c0: 16 }), on("NC1HWC0", { c0: 32 }))).toBe(true);
-  expect(endsDisagree(on("FRACTAL_Z"), on("FRACTAL_Z", { groups: 2 }))).toBe(true);
-  expect(endsDisagree(vector(3), on("NC1HWC0", {}, vector(3)))).toBe(true);
-  expect(endsDisagree(vector(32), on("NC1HWC0", {}, vector(32)))).toBe(false);
-  expect(endsDisagree(PLAIN, on("ND"))).toBe(false);
-  expect(endsDisagree({}, PACKED)).toBe(false);
 });

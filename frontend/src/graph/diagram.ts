@@ -1,4 +1,4 @@
-/** A scene: the boxes, slots and links that a union becomes under the view options. */
+/** A diagram: the boxes, slots and links that a union becomes under the view options. */
 
 import {
   type Chain,
@@ -12,7 +12,7 @@ import {
 import { foldedWeights } from "./folding";
 import { sameRef } from "./model";
 import { CONTROL, type Entry, type Union, unionOf, type Wire } from "./union";
-import type { SceneSource, ViewOptions } from "./view";
+import type { DiagramSource, ViewOptions } from "./view";
 
 export interface Scope {
   readonly path: string;
@@ -48,7 +48,7 @@ export interface Link {
   readonly wires: readonly Wire[];
 }
 
-export interface Scene {
+export interface Diagram {
   readonly boxes: Box[];
   readonly slots: Slot[];
   readonly links: Link[];
@@ -56,18 +56,18 @@ export interface Scene {
   readonly boxOf: Map<number, Box>;
 }
 
-export function buildScene(source: SceneSource, options: ViewOptions): Scene {
-  return new SceneBuilder(source, options).scene;
+export function buildDiagram(source: DiagramSource, options: ViewOptions): Diagram {
+  return new DiagramBuilder(source, options).diagram;
 }
 
-class SceneBuilder {
-  readonly scene: Scene = { boxes: [], slots: [], links: [], boxOf: new Map() };
+class DiagramBuilder {
+  readonly diagram: Diagram = { boxes: [], slots: [], links: [], boxOf: new Map() };
   private readonly union: Union;
   private folded = new Set<Entry>();
   private readonly slotsByKey = new Map<number | string, Slot>();
 
   constructor(
-    private readonly source: SceneSource,
+    private readonly source: DiagramSource,
     private readonly options: ViewOptions,
   ) {
     this.union = unionOf(source);
@@ -104,13 +104,13 @@ class SceneBuilder {
         const box = scopeBoxes.get(path) ?? this.addBox(entry, "scope", { path, members: [] });
         scopeBoxes.set(path, box);
         box.scope?.members.push(entry);
-        this.scene.boxOf.set(entry.id, box);
+        this.diagram.boxOf.set(entry.id, box);
       } else if (!this.folded.has(entry)) this.addBox(entry, "node");
     }
   }
 
   private addBox(entry: Entry, kind: Box["kind"], scope?: Scope): Box {
-    const { boxes, boxOf } = this.scene;
+    const { boxes, boxOf } = this.diagram;
     const box = {
       index: boxes.length,
       entry,
@@ -132,13 +132,13 @@ class SceneBuilder {
     for (let depth = 0; holder && !this.isInView(holder) && depth < this.union.size; depth++) {
       holder = holder.node.owner ? this.union.get(holder.node.owner[0]) : undefined;
     }
-    const box = holder && this.scene.boxOf.get(holder.id);
-    if (box) this.scene.boxOf.set(entry.id, box);
+    const box = holder && this.diagram.boxOf.get(holder.id);
+    if (box) this.diagram.boxOf.set(entry.id, box);
   }
 
   /** What a folded weight is made from is found where the weight is. */
   private joinOperands({ id, ins }: Entry): void {
-    const { boxOf } = this.scene;
+    const { boxOf } = this.diagram;
     const box = boxOf.get(id);
     for (const { from } of ins) {
       if (box && this.folded.has(from) && !boxOf.has(from.id)) boxOf.set(from.id, box);
@@ -146,7 +146,7 @@ class SceneBuilder {
   }
 
   private addLinks(entry: Entry): void {
-    const box = this.scene.boxOf.get(entry.id);
+    const box = this.diagram.boxOf.get(entry.id);
     if (!box || box.kind === "outside") return;
     for (const wire of entry.ins) {
       if (!isShown(wire, this.options)) continue;
@@ -165,10 +165,10 @@ class SceneBuilder {
     if (this.folded.has(first.from)) {
       if (direct)
         box.folded.push(wires.length === 1 ? first : { ...last, from: first.from, parts: wires });
-      if (!this.scene.boxOf.has(first.from.id)) this.scene.boxOf.set(first.from.id, box);
+      if (!this.diagram.boxOf.has(first.from.id)) this.diagram.boxOf.set(first.from.id, box);
       return;
     }
-    const origin = this.scene.boxOf.get(first.from.id) ?? this.stubFor(first.from);
+    const origin = this.diagram.boxOf.get(first.from.id) ?? this.stubFor(first.from);
     if (!origin || (origin === box && !direct)) return;
 
     const control = last.input === CONTROL;
@@ -182,8 +182,8 @@ class SceneBuilder {
     const to = this.slot(key, box);
     if (to.links.length === 0) box.inputs.push(to);
     if (from.links.length === 0) origin.outputs.push(from);
-    const link = { index: this.scene.links.length, from, to, wires };
-    this.scene.links.push(link);
+    const link = { index: this.diagram.links.length, from, to, wires };
+    this.diagram.links.push(link);
     from.links.push(link);
     to.links.push(link);
   }
@@ -196,15 +196,15 @@ class SceneBuilder {
   private slot(key: number | string, box: Box): Slot {
     let slot = this.slotsByKey.get(key);
     if (!slot) {
-      slot = { index: this.scene.slots.length, box, links: [] };
-      this.scene.slots.push(slot);
+      slot = { index: this.diagram.slots.length, box, links: [] };
+      this.diagram.slots.push(slot);
       this.slotsByKey.set(key, slot);
     }
     return slot;
   }
 
   private countBeyond(near: Set<Entry>): void {
-    for (const box of this.scene.boxes) {
+    for (const box of this.diagram.boxes) {
       if (box.kind !== "node") continue;
       for (const other of neighbours(box.entry, this.options)) if (!near.has(other)) box.beyond++;
     }

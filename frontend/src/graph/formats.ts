@@ -1,0 +1,20 @@
+/** Sets of formats, as in `passlens.ir.formats`. */
+
+/** Row-major formats that need no TransData between them. */
+export const ROW_MAJOR: ReadonlySet<string> = new Set(["ND", "NCHW", "NCDHW"]);
+
+/** Formats that cut a tensor into blocks, rather than only ordering its axes. */
+export const PACKED_FORMATS: ReadonlySet<string> = new Set(
+  `BN_WEIGHT C1HWC0 C1HWNC0 C1HWNCoC0 FILTER_HWCK FRACTAL_DECONV
+  FRACTAL_DECONV_SP_STRIDE8_TRANS FRACTAL_DECONV_SP_STRIDE_TRANS FRACTAL_DECONV_TRANSPOSE
+  FRACTAL_NZ FRACTAL_NZ_C0_16 FRACTAL_NZ_C0_2 FRACTAL_NZ_C0_32 FRACTAL_NZ_C0_4 FRACTAL_NZ_C0_8
+  FRACTAL_Z FRACTAL_ZN_LSTM FRACTAL_ZN_RNN FRACTAL_ZZ FRACTAL_Z_3D FRACTAL_Z_3D_TRANSPOSE
+  FRACTAL_Z_C04 FRACTAL_Z_G FRACTAL_Z_WINO FSR_NCHW HASHTABLE_LOOKUP_HITS
+  HASHTABLE_LOOKUP_KEYS HASHTABLE_LOOKUP_LOOKUPS HASHTABLE_LOOKUP_OUTPUT
+  HASHTABLE_LOOKUP_VALUE NC1C0HWPAD NC1HWC0 NC1HWC0_C04 NC1KHKWHWC0 NDC1HWC0 ND_RNN_BIAS
+  NHWC1C0 NYUV NYUV_A`.split(/\s+/),
+);
+
+export function isPacked(format: string): boolean {
+  return PACKED_FORMATS.has(format);
+}
