@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
-from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +13,7 @@ from types import ModuleType
 from passlens.engine.pass_specs import split_specs
 from passlens.engine.settings import Precision
 from passlens.errors import PassLensError, ReadError, reading_file
+from passlens.io.source import decode_text
 from passlens.ops.definition import OpDef, definitions, restore
 from passlens.targets import loader
 from passlens.transforms import pipelines
@@ -82,13 +82,12 @@ def _load_file(path: Path) -> None:
 
 
 def _execute(path: Path, content: bytes) -> None:
-    """Not through the import system, whose bytecode cache can miss an edit made within a second."""
+    """Run a file, bypassing the import system: its cache can miss an edit within a second."""
     module = ModuleType(f"passlens_plugins.{path.stem.replace('.', '_')}")
     module.__file__ = filename = str(path)
     sys.modules[module.__name__] = module
     try:
-        is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        source = content.decode("utf-16") if is_wide else decode_source(content)
+        source = decode_text(content)
         # Steps show the source that ran, even if the file is edited while they do.
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         exec(compile(source, filename, "exec", dont_inherit=True), vars(module))

@@ -195,6 +195,8 @@ def test_a_step_shows_the_tensors_before_and_after():
     [step] = inferred("x = Data() -> <f32[2,3]>\ny = Transpose(x) -> <f32[9,9]>").trace.steps
     assert step.reason.text == "y (Transpose) makes f32[3,2] from f32[2,3]."
     assert step.reason.facts == {
+        "node": "y",
+        "op": "Transpose",
         "inputs": ["f32[2,3]"],
         "before": ["f32[9,9]"],
         "after": ["f32[3,2]"],

@@ -114,8 +114,13 @@ def definition_of(node: Node) -> OpDef:
             return _DEFINITIONS["PartitionedCall"]
         return lookup(f"{node.domain}::{node.op}")
     if node.op == "FrameworkOp":
-        return lookup(str(node.attrs.get("original_type", node.op)))
+        return lookup(spelling_of(node))
     return _DEFINITIONS.get(node.op) or _opaque(node.op)
+
+
+def spelling_of(node: Node) -> str:
+    """Return the op's name as its file spells it. GE wraps a foreign op in a FrameworkOp."""
+    return str(node.attrs.get("original_type", node.op)) if node.op == "FrameworkOp" else node.op
 
 
 @lru_cache(maxsize=4096)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from passlens.analysis.numerics import regions
-from passlens.analysis.numerics.comparison import Comparison, Finding
+from passlens.analysis.numerics.comparison import PortDifference, StepComparison
 from passlens.analysis.numerics.differences import differences
 from passlens.analysis.numerics.evaluator import Evaluator, PartEvaluator, RunningEvaluator
 from passlens.analysis.numerics.operations import Result
+from passlens.analysis.numerics.reasons import error_text, numbers_changed
 from passlens.analysis.numerics.report import Report
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
 from passlens.analysis.numerics.tensors import Tensor, Value, write
@@ -15,15 +16,16 @@ from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Ref
 from passlens.ir.dtypes import bit_width, is_float
+from passlens.ir.shapes import shape_text
 
 _NEARBY = 200
 """How many nodes are searched for a path between two touched ones, before all of them are."""
 _RELATED_HOPS = 4
-_TAME_BELOW = 100.0
+_SMALL_BELOW = 100.0
 
 
 class NumericCheck:
-    """The run must start from `first`, and show it every step."""
+    """Checks each step of a run. The run must start from `first`."""
 
     def __init__(self, graph: Graph, settings: Settings) -> None:
         self.first = with_distinct_weights(graph)
@@ -40,13 +42,13 @@ class NumericCheck:
             step.apply(self._before.graph)
             return
         with np.errstate(all="ignore"):
-            trial = _Trial(step, self._before, rewriter.graph, self._bound(step))
-            first = trial.compare(part)
-            self._judge(step, rewriter, first, trial.second_look(first))
+            check = _StepCheck(step, self._before, rewriter.graph, self._bound(step))
+            first = check.compare(part)
+            self._judge(step, rewriter, first, check.compare_with_small_numbers(first))
         self._advance(step, first)
 
     def finish(self, rewriter: Rewriter) -> None:
-        """Compare what the last graph hands back with what the first did."""
+        """Compare what the last graph returns with what the first did."""
         rewriter.results["numerics"] = self._report.data
         with np.errstate(all="ignore"):
             last, first = self._before, Evaluator(self.first, self._sources)
@@ -67,7 +69,9 @@ class NumericCheck:
         is_half = any(is_float(dtype) and (bit_width(dtype) or 0) <= 16 for dtype in dtypes)
         return self._options.fp16_bound if is_half else self._options.fp32_bound
 
-    def _judge(self, step: Step, rewriter: Rewriter, first: Comparison, second: Comparison) -> None:
+    def _judge(
+        self, step: Step, rewriter: Rewriter, first: StepComparison, second: StepComparison
+    ) -> None:
         report, bound = self._report, self._bound(step)
         decisive = second if second.exceeds(bound) and not first.exceeds(bound) else first
         worst = decisive.worst
@@ -76,7 +80,7 @@ class NumericCheck:
             report.skip(step, gap.node.name, gap.difference.gap.reason)
         elif worst and step.exactness != "precision-changing" and decisive.exceeds(bound):
             report.measure(step, "failed", worst.node.name, worst.difference)
-            raise _failure(step, worst, bound, is_tamed=decisive is not first)
+            raise _failure(step, worst, bound, with_small_numbers=decisive is not first)
         elif worst and worst.difference.misfit:
             report.skip(step, worst.node.name, f"after a step, {worst.difference.misfit}")
         elif second.is_blind and not first.exceeds(bound):
@@ -89,7 +93,7 @@ class NumericCheck:
             report.count(step, "identical")
 
     def _note_precision(
-        self, step: Step, rewriter: Rewriter, first: Comparison, second: Comparison
+        self, step: Step, rewriter: Rewriter, first: StepComparison, second: StepComparison
     ) -> None:
         measured = (second if first.is_blind else first).findings
         worst = max(measured, key=lambda each: each.difference.error, default=None)
@@ -102,14 +106,15 @@ class NumericCheck:
         if overflow := next((each for each in seen if each.difference.overflows), None):
             difference = difference._replace(overflows=overflow.difference.overflows)
             text = f"{difference.overflows:,} elements of {overflow.place} overflow"
-            rewriter.warn(node, "overflow", f"{text}: {overflow.difference.example}.")
+            element = shape_text(overflow.difference.element)
+            rewriter.warn(node, "overflow", f"{text}, such as element {element}.")
         if difference.error > self._options.warn_above:
-            text = f"The step changes {worst.place} by {_share(difference.error)}."
+            text = f"The step changes {worst.place} by {error_text(difference.error)}."
             rewriter.warn(node, "precision-loss", text)
         self._report.measure(step, "precision_changing", node.name, difference)
 
-    def _advance(self, step: Step, comparison: Comparison) -> None:
-        """What lies downstream stays valid only if the step changed nothing that it reads."""
+    def _advance(self, step: Step, comparison: StepComparison) -> None:
+        """Apply the step to the earlier graph, and forget the results that it invalidates."""
         before, part = self._before, comparison.part
         step.apply(before.graph)
         if all(each.difference.is_zero for each in comparison.findings):
@@ -121,7 +126,7 @@ class NumericCheck:
         before.trim()
 
 
-class _Trial:
+class _StepCheck:
     """The comparisons of one step."""
 
     def __init__(self, step: Step, before: Evaluator, after: Graph, bound: float) -> None:
@@ -129,8 +134,8 @@ class _Trial:
         self._can_fail = step.exactness != "precision-changing"
         self._unconverted: set[Ref] = set()
 
-    def compare(self, part: set[int]) -> Comparison:
-        """A difference counts only once no touched node further down can be what undoes it."""
+    def compare(self, part: set[int]) -> StepComparison:
+        """Compare on `part`. If it differs, widen it: a touched node further down may undo that."""
         if self._can_fail:
             self._unconverted = regions.dropped_conversions(part, self._before.graph, self._after)
         comparison = self._compared(part, self._before)
@@ -142,25 +147,27 @@ class _Trial:
                 comparison = self._compared(wider, self._before)
         return comparison
 
-    def second_look(self, first: Comparison) -> Comparison:
-        """inf and NaN agree with each other whatever a step does, so try without them.
+    def compare_with_small_numbers(self, first: StepComparison) -> StepComparison:
+        """Compare again without inf and NaN, which agree whatever a step does.
 
         A step may rely on how its inputs are related, as two twins do. So a difference counts
-        only if it stays when the values are tamed further up.
+        only if it stays when the values are made small further up.
         """
         is_needed = not first.is_finite if self._can_fail else first.is_blind
         if first.gap or not is_needed or (self._can_fail and first.exceeds(self._bound)):
             return first
-        second = self._tamed(first.part, first.part)
+        second = self._with_small_numbers(first.part, first.part)
         if not self._can_fail or not second.exceeds(self._bound):
             return second
         graphs = self._before.graph, self._after
-        return self._tamed(first.part, regions.with_ancestors(first.part, graphs, _RELATED_HOPS))
+        return self._with_small_numbers(
+            first.part, regions.with_ancestors(first.part, graphs, _RELATED_HOPS)
+        )
 
-    def _compared(self, part: set[int], before: Evaluator) -> Comparison:
-        return Comparison(self._step, part, before, self._after, self._unconverted)
+    def _compared(self, part: set[int], before: Evaluator) -> StepComparison:
+        return StepComparison(self._step, part, before, self._after, self._unconverted)
 
-    def _tamed(self, part: set[int], computed: set[int]) -> Comparison:
+    def _with_small_numbers(self, part: set[int], computed: set[int]) -> StepComparison:
         graph, sources = self._before.graph, self._before.sources
 
         def entering(node_id: int) -> Result:
@@ -168,39 +175,40 @@ class _Trial:
             if graph[node_id].constant:
                 return result
             outputs = enumerate(result.outputs)
-            return result._replace(outputs=tuple([_tame(v, (node_id, at)) for at, v in outputs]))
+            return result._replace(
+                outputs=tuple([_made_small(v, (node_id, at)) for at, v in outputs])
+            )
 
         derived = {key for key in computed if key in part or graph[key].inputs}
         return self._compared(part, PartEvaluator(graph, sources, derived, entering))
 
 
-def _tame(value: Value, seed: tuple[int, int]) -> Value:
-    """Each large, infinite or NaN element becomes a small one of the same sign."""
+def _made_small(value: Value, seed: tuple[int, int]) -> Value:
+    """Replace each large, infinite or NaN element by a small one of the same sign."""
     if not isinstance(value, Tensor) or not is_float(value.port.physical.dtype):
         return value
     array = value.logical().astype(np.float32)
     small = np.random.default_rng(seed).uniform(0.1, 1, array.shape)
-    tamed = np.where(np.abs(array) < _TAME_BELOW, array, np.where(array < 0, -small, small))
-    return write(tamed, value.port)
+    result = np.where(np.abs(array) < _SMALL_BELOW, array, np.where(array < 0, -small, small))
+    return write(result, value.port)
 
 
-def _share(error: float) -> str:
-    return f"{error:.2g} of its largest magnitude"
-
-
-def _failure(step: Step, finding: Finding, bound: float, is_tamed: bool) -> PassError:
+def _failure(
+    step: Step, finding: PortDifference, bound: float, with_small_numbers: bool
+) -> PassError:
     difference = finding.difference
-    if difference.misfit:
-        change = f"breaks {finding.place}: {difference.misfit}"
-    elif difference.overflows or difference.recoveries:
-        change = f"changes {finding.place}: {difference.example}"
-    else:
-        change = f"changes {finding.place} by {_share(difference.error)}: {difference.example}"
-    claim = "be exact" if step.exactness == "exact" else f"stay within {bound:g}"
-    text = f"The step must {claim}, but it {change}."
-    if is_tamed:
-        text += " This shows once small numbers stand in for the inf and NaN that reach it."
-    facts = {"error": difference.error, "bound": bound, "exactness": step.exactness}
+    why = numbers_changed(
+        compared=finding.node.name,
+        side=finding.side,
+        port=finding.port,
+        exactness=step.exactness,
+        bound=bound,
+        error=difference.error,
+        misfit=difference.misfit,
+        involves_inf_or_nan=bool(difference.overflows or difference.recoveries),
+        element=difference.element,
+        values=difference.values,
+        with_small_numbers=with_small_numbers,
+    )
     # With no node of its own, the failure names the one that the step is about.
-    blamed = None if step.node else finding.node
-    return PassError(blamed, "numbers-changed", text, compared=finding.node.name, **facts)
+    return PassError(None if step.node else finding.node, why)

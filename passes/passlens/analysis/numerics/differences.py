@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from passlens.analysis.numerics.tensors import Gap, Tensor, Value, widened
+from passlens.ir import Shape
 from passlens.ir.constant import Array
 from passlens.ir.shapes import shape_text
 
 
-class Difference(NamedTuple):
-    """NaN equals NaN, and -0 equals 0."""
+class ValueDifference(NamedTuple):
+    """How a tensor changed. NaN equals NaN, and -0 equals 0."""
 
     error: float = 0.0
     """The largest gap between finite elements, as a share of the largest magnitude before."""
@@ -18,7 +19,10 @@ class Difference(NamedTuple):
     """Elements that were finite, and are not."""
     recoveries: int = 0
     """Elements that were not finite, and are now something else."""
-    example: str = ""
+    element: Shape | None = None
+    """The index of the element that changed most."""
+    values: tuple[str, str] | None = None
+    """That element before and after."""
     misfit: str = ""
     """Why the two cannot be compared element by element."""
     gap: Gap | None = None
@@ -38,8 +42,8 @@ class Difference(NamedTuple):
         return bool(self.misfit), bool(self.overflows or self.recoveries), self.error
 
 
-def differences(before: Value, after: Value) -> list[Difference]:
-    """One for each tensor in the values."""
+def differences(before: Value, after: Value) -> list[ValueDifference]:
+    """Compare two values, and return a difference for each tensor in them."""
     pending, found = [(before, after)], []
     for old, new in pending:
         if isinstance(old, Gap) or isinstance(new, Gap):
@@ -49,40 +53,40 @@ def differences(before: Value, after: Value) -> list[Difference]:
         elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
             pending += zip(old, new, strict=True)
         elif isinstance(old, list | Tensor) or isinstance(new, list | Tensor) or old != new:
-            found.append(Difference(misfit="it is another kind of value"))
+            found.append(ValueDifference(misfit="it is another kind of value"))
     return found
 
 
-def _undecided(old: Value, new: Value) -> Difference:
+def _undecided(old: Value, new: Value) -> ValueDifference:
     if isinstance(old, Gap):
-        return Difference() if old is new else Difference(gap=old)
+        return ValueDifference() if old is new else ValueDifference(gap=old)
     assert isinstance(new, Gap)
-    return Difference(misfit=new.reason) if new.is_error else Difference(gap=new)
+    return ValueDifference(misfit=new.reason) if new.is_error else ValueDifference(gap=new)
 
 
-def _between_tensors(old: Tensor, new: Tensor) -> Difference:
+def _between_tensors(old: Tensor, new: Tensor) -> ValueDifference:
     if old.shape != new.shape:
         shapes = f"{shape_text(old.shape)} to {shape_text(new.shape)}"
-        return Difference(misfit=f"its shape goes from {shapes}")
+        return ValueDifference(misfit=f"its shape goes from {shapes}")
     if old.port == new.port and old.is_finite and _same_bits(old.data, new.data):
-        return Difference()
+        return ValueDifference()
     return _between_arrays(_comparable(old.logical()), _comparable(new.logical()))
 
 
 def _same_bits(old: Array, new: Array) -> bool:
-    """NumPy compares bytes much faster than half floats."""
+    """Compare as bytes, which NumPy does much faster than for half floats."""
     return old is new or np.array_equal(old.reshape(-1).view("u1"), new.reshape(-1).view("u1"))
 
 
 def _comparable(array: Array) -> Array:
-    """The dtypes that NumPy itself lacks all fit into float32."""
+    """Convert the dtypes that NumPy itself lacks to float32, which holds them all."""
     return widened(array) if array.dtype.isbuiltin == 1 else array.astype(np.float32)
 
 
-def _between_arrays(old: Array, new: Array) -> Difference:
+def _between_arrays(old: Array, new: Array) -> ValueDifference:
     was_finite = np.isfinite(old)
     is_finite = bool(was_finite.all())
-    result = Difference(is_finite=is_finite, is_blind=not is_finite and not was_finite.any())
+    result = ValueDifference(is_finite=is_finite, is_blind=not is_finite and not was_finite.any())
     unequal = old != new
     if not is_finite:
         unequal &= ~(np.isnan(old) & np.isnan(new))
@@ -102,7 +106,8 @@ def _between_arrays(old: Array, new: Array) -> Difference:
         error=error,
         overflows=int(np.count_nonzero(special & was_finite)),
         recoveries=int(np.count_nonzero(special & ~was_finite)),
-        example=f"element {shape_text(tuple(map(int, at)))} was {old[at]!s} and is {new[at]!s}",
+        element=tuple(map(int, at)),
+        values=(str(old[at]), str(new[at])),
     )
 
 

@@ -33,7 +33,7 @@ class Evaluator:
         self.graph, self.sources = graph, sources
         self.results: dict[int, Result] = {}
         self.unconverted: Container[Ref] = ()
-        """The inputs that take their bytes as they lie, whatever the producer's port says."""
+        """The inputs that take the raw bytes, whatever the producer's port says."""
 
     def result(self, node_id: int) -> Result:
         stack, waiting = [node_id], set()
@@ -59,9 +59,9 @@ class Evaluator:
         return self._arrived(node, index)
 
     def outputs(self) -> Iterator[tuple[str, Value]]:
-        """What the graph hands back, each with the name of the node that makes it.
+        """What the graph returns, each with the name of the node that makes it.
 
-        A model that was never compiled has no NetOutput: it hands back what nothing reads.
+        A model that was never compiled has no NetOutput: it returns what nothing reads.
         """
         nodes = self.graph.members(None)
         ends = [node for node in nodes if definition_of(node).name == "NetOutput"]
@@ -126,7 +126,7 @@ class RunningEvaluator(Evaluator):
         self._bytes = 0
 
     def forget(self, node_ids: Iterable[int], *, with_readers: bool) -> None:
-        """Each node is dropped once for each time it was computed, so this adds no real cost."""
+        """Drop these nodes' results. Each is dropped once per computation, so this is cheap."""
         pending = list(node_ids)
         if not with_readers:
             self._reached.update(pending)

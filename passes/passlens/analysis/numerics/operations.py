@@ -1,4 +1,4 @@
-"""What one node makes of the values that it reads."""
+"""Evaluating one node on the values that it reads."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,25 +25,26 @@ from passlens.ir.dtypes import is_float
 from passlens.ir.packing import UnknownOrder
 from passlens.ir.shapes import element_count, is_static, shape_text
 from passlens.ops import definition_of
+from passlens.ops.definition import spelling_of
 from passlens.ops.kernels import NoKernel, kernel_for
 from passlens.ops.plumbing import hands_on, tuple_index
 from passlens.ops.site import Site, Undecidable
 
 
 class Result(NamedTuple):
-    """With a `gap`, the outputs are stand-ins, so that what follows can still be checked."""
+    """A node's outputs. With a `gap` they are stand-ins, so that later nodes can be checked."""
 
     outputs: tuple[Value, ...]
     gap: Gap | None = None
 
 
 def is_source(node: Node) -> bool:
-    """Whether its value comes from outside the graph, and is drawn."""
+    """Whether its value comes from outside the graph, and so is generated."""
     return "source" in definition_of(node).traits and node.constant is None
 
 
 def missing_kernel(graph: Graph, node: Node) -> Gap | None:
-    """None also for a node that needs no kernel: a source, plumbing, or one that gives no data."""
+    """Say why a node cannot be evaluated; None if it has a kernel or needs none."""
     definition = definition_of(node)
     if node.constant or is_source(node) or hands_on(node) or definition.name == "MakeTuple":
         return None
@@ -54,7 +55,7 @@ def missing_kernel(graph: Graph, node: Node) -> Gap | None:
 
 
 def gap_of(node: Node, error: Exception) -> Gap:
-    """Kernels run on whatever a file or a pass made, so any exception is a finding."""
+    """Describe a kernel's exception. Any is possible, as kernels run on whatever a pass made."""
     if isinstance(error, Unsupported | UnknownOrder):
         return Gap(str(error))
     if isinstance(error, NoKernel):
@@ -69,7 +70,7 @@ def gap_of(node: Node, error: Exception) -> Gap:
 
 
 def run_node(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources) -> Result:
-    """`inputs` are as the node's ports describe them."""
+    """Evaluate a node on `inputs`, which are as its ports describe them."""
     gap = missing_kernel(graph, node)
     if not gap and not hands_on(node) and definition_of(node).name != "MakeTuple":
         gap = next((value for value in inputs if isinstance(value, Gap)), None)
@@ -139,7 +140,7 @@ def _constant(node: Node, sources: Sources) -> Value:
 
 
 def _element(graph: Graph, getitem: Node, value: Value) -> Value:
-    """It may be wired to the output that it picks. A tuple of numbers travels as a vector."""
+    """Evaluate a TupleGetItem. It may be wired to the output that it picks, or read a vector."""
     index, producer = tuple_index(graph, getitem), graph.producer(getitem)
     is_vector = isinstance(value, Tensor) and len(value.shape) == 1
     is_vector &= bool(producer and len(producer.outputs) == 1) and not getitem.outputs[0].shape
@@ -155,7 +156,7 @@ def _element(graph: Graph, getitem: Node, value: Value) -> Value:
 
 
 def _relabels_bytes(node: Node, given: Tensor) -> bool:
-    """ReFormat, and a Reshape that a pass put next to a packed format, move nothing."""
+    """Whether it moves no bytes: ReFormat, or an inserted Reshape next to a packed format."""
     is_packed = not (given.port.is_default and node.outputs[0].is_default)
     is_inserted = bool(node.inserted_by) and "reshape" in definition_of(node).traits
     return is_packed and (is_inserted or definition_of(node).name == "ReFormat")
@@ -177,7 +178,7 @@ def _transposed_on_device(node: Node, site: Site, given: Tensor) -> Tensor:
 
 
 def _operands(node: Node, inputs: Sequence[Value]) -> list[Tensor | str | None]:
-    """A tuple is several operands, or else one vector."""
+    """Turn inputs into operands. A tuple becomes several operands, or else one vector."""
     operands: list[Tensor | str | None] = []
     for value in inputs:
         if not isinstance(value, list):
@@ -207,12 +208,12 @@ def _site(graph: Graph, node: Node, operands: list[Tensor | str | None]) -> Site
         else:
             ports.append(None if operand is None else Port("type"))
             values.append(None if operand is None else (operand,))
-    op = definition_of(node).name if node.op == "FrameworkOp" else node.op
+    op = spelling_of(node)
     return Site(op, graph.dialect, node.attrs, tuple(ports), tuple(values), node.outputs)
 
 
 def _frozen(array: Array) -> Array:
-    """A kernel that wrote to its input would change what other nodes read."""
+    """Return a read-only view, so that a kernel cannot change what other nodes read."""
     view = widened(array).view()
     view.flags.writeable = False
     return view

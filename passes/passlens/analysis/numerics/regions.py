@@ -11,7 +11,7 @@ from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on, real_source
 
 
-def computes_alike(old: Node, new: Node) -> bool:
+def computes_the_same(old: Node, new: Node) -> bool:
     """Whether equal inputs are sure to give equal outputs."""
     if (old.op, old.domain, old.attrs) != (new.op, new.domain, new.attrs):
         return False
@@ -21,7 +21,7 @@ def computes_alike(old: Node, new: Node) -> bool:
     return [*map(storage, old.outputs)] == [*map(storage, new.outputs)]
 
 
-def reads_alike(old: Input, new: Input) -> bool:
+def reads_the_same(old: Input, new: Input) -> bool:
     return old is new or (old.source == new.source and storage(old.port) == storage(new.port))
 
 
@@ -30,14 +30,14 @@ def touched(step: Step, after: Graph) -> set[int]:
     changed = [
         edit.node.id
         for edit in step.edits
-        if not (edit.before and edit.after and computes_alike(edit.before, edit.after))
-        or not all(map(reads_alike, edit.before.inputs, edit.after.inputs))
+        if not (edit.before and edit.after and computes_the_same(edit.before, edit.after))
+        or not all(map(reads_the_same, edit.before.inputs, edit.after.inputs))
     ]
     return with_plumbing(changed, after)
 
 
 def with_plumbing(node_ids: Iterable[int], graph: Graph) -> set[int]:
-    """Plumbing hands a tensor on as it is, so only the reader behind it can tell a difference."""
+    """Add the nodes that only forward these nodes' tensors: their readers show a difference."""
     part = set(pending := list(node_ids))
     for node in graph.current(pending):
         for use in data_readers(graph, node):
@@ -71,10 +71,10 @@ def with_nodes_between(part: set[int], graph: Graph, reach: int | None) -> set[i
 def with_ancestors(part: set[int], graphs: Iterable[Graph], hops: int) -> set[int]:
     found = set(part)
     for graph in graphs:
-        rim = part
+        frontier = part
         for _ in range(hops):
-            rim = {key for node in graph.current(rim) for key in _producers(node)}
-            found |= rim
+            frontier = {key for node in graph.current(frontier) for key in _producers(node)}
+            found |= frontier
     return found
 
 
@@ -82,7 +82,7 @@ def dropped_conversions(part: set[int], before: Graph, after: Graph) -> set[Ref]
     """The inputs whose two ends were joined by a conversion that the step skipped.
 
     An edge that still waits for its conversion converts implicitly. One that had it, and lost
-    it while both ends stayed as they were, must not: its reader gets the bytes as they lie.
+    it while both ends stayed as they were, must not: its reader gets the raw bytes.
     """
     uses: set[Ref] = set()
     for node in after.current(part):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from passlens.analysis.numerics.differences import Difference
+from passlens.analysis.numerics.differences import ValueDifference
 from passlens.analysis.numerics.operations import missing_kernel
 from passlens.analysis.numerics.report_fields import (
     NumericInput,
@@ -18,6 +18,7 @@ from passlens.analysis.numerics.tensors import Unsupported
 from passlens.engine import Step
 from passlens.engine.numeric_options import NumericOptions
 from passlens.ir import Graph, Node
+from passlens.wording import counted
 
 MAX_POINTS = 400
 MAX_NODES = 1000
@@ -34,7 +35,7 @@ _OUTCOMES: dict[Outcome, str] = {
 
 
 class Report:
-    """`data` is kept up to date, so it can be read while the run goes on."""
+    """Collects the outcomes in `data`, which can be read while the run goes on."""
 
     def __init__(self, first: Graph, sources: Sources, options: NumericOptions) -> None:
         inputs = sorted(graph_inputs(first), key=lambda node: node.name not in sources.given)
@@ -69,7 +70,7 @@ class Report:
             entry["step"], entry["node"] = step.index, node
         entry["steps"] += 1
 
-    def measure(self, step: Step, outcome: Outcome, node: str, difference: Difference) -> None:
+    def measure(self, step: Step, outcome: Outcome, node: str, difference: ValueDifference) -> None:
         self.count(step, outcome)
         point: NumericPoint = {
             "step": step.index,
@@ -83,8 +84,8 @@ class Report:
             self._plot(point)
             self._colour(point)
 
-    def note_output(self, name: str, found: Sequence[Difference]) -> None:
-        """`found` is empty for an output that could not be computed."""
+    def note_output(self, name: str, found: Sequence[ValueDifference]) -> None:
+        """Record an output's error. `found` is empty if it could not be computed."""
         if len(self.data["outputs"]) < MAX_LISTED:
             is_known = found and not any(each.gap or each.misfit or each.is_blind for each in found)
             error = _rounded(max(each.error for each in found)) if is_known else None
@@ -95,8 +96,8 @@ class Report:
         if not (entries := self.data["unchecked"]):
             return None
         more = f", and {len(entries) - 1} more" if len(entries) > 1 else ""
-        steps = self.data["steps"]["unchecked"]
-        return f"The numeric check left {_steps(steps)} unchecked: {entries[0]['reason']}{more}."
+        steps = counted(self.data["steps"]["unchecked"], "step")
+        return f"The numeric check left {steps} unchecked: {entries[0]['reason']}{more}."
 
     def _entry(self, reason: str, node: str | None) -> UncheckedSteps:
         if reason not in self._reasons and len(self._reasons) >= MAX_LISTED:
@@ -138,7 +139,7 @@ class Report:
 
 
 def report_lines(data: NumericReport) -> Iterator[str]:
-    """The report in words, for a terminal."""
+    """Write the report as lines for a terminal."""
     counts = [f"{data['steps'][key]:,} {word}" for key, word in _OUTCOMES.items()]
     yield f"numeric check, by step: {', '.join(counts)}"
     inputs = [f"{each['name']} {each['source']}" for each in data["inputs"][:_PRINTED]]
@@ -154,7 +155,8 @@ def report_lines(data: NumericReport) -> Iterator[str]:
         overflow = ", overflows" if output["overflow"] else ""
         yield f"  output {output['name']}, last graph against first: {error}{overflow}"
     for entry in data["unchecked"]:
-        yield f"  unchecked: {entry['reason']} ({_steps(entry['steps'])}; node '{entry['node']}')"
+        steps = counted(entry["steps"], "step")
+        yield f"  unchecked: {entry['reason']} ({steps}; node '{entry['node']}')"
 
 
 def _described(node: Node, sources: Sources) -> NumericInput:
@@ -175,7 +177,3 @@ def _weight(point: NumericMeasure) -> tuple[bool, bool, float]:
 
 def _rounded(error: float) -> float:
     return float(f"{error:.3g}")
-
-
-def _steps(count: int) -> str:
-    return f"{count:,} step{'s' * (count != 1)}"

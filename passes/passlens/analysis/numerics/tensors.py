@@ -35,7 +35,7 @@ class Gap(NamedTuple):
 
 
 class Tensor:
-    """`data` is what the device holds: packed, padded, and in the device's dtype."""
+    """A tensor whose `data` is what the device holds: packed, padded, and in the device's dtype."""
 
     def __init__(self, data: Array, port: Port) -> None:
         assert port.shape is not None
@@ -54,7 +54,7 @@ Value = Tensor | Gap | list[Any] | str | None
 
 
 def widened(array: Array) -> Array:
-    """A kernel computes on half floats in float32, and its result is rounded once."""
+    """Widen half floats to float32, in which kernels compute. Results are rounded once."""
     return array.astype(np.float32) if array.dtype.name in HALF_FLOATS else array
 
 
@@ -83,7 +83,7 @@ def write(array: Array, port: Port, order: str | None = None) -> Tensor:
 def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
     """The tensor as a reader with this port gets it.
 
-    Where the ends of the edge disagree it is converted, or else its bytes are taken as they lie.
+    Where the ends of the edge disagree it is converted, or else its raw bytes are taken.
     """
     if storage(port) == tensor.port:
         return tensor

@@ -1,4 +1,4 @@
-"""GE's InferBasePass: the flow of descriptions along edges and across subgraph borders.
+"""GE's InferBasePass: copying ports along edges and across subgraph boundaries.
 
 A subclass says what is inferred, what is copied and how branches merge.
 """
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from passlens.engine import PassError, Rewriter, Step
 from passlens.engine.driver import Driver, NodePass
 from passlens.ir import Input, Node, Port, Ref
+from passlens.transforms.inference import reasons
 from passlens.transforms.inference.subgraphs import (
     branch_results,
     holds_functions,
@@ -19,11 +20,11 @@ from passlens.transforms.inference.subgraphs import (
 )
 
 WIDE = 100
-"""A node with more inputs fetches them all at once, as a step for each would copy them all."""
+"""Above this fan-in, a node pulls all its inputs in one step, to avoid O(n^2) copying."""
 
 
 class InferBase(NodePass):
-    """One visit makes at most one step."""
+    """The base of the inference passes. One visit makes at most one step."""
 
     def needs_inference(self, node: Node, driver: Driver) -> bool:
         return True
@@ -34,22 +35,22 @@ class InferBase(NodePass):
 
     @abstractmethod
     def copied(self, source: Port, target: Port) -> Port:
-        """`target`, with what this pass hands along an edge."""
+        """Return `target` with what this pass copies along an edge from `source`."""
 
     @abstractmethod
     def merged(self, parent: Node, index: int, branches: list[Port], driver: Driver) -> Port:
-        """An output of a node, from what its subgraphs return for it."""
+        """Merge what a node's subgraphs return for one of its outputs."""
 
     @abstractmethod
     def merged_batches(self, parent: Node, index: int, branches: list[Port]) -> Port:
-        """The same, where each subgraph is the model for one batch size."""
+        """Merge them where each subgraph is the model for one batch size."""
 
     @abstractmethod
     def commit(self, before: Node, driver: Driver) -> Step:
-        """Seal the visit's edits. `before` is the node as the visit found it."""
+        """Commit the visit's edits. `before` is the node as the visit found it."""
 
     def argument(self, parent: Node, index: int, data: Node, driver: Driver) -> Port:
-        """What a subgraph's Data node receives from input `index` of its parent."""
+        """Return what a subgraph's Data node receives from input `index` of its parent."""
         return parent.inputs[index].port
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
@@ -70,7 +71,7 @@ class InferBase(NodePass):
             yield self.commit(node, driver)
 
     def _tell_readers(self, node: Node, rewriter: Rewriter) -> list[Node]:
-        """Copy each output to the inputs that read it. Gives those changed, in graph order."""
+        """Copy each output to the inputs that read it. Return the changed readers in order."""
         graph = rewriter.graph
         changes: dict[int, dict[int, Port]] = {}
         for index, port in enumerate(node.outputs):
@@ -109,8 +110,7 @@ class InferBase(NodePass):
             elif branches:
                 outputs[index] = self.merged(parent, index, branches, driver)
             elif not holds_functions(driver.graph, parent):
-                text = f"No subgraph of {parent.name} returns its output {index}."
-                raise PassError(parent, "output-not-fed", text, output=index)
+                raise PassError(parent, reasons.output_not_fed(node=parent.name, output=index))
         driver.rewriter.update(parent, outputs=outputs)
 
 

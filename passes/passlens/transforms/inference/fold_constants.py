@@ -1,11 +1,14 @@
 """fold-constants: shape arithmetic and generated weights become constants."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from passlens.engine import Rewriter, Role, Step, register
 from passlens.engine.driver import Driver, NodePass
+from passlens.engine.reasons import reason
+from passlens.engine.step import Reason
 from passlens.ir import NO_ATTRS, Constant, Graph, Node, Port
 from passlens.ir.constant import INLINE_LIMIT
 from passlens.ir.shapes import element_count, is_static
@@ -14,11 +17,13 @@ from passlens.ops.inference import KNOWN_VALUE, infer, rule_for
 from passlens.ops.site import ShapeError
 from passlens.ops.values import fill_value
 from passlens.transforms.inference.base import WIDE, set_input_ports
-from passlens.transforms.inference.ports import copied, describe, settled, values_text
+from passlens.transforms.inference.ports import copied, describe, settled
+from passlens.transforms.inference.reasons import values_text
 from passlens.transforms.inference.run_state import is_looping
 from passlens.transforms.inference.sites import site_of
+from passlens.transforms.support.reasons import has_kernel
 
-_NEVER = frozenset({"virtual", "side-effect"})
+_NEVER_FOLDED = frozenset({"virtual", "side-effect"})
 
 
 @register
@@ -36,19 +41,23 @@ class FoldConstants(NodePass):
         if not _is_candidate(graph, node) or (result := _result(graph, node)) is None:
             return
         if obstacle := _obstacle(rewriter, node):
-            rewriter.decline(node, obstacle[0], f"{node.name} is not folded: {obstacle[1]}.")
+            rewriter.decline(node, obstacle)
             return
-        constant, port, code, text = result
+        constant, port, why = result
         _become_constant(rewriter, node, constant, port)
         _describe_to_readers(rewriter, graph[node.id])
-        yield rewriter.commit(node, code, text, op=node.op, tensor=describe(port))
+        yield rewriter.commit(node, why)
 
 
 def _is_candidate(graph: Graph, node: Node) -> bool:
-    """A quick look, which rules nearly every node out."""
+    """Whether the node may be foldable. This quick test rules out nearly every node."""
     if not node.inputs or not (definition := definition_of(node)).value_rule:
         return False
-    if len(node.outputs) != 1 or definition.traits & _NEVER or definition.name == "TransData":
+    if (
+        len(node.outputs) != 1
+        or definition.traits & _NEVER_FOLDED
+        or definition.name == "TransData"
+    ):
         return False
     if "reads-shape" in definition.traits or KNOWN_VALUE in node.outputs[0].attrs:
         return True
@@ -64,8 +73,8 @@ def _reads_only_constants(graph: Graph, node: Node) -> bool:
     return True
 
 
-def _result(graph: Graph, node: Node) -> tuple[Constant, Port, str, str] | None:
-    """The constant and its port, with the code and the sentence of the step."""
+def _result(graph: Graph, node: Node) -> tuple[Constant, Port, Reason] | None:
+    """Compute the constant that replaces the node, its port and the reason for the step."""
     rule, (definition, site) = rule_for(graph, node), site_of(graph, node)
     try:
         inferred = infer(rule, definition, site) if rule else None
@@ -74,23 +83,21 @@ def _result(graph: Graph, node: Node) -> tuple[Constant, Port, str, str] | None:
     if not inferred or not inferred.ports or not is_static(shape := inferred.ports[0].shape):
         return None
     port = settled(node.outputs[0], inferred.ports[0], None, "rank")
-    subject = f"{node.name} ({node.op})"
+    facts = {"node": node.name, "op": node.op, "tensor": describe(port)}
     if "fills" in definition.traits and (fill := fill_value(site)) is not None:
-        text = f"{subject} is a constant: {describe(port)}, all of it {fill}."
-        return Constant(fill=fill), port, "folded-fill", text
+        return Constant(fill=fill), port, folded_fill(values=[fill], **facts)
     if (values := inferred.values_of(0)) is not None and None not in values:
         value = np.array(values, object).reshape(shape).tolist()
-        text = f"{subject} is known before the model runs: {values_text(values)}."
-        return Constant(value=value), port, "folded-value", text
+        return Constant(value=value), port, folded_value(values=list(values), **facts)
     if constant := _reshaped_weight(graph, node, port):
-        text = f"{subject} only relabels a constant, so it is that constant as {describe(port)}."
-        return constant, port, "folded-reshape", text
+        return constant, port, folded_reshape(**facts)
     return None
 
 
 def _reshaped_weight(graph: Graph, node: Node, port: Port) -> Constant | None:
     weight = graph.producer(node)
-    is_relabelling = "reshape" in definition_of(node).traits or node.op == "Identity"
+    definition = definition_of(node)
+    is_relabelling = "reshape" in definition.traits or definition.name == "Identity"
     if not is_relabelling or weight is None or (operand := weight.operand) is None:
         return None
     constant, count = operand.constant, element_count(port.shape)
@@ -103,22 +110,22 @@ def _reshaped_weight(graph: Graph, node: Node, port: Port) -> Constant | None:
     return Constant(derive="reshape", operands=(operand,))
 
 
-def _obstacle(rewriter: Rewriter, node: Node) -> tuple[str, str] | None:
+def _obstacle(rewriter: Rewriter, node: Node) -> Reason | None:
     graph = rewriter.graph
     if any(port.device for port in node.ports):
-        return "has-kernel", "a kernel was chosen for it, and it may convert on the device"
+        return has_kernel(node=node.name)
     if _reads_only_constants(graph, node):
         return None
     if is_looping(rewriter, node):
-        return "in-loop", "a loop may change the shape that it is computed from"
+        return in_loop(node=node.name)
     producers = (graph.producer(node, index) for index in range(len(node.inputs)))
     if any(each and definition_of(each).name == "Switch" for each in producers):
-        return "behind-switch", "it runs only on one side of a Switch"
+        return behind_switch(node=node.name)
     return None
 
 
 def _become_constant(rewriter: Rewriter, node: Node, constant: Constant, port: Port) -> None:
-    """In place, so the node keeps its id, name and readers. GE's files have real Const nodes."""
+    """Turn the node into a constant in place, so that it keeps its id, name and readers."""
     graph = rewriter.graph
     rewriter.update(
         node,
@@ -142,14 +149,43 @@ def _only_computes_shapes(node: Node) -> bool:
         return node.constant.kind != "parameter"
     definition = definition_of(node)
     is_arithmetic = any(KNOWN_VALUE in port.attrs for port in node.outputs)
-    return (is_arithmetic or "reads-shape" in definition.traits) and not definition.traits & _NEVER
+    return (
+        is_arithmetic or "reads-shape" in definition.traits
+    ) and not definition.traits & _NEVER_FOLDED
 
 
 def _describe_to_readers(rewriter: Rewriter, constant: Node) -> None:
-    """They need no carried value any more, and without `infer-shapes` they have no type yet."""
+    """Copy the constant's type to its readers, and drop the known values on their ports."""
     graph, port = rewriter.graph, constant.outputs[0]
     for use in graph.uses(constant.out()):
         reader = graph[use.node]
         old = reader.inputs[use.index].port
         if len(reader.inputs) <= WIDE and (new := copied(port, old)) != old:
             set_input_ports(rewriter, reader, {use.index: new})
+
+
+@reason("folded-fill")
+def folded_fill(*, node: str, op: str, tensor: str, values: list[Any] | None) -> str:
+    filling = "one value" if values is None else values[0]
+    return f"{node} ({op}) is a constant: {tensor}, filled with {filling}."
+
+
+@reason("folded-value")
+def folded_value(*, node: str, op: str, tensor: str, values: list[Any] | None) -> str:
+    result = tensor if values is None else values_text(values)
+    return f"{node} ({op}) is known before the model runs: {result}."
+
+
+@reason("folded-reshape")
+def folded_reshape(*, node: str, op: str, tensor: str) -> str:
+    return f"{node} ({op}) only reshapes a constant, so it becomes that constant as {tensor}."
+
+
+@reason("in-loop")
+def in_loop(*, node: str) -> str:
+    return f"{node} is not folded: a loop may change the shape that it is computed from."
+
+
+@reason("behind-switch")
+def behind_switch(*, node: str) -> str:
+    return f"{node} is not folded: it runs only on one side of a Switch."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passlens.engine import Role, Step, register
+from passlens.engine import PassError, Role, Step, register
 from passlens.engine.driver import Driver
 from passlens.ir import Node, Port
 from passlens.ir.device_shapes import FormatError
@@ -13,15 +13,20 @@ from passlens.ops.inference import KNOWN_VALUE, Inferred, infer, rule_for
 from passlens.ops.onnx_types import container, element_of
 from passlens.ops.shape_rules.plumbing import common_dtype, joined
 from passlens.ops.site import ShapeError
-from passlens.transforms.inference import loops, ports, shape_steps, switch_loops
+from passlens.transforms.inference import loops, ports, reasons, switch_loops
 from passlens.transforms.inference.base import InferBase, set_input_ports
 from passlens.transforms.inference.ports import Trust, is_dynamic
 from passlens.transforms.inference.run_state import as_compiled, is_looping, repeats, warn_once
-from passlens.transforms.inference.shape_steps import TURNS_DYNAMIC, blaming
+from passlens.transforms.inference.shape_steps import (
+    TURNS_DYNAMIC,
+    blaming,
+    input_facts,
+    step_reason,
+)
 from passlens.transforms.inference.sites import site_of, with_values
 from passlens.transforms.inference.subgraphs import is_in_dead_branch
 
-_READS_AXES = ("convolution", "pooling", "matrix", "reduction")
+_FAMILIES_THAT_READ_AXES = ("convolution", "pooling", "matrix", "reduction")
 
 
 @register
@@ -35,7 +40,7 @@ class InferShapes(InferBase):
     roles = (Role.INFERS_SHAPES, Role.NEEDS_SOURCE_OPS)
 
     def needs_inference(self, node: Node, driver: Driver) -> bool:
-        """A compiler fuses ops and drops Reshapes, so its shapes stand until an input changes."""
+        """Skip a node of a compiled graph until an input changes: it may be a fused op."""
         rewriter = driver.rewriter
         compiled = as_compiled(rewriter, node)
         if compiled is None or not all(map(_is_described, node.outputs)):
@@ -47,12 +52,12 @@ class InferShapes(InferBase):
         return _types(node) != _types(compiled)
 
     def infer(self, node: Node, driver: Driver) -> bool:
-        rewriter, name, must_rerun = driver.rewriter, definition_of(node).name, False
+        rewriter, name, must_revisit = driver.rewriter, definition_of(node).name, False
         if node.subgraphs and not driver.after_subgraphs:
             return False
         if node.subgraphs:
-            with blaming(node, "branches-disagree"):
-                must_rerun = loops.widen(rewriter, node)
+            with blaming(node, reasons.branches_disagree):
+                must_revisit = loops.widen(rewriter, node)
         elif (outputs := _outputs(node, driver)) != node.outputs:
             rewriter.put(node.replace(outputs=outputs))
             if name == "Enter":
@@ -61,8 +66,8 @@ class InferShapes(InferBase):
                 set_input_ports(rewriter, node, {0: self.copied(outputs[0], node.inputs[0].port)})
         if name == "Switch":
             switch_loops.hold_exits(node, driver)
-        _mark_turn(node, driver)
-        return must_rerun
+        _mark_first_dynamic(node, driver)
+        return must_revisit
 
     def on_leak(self, driver: Driver) -> None:
         if latest := next(driver.graph.current(reversed(driver.suspended)), None):
@@ -74,7 +79,7 @@ class InferShapes(InferBase):
     def argument(self, parent: Node, index: int, data: Node, driver: Driver) -> Port:
         graph, edge = driver.graph, parent.inputs[index]
         with blaming(parent):
-            if edge.source is None and edge.port.dtype is None and parent.op != "Loop":
+            if edge.source is None and edge.port.dtype is None and not loops.is_onnx_loop(parent):
                 raise ShapeError(f"its input {index}, which {data.name} reads, is not connected")
             if repeats(graph, parent):
                 return loops.body_argument(graph, parent, index, data)
@@ -83,25 +88,24 @@ class InferShapes(InferBase):
     def merged(self, parent: Node, index: int, branches: list[Port], driver: Driver) -> Port:
         values = {port.attrs.get(KNOWN_VALUE) for port in branches}
         is_loop = repeats(driver.graph, parent)
-        with blaming(parent, "branches-disagree"):
+        with blaming(parent, reasons.branches_disagree):
             port = _either(branches)
             port = loops.loop_result(driver.graph, parent, index, port) if is_loop else port
             known = values.pop() if len(values) == 1 and not is_loop else None
-            # Only a Loop's trip count is beyond us, and may yet be in the file.
-            is_stacked = parent.op == "Loop" and index >= len(parent.inputs) - 2
+            # The file may know a Loop's trip count where we cannot infer it.
+            is_stacked = loops.is_stacked_output(parent, index)
             trust = _trust(parent, driver) if is_stacked else "rank"
             return ports.settled(parent.outputs[index], port, known, trust)
 
     def merged_batches(self, parent: Node, index: int, branches: list[Port]) -> Port:
-        """The output must have room for the largest batch."""
-        with blaming(parent, "branches-disagree"):
+        """Give the output the shape of the largest batch."""
+        with blaming(parent, reasons.branches_disagree):
             common_dtype(branches)
             return ports.settled(parent.outputs[index], max(branches, key=_size), None, "rank")
 
     def commit(self, before: Node, driver: Driver) -> Step:
         rewriter, after = driver.rewriter, driver.graph[before.id]
-        code, text = shape_steps.reason(before, after, driver)
-        return rewriter.commit(after, code, text, **shape_steps.tensors(before, after))
+        return rewriter.commit(after, step_reason(before, after, driver))
 
 
 def _is_described(port: Port) -> bool:
@@ -121,10 +125,10 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
             return (ports.reshaped((*node.outputs, Port())[0], given), *node.outputs[1:])
         return _settled_outputs(node, _inferred(node, driver), driver)
     except (ShapeError, FormatError) as error:
-        failure = shape_steps.failure(node, error)
+        problem, given_inputs = str(error), input_facts(node)
         if not is_in_dead_branch(driver.graph, node):
-            raise failure from None
-        driver.rewriter.decline(node, "dead-branch", f"{failure} Its branch is never taken.")
+            raise PassError(node, reasons.shape_error(problem=problem, **given_inputs)) from None
+        driver.rewriter.decline(node, reasons.in_dead_branch(problem=problem, **given_inputs))
         return tuple(map(ports.completed, node.outputs))
 
 
@@ -143,7 +147,7 @@ def _inferred(node: Node, driver: Driver) -> Inferred:
 def _is_written_packed(node: Node) -> bool:
     """Whether the logical side itself is in blocks, so that the op's axes cannot be told."""
     is_packed = any(port.logical_format not in PLAIN for port in node.ports)
-    return is_packed and definition_of(node).family in _READS_AXES
+    return is_packed and definition_of(node).family in _FAMILIES_THAT_READ_AXES
 
 
 def _settled_outputs(node: Node, inferred: Inferred, driver: Driver) -> tuple[Port, ...]:
@@ -161,7 +165,7 @@ def _settled_outputs(node: Node, inferred: Inferred, driver: Driver) -> tuple[Po
 
 
 def _trust(node: Node, driver: Driver) -> Trust:
-    """The file's shapes are for the file's inputs, and a loop's are those of an earlier visit."""
+    """Decide how far old shapes still hold: not for other input shapes, nor within a loop."""
     if driver.rewriter.settings.shapes or is_looping(driver.rewriter, node):
         return "rank"
     if definition_of(node).name == "Merge":
@@ -175,7 +179,7 @@ def _constant_port(node: Node, port: Port) -> Port:
     return ports.completed(port)
 
 
-def _mark_turn(before: Node, driver: Driver) -> None:
+def _mark_first_dynamic(before: Node, driver: Driver) -> None:
     """Mark the node if a dynamic shape starts at it. `before` has the inputs as they arrived."""
     rewriter, node = driver.rewriter, driver.graph[before.id]
     if not any(map(is_dynamic, node.outputs)):

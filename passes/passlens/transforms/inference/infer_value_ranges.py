@@ -16,13 +16,14 @@ from passlens.ops.shape_rules.creation import shape_window
 from passlens.ops.shape_rules.plumbing import UNBOUNDED, dim_ranges
 from passlens.ops.site import ShapeError, Site, Values
 from passlens.ops.values import evaluate, is_carried
+from passlens.transforms.inference import reasons
 from passlens.transforms.inference.base import InferBase
 from passlens.transforms.inference.ports import is_dynamic
 from passlens.transforms.inference.run_state import repeats
 from passlens.transforms.inference.sites import site_of
 
 _MAX_OPERANDS = 4
-"""Of an arithmetic op, which is run on every combination of its operands' bounds."""
+"""The limit for an arithmetic op, which is run on every combination of its operands' bounds."""
 
 
 @register
@@ -53,7 +54,7 @@ class InferValueRanges(InferBase):
         return target.replace(value_range=source.value_range)
 
     def merged(self, parent: Node, index: int, branches: list[Port], driver: Driver) -> Port:
-        """As in GE, a pair on which the branches differ is given up, not united."""
+        """Keep the ranges on which all branches agree. As in GE, the others become unbounded."""
         ranges = [port.value_range or () for port in branches]
         if len({len(each) for each in ranges}) > 1:
             return parent.outputs[index]
@@ -62,23 +63,20 @@ class InferValueRanges(InferBase):
         return parent.outputs[index].replace(value_range=merged or None)
 
     def merged_batches(self, parent: Node, index: int, branches: list[Port]) -> Port:
-        text = f"{parent.name} has a subgraph for each batch size; their value ranges cannot merge."
-        raise PassError(parent, "multi-batch-ranges", text)
+        raise PassError(parent, reasons.multi_batch_ranges(node=parent.name))
 
     def commit(self, before: Node, driver: Driver) -> Step:
         node = driver.graph[before.id]
         was, now = ([port.value_range for port in each.outputs] for each in (before, node))
-        bounds = "; ".join(_ranges_text(ranges) for ranges in now if ranges)
-        if node.subgraphs and not driver.after_subgraphs:
-            code, text = "entered-subgraphs", f"{node.name} hands value ranges to its subgraphs."
-        elif not bounds:
-            code, text = "handed-on", f"{node.name} has no value range to give its readers."
-        elif was == now:
-            code, text = "handed-on", f"{node.name} tells its readers that it lies in {bounds}."
-        else:
-            code, text = "value-range", f"The elements of {node.name} ({node.op}) lie in {bounds}."
         inputs = [edge.port.value_range for edge in node.inputs]
-        return driver.rewriter.commit(node, code, text, inputs=inputs, before=was, after=now)
+        visit = reasons.Visit(node=node.name, op=node.op, inputs=inputs, before=was, after=now)
+        if node.subgraphs and not driver.after_subgraphs:
+            why = reasons.entered_subgraphs(of_ranges=True, **visit)
+        elif was == now or not any(now):
+            why = reasons.handed_on(of_ranges=True, **visit)
+        else:
+            why = reasons.value_range(**visit)
+        return driver.rewriter.commit(node, why)
 
 
 def _propagates_bounds(definition: OpDef) -> bool:
@@ -101,7 +99,7 @@ def _has_bounded_inputs(graph: Graph, node: Node) -> bool:
 
 
 def _ranges(graph: Graph, node: Node) -> Ranges | None:
-    """None, as for any failure, leaves the node as it is."""
+    """Compute the value ranges of the first output; None if they cannot be told."""
     definition, rule = definition_of(node), rule_for(graph, node)
     if rule is None or not (definition.base == "Shape" or _propagates_bounds(definition)):
         return None
@@ -141,14 +139,14 @@ def _from_kernel(definition: OpDef, site: Site, output: Port) -> Ranges | None:
 
 
 def _corners(definition: OpDef, operands: int) -> list[tuple[int, ...]]:
-    """GE tries all lows and all highs, which is wrong for Sub and Div: they need every mix."""
+    """List the mixes of low and high bounds to try. GE tries two, too few for Sub and Div."""
     if "monotonic" in definition.traits:
         return list(product((0, 1), repeat=operands))
     return [(0,) * operands, (1,) * operands]
 
 
 def _is_monotonic(definition: OpDef, ranged: dict[int, Ranges]) -> bool:
-    """It is not where an index is uncertain, or where a divisor may cross zero."""
+    """Whether bounds give bounds: not if an index is uncertain or a divisor may cross zero."""
     if definition.base in ("RealDiv", "FloorDiv"):
         return all(low * high > 0 for low, high in ranged.get(1, ()))
     if "monotonic" in definition.traits:
@@ -157,10 +155,3 @@ def _is_monotonic(definition: OpDef, ranged: dict[int, Ranges]) -> bool:
         return True
     indices = [each for at, each in ranged.items() if at]
     return all(low == high for ranges in indices for low, high in ranges)
-
-
-def _ranges_text(ranges: Ranges) -> str:
-    pairs = (
-        str(low) if low == high else f"{low}..{'' if high == -1 else high}" for low, high in ranges
-    )
-    return f"[{', '.join(pairs)}]"

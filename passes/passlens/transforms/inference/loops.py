@@ -1,4 +1,4 @@
-"""Shapes across the borders of loops: GE's While, and ONNX's Loop, Scan and SequenceMap."""
+"""Shapes across the boundaries of loops: GE's While, and ONNX's Loop, Scan and SequenceMap."""
 
 from passlens.engine import Rewriter
 from passlens.ir import UNKNOWN_DIM, Graph, Node, Port, Shape
@@ -16,16 +16,25 @@ _LOOP_CONTROLS = 2
 """A Loop's trip count and condition come before the tensors that it carries."""
 
 
+def is_onnx_loop(node: Node) -> bool:
+    return definition_of(node).name == "Loop"
+
+
+def is_stacked_output(node: Node, index: int) -> bool:
+    """Whether an output of an ONNX Loop stacks the results of all iterations."""
+    return is_onnx_loop(node) and index >= len(node.inputs) - _LOOP_CONTROLS
+
+
 def body_argument(graph: Graph, loop: Node, index: int, data: Node) -> Port:
-    """What each iteration receives for an input. Its value holds for the first one only."""
+    """Return what each iteration receives for an input, without the first one's values."""
     port = loop.inputs[index].port
     port = port.replace(attrs=port.attrs.without(KNOWN_VALUE))
     own = data.outputs[0].shape if data.outputs else None
-    if loop.op == "Loop" and index < _LOOP_CONTROLS:
+    if is_onnx_loop(loop) and index < _LOOP_CONTROLS:
         return Port(("int64", "bool")[index], own if has_rank(own) else port.shape or ())
-    if loop.op == "SequenceMap" and port.dtype == "sequence":
+    if definition_of(loop).name == "SequenceMap" and port.dtype == "sequence":
         return element_of(port)
-    if loop.op == "Scan" and has_rank(port.shape):
+    if definition_of(loop).name == "Scan" and has_rank(port.shape):
         return Port(port.dtype, _scanned_slice(graph, loop, index, port.shape))
     if graph.dialect == "mindspore" and has_rank(own) and not is_static(own):
         # MindSpore typed the parameter for all of the function's callers.
@@ -34,20 +43,20 @@ def body_argument(graph: Graph, loop: Node, index: int, data: Node) -> Port:
 
 
 def loop_result(graph: Graph, loop: Node, index: int, port: Port) -> Port:
-    """An output of a loop, from what one iteration returns for it."""
-    if loop.op == "SequenceMap":
+    """Infer an output of a loop from what one iteration returns for it."""
+    if definition_of(loop).name == "SequenceMap":
         return container("sequence", port)
     if not has_rank(port.shape):
         return port
-    if loop.op == "Loop" and index >= len(loop.inputs) - _LOOP_CONTROLS:
+    if is_stacked_output(loop, index):
         return Port(port.dtype, (_trip_count(graph, loop), *port.shape))
-    if loop.op == "Scan":
+    if definition_of(loop).name == "Scan":
         return Port(port.dtype, _stacked(graph, loop, index, port.shape))
     return port
 
 
 def widen(rewriter: Rewriter, loop: Node) -> bool:
-    """Make each carried tensor's shape hold for every iteration. True if the body must rerun."""
+    """Make each carried tensor's shape hold for every iteration. True if an input changed."""
     name = definition_of(loop).name
     if name not in ("While", "Loop"):
         return False
@@ -86,7 +95,7 @@ def _either(port: Port, other: Port) -> Port:
 
 
 def _trip_count(graph: Graph, loop: Node) -> int:
-    """Known only where no condition can end the loop early."""
+    """Return the number of iterations, which is unknown if a condition can end the loop."""
     if not loop.inputs or (len(loop.inputs) > 1 and loop.inputs[1].source is not None):
         return UNKNOWN_DIM
     count = next(iter(input_values(graph, loop.inputs[0]) or ()), None)

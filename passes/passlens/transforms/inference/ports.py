@@ -1,4 +1,4 @@
-"""Changing a port's dtype and shape while the rest of it stays true."""
+"""Changing a port's dtype and shape, and keeping the rest of it consistent."""
 
 from functools import lru_cache
 from typing import Literal
@@ -20,7 +20,7 @@ itself, as a static one must be stale; or with its rank alone."""
 
 @lru_cache(maxsize=8192)
 def copied(source: Port, target: Port) -> Port:
-    """What travels along an edge: dtype, shape, shape range and value, and never a format."""
+    """Copy dtype, shape, shape range and known values along an edge. Formats are not copied."""
     if source.dtype is None and not has_rank(source.shape):
         return target if target.shape is not None else completed(target)
     if (
@@ -38,7 +38,7 @@ def copied(source: Port, target: Port) -> Port:
 
 @lru_cache(maxsize=8192)
 def settled(old: Port, inferred: Port, values: Values | None, trust: Trust) -> Port:
-    """An output, from what it was and what a rule says."""
+    """Merge what a rule inferred for an output with what the output had before."""
     if old.dtype == "none" or (old.dtype and old.is_tensor != inferred.is_tensor):
         return old
     dtype = inferred.dtype or old.dtype
@@ -53,14 +53,14 @@ def settled(old: Port, inferred: Port, values: Values | None, trust: Trust) -> P
 
 @lru_cache(maxsize=8192)
 def completed(port: Port) -> Port:
-    """A port for which there is no rule, with the markers for what the file left out."""
+    """Give a port that has no rule an unknown rank or a plain format, if the file has none."""
     if not port.is_tensor or (port.shape is not None and port.format):
         return port
     return _retyped(port, port.dtype, UNKNOWN_RANK if port.shape is None else port.shape, None)
 
 
 def reshaped(port: Port, shape: Shape) -> Port:
-    """The port in a shape that overrules its own, and whatever followed from that."""
+    """Replace a port's shape, and drop the ranges and values that came from the old one."""
     return _with_extras(_retyped(port, port.dtype, shape, None), Port(), None)
 
 
@@ -70,10 +70,6 @@ def describe(port: Port) -> str:
     if not port.is_tensor:
         return short_name(port.dtype)
     return short_name(port.dtype) + shape_text(port.shape)
-
-
-def values_text(values: Values) -> str:
-    return "[" + ",".join("?" if value is None else str(value) for value in values) + "]"
 
 
 @lru_cache(maxsize=8192)
@@ -112,7 +108,7 @@ def _refined(new: Shape | None, old: Shape | None, trust: Trust) -> Shape:
 
 
 def _retyped(port: Port, dtype: str | None, shape: Shape | None, format: str | None) -> Port:
-    """`format` is used only where the port has none of its own."""
+    """Set a port's dtype and shape. `format` is used only if the port has none of its own."""
     is_implied = bool(port.shape) and port.format == plain_format(port.shape)
     changes_rank = len(port.shape or ()) != len(shape or ())
     if port.format and not (is_implied and changes_rank):
@@ -138,7 +134,7 @@ def _with_device_following(old: Port, new: Port) -> Port:
 
 
 def _with_extras(port: Port, source: Port, values: Values | None) -> Port:
-    """The shape range and the element type of `source`, and the known values."""
+    """Give a port the shape range and element type of `source`, and these known values."""
     extras = contents(source) | ({} if values is None else {KNOWN_VALUE: values})
     attrs = Attrs({**port.attrs.without(KNOWN_VALUE), **extras}) or NO_ATTRS
     return port.replace(shape_range=source.shape_range, attrs=attrs)

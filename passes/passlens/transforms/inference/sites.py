@@ -7,6 +7,7 @@ from passlens.ir import NO_ATTRS, Attrs, Constant, Graph, Input, Node, Port, fre
 from passlens.ir.constant import Operand
 from passlens.ir.dtypes import is_float
 from passlens.ops import OpDef, definition_of
+from passlens.ops.definition import spelling_of
 from passlens.ops.inference import KNOWN_VALUE
 from passlens.ops.plumbing import real_source, tuple_index
 from passlens.ops.shape_rules.plumbing import repadded
@@ -16,7 +17,7 @@ from passlens.ops.values import is_carried
 
 def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
     """Return the node's definition, and the node as a rule sees it."""
-    definition, op, attrs = definition_of(node), node.op, node.attrs
+    definition, attrs = definition_of(node), node.attrs
     edges = list(node.inputs)
     if "reads-tuple" in definition.traits:
         edges = list(_unpacked(graph, edges))
@@ -28,7 +29,9 @@ def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
     while ports and ports[-1] is None:
         ports.pop()
     values = _argument_values(graph, edges[: len(ports)], "float-arguments" in definition.traits)
-    return definition, Site(op, graph.dialect, attrs, tuple(ports), values, node.outputs)
+    return definition, Site(
+        spelling_of(node), graph.dialect, attrs, tuple(ports), values, node.outputs
+    )
 
 
 def input_values(graph: Graph, edge: Input) -> Values | None:
@@ -50,7 +53,7 @@ def with_values(graph: Graph, edge: Input) -> Port:
 def _argument_values(
     graph: Graph, edges: list[Input], reads_floats: bool
 ) -> tuple[Values | None, ...]:
-    """A small float weight is left out unless it can matter, so that more sites are equal."""
+    """Collect the inputs' known values. Leaving out small weights makes more sites equal."""
     reads_floats = reads_floats or all(_may_be_argument(edge.port) for edge in edges)
     return tuple(
         [
@@ -76,12 +79,12 @@ def _constant_values(constant: Constant, port: Port) -> Values | None:
 
 
 def _is_absent(edge: Input) -> bool:
-    """GE keeps an input that is left out in its place, with a description of no meaning."""
+    """Whether an input carries no data. GE keeps a meaningless port for an omitted input."""
     return edge.source is None or edge.port.dtype in ("monad", "none")
 
 
 def _unpacked(graph: Graph, edges: list[Input]) -> Iterator[Input]:
-    """MindSpore hands a list of operands over as one tuple."""
+    """Replace each tuple by its elements: MindSpore passes a list of operands as one tuple."""
     for edge in edges:
         is_tuple = edge.source is not None and edge.port.dtype == "tuple"
         maker = graph[real_source(graph, edge.source).node] if edge.source and is_tuple else None
@@ -99,7 +102,7 @@ def _picked(graph: Graph, getitem: Node) -> tuple[Input, Attrs]:
 
 
 def _padding_attrs(graph: Graph, reshape: Node) -> Attrs:
-    """A Reshape that pads for a TransData follows its input, whatever shape it was made for."""
+    """Make a Reshape that pads for a TransData follow the current shape of its input."""
     shape, result = (
         reshape.inputs[0].port.shape,
         reshape.outputs[0].shape if reshape.outputs else None,

@@ -7,12 +7,13 @@ from passlens.engine import PassError, Rewriter
 from passlens.ir import Attrs, Graph, Input, Node, Port, Ref
 from passlens.ir.shapes import has_rank
 from passlens.ops import definition_of
+from passlens.transforms.inference import reasons
 from passlens.transforms.inference.run_state import warn_once
 from passlens.transforms.inference.sites import input_values, with_values
 
 
 def holds_functions(graph: Graph, node: Node) -> bool:
-    """MindSpore's subgraphs are functions that others may call too, with types of their own."""
+    """Whether its subgraphs are MindSpore functions, which others may call with other types."""
     return graph.dialect == "mindspore" and "structured" not in definition_of(node).traits
 
 
@@ -29,8 +30,7 @@ def subgraph_inputs(rewriter: Rewriter, parent: Node) -> Iterator[tuple[Node, in
             if definition_of(data).name != "Data" or (index is None and are_functions):
                 continue
             if index is None:
-                text = f"{data.name}, an input of a subgraph of {parent.name}, has no parent_index."
-                raise PassError(parent, "no-parent-index", text, data=data.name)
+                raise PassError(parent, reasons.no_parent_index(node=parent.name, data=data.name))
             if _private(data.attrs, "mbatch_origin_input_dims") is None:
                 yield data, _checked(index, parent, data, "input")
 
@@ -46,8 +46,8 @@ def branch_results(rewriter: Rewriter, parent: Node) -> list[list[Port]]:
             if ends and _is_direct_call(parent) and len(ends[-1].inputs) == len(results) == 1:
                 results[0] += [edge.port for edge in ends[-1].inputs if has_rank(edge.port.shape)]
         elif not ends:
-            text = f"The subgraph '{parent.subgraphs[branch]}' of {parent.name} has no NetOutput."
-            raise PassError(parent, "no-net-output", text, subgraph=parent.subgraphs[branch])
+            subgraph = parent.subgraphs[branch]
+            raise PassError(parent, reasons.no_net_output(node=parent.name, subgraph=subgraph))
         elif branch != dead:
             for index, edge in _returned(parent, ends[-1]):
                 results[index].append(with_values(graph, edge))
@@ -61,7 +61,8 @@ def dead_branch(graph: Graph, node: Node) -> int | None:
 
     Exporters branch on a dim, and the side not taken need not even be valid for that dim.
     """
-    if graph.dialect != "onnx" or node.op != "If" or len(node.subgraphs) != 2 or not node.inputs:
+    is_onnx_if = graph.dialect == "onnx" and definition_of(node).name == "If"
+    if not is_onnx_if or len(node.subgraphs) != 2 or not node.inputs:
         return None
     condition = input_values(graph, node.inputs[0]) or (None,)
     return None if condition[0] is None else int(bool(condition[0]))
@@ -84,22 +85,23 @@ def _subgraphs(rewriter: Rewriter, parent: Node) -> Iterator[tuple[int, list[Nod
 
 
 def _returned(parent: Node, end: Node) -> Iterator[tuple[int, Input]]:
-    """An input with no parent index, such as a loop's condition, is for the subgraph alone."""
+    """Yield what a subgraph returns, by output of the parent. A loop's condition is not one."""
     for position, edge in enumerate(end.inputs):
         if (index := _parent_index(edge.port.attrs)) is None:
             continue
         if edge.source is None and edge.port.dtype is None:
-            text = f"Input {position} of {end.name}, in {parent.name}, is not connected."
-            raise PassError(parent, "unconnected-port", text, port=position)
+            why = reasons.unconnected_port(node=parent.name, end=end.name, port=position)
+            raise PassError(parent, why)
         yield _checked(index, parent, end, "output"), edge
 
 
 def _checked(index: Any, parent: Node, inner: Node, side: str) -> int:
     count = len(parent.inputs if side == "input" else parent.outputs)
     if type(index) is not int or not 0 <= index < count:
-        has = f"{count} {side}{'s' * (count != 1)}"
-        text = f"{inner.name} has parent_index {index}, out of range as {parent.name} has {has}."
-        raise PassError(parent, "parent-index-out-of-range", text, index=index, count=count)
+        why = reasons.parent_index_out_of_range(
+            node=parent.name, inner=inner.name, index=index, count=count, side=side
+        )
+        raise PassError(parent, why)
     return index
 
 
@@ -111,7 +113,8 @@ def _warn_of_partial_outputs(rewriter: Rewriter, parent: Node, results: list[lis
 
 
 def _is_direct_call(node: Node) -> bool:
-    return node.op == "Call" and "callee" in node.attrs and len(node.subgraphs) == 1
+    is_call = definition_of(node).name == "Call"
+    return is_call and "callee" in node.attrs and len(node.subgraphs) == 1
 
 
 def _parent_index(attrs: Attrs) -> Any:
@@ -119,5 +122,5 @@ def _parent_index(attrs: Attrs) -> Any:
 
 
 def _private(attrs: Attrs, name: str) -> Any:
-    """GE writes these with a leading underscore; a graph written by hand need not."""
+    """Read an attribute that GE writes with a leading underscore, with or without it."""
     return attrs.get(f"_{name}", attrs.get(name))

@@ -7,7 +7,7 @@ from passlens.transforms.inference.base import set_input_ports
 
 
 def hold_exits(switch: Node, driver: Driver) -> None:
-    """What follows a loop waits until the shapes within it have settled."""
+    """Suspend the nodes after a loop until the shapes within it have settled."""
     graph = driver.graph
     condition = graph.producer(switch, 1)
     if condition and definition_of(condition).name == "LoopCond" and switch.outputs:
@@ -16,7 +16,7 @@ def hold_exits(switch: Node, driver: Driver) -> None:
 
 
 def forget_back_edges(enter: Node, driver: Driver) -> None:
-    """The tensor that enters a loop has changed, so what came round for the old one is stale."""
+    """Clear the shapes on a loop's back edges, after the tensor that enters it has changed."""
     graph = driver.graph
     for merge in graph.consumers(enter):
         for index, edge in enumerate(merge.inputs):
