@@ -34,22 +34,22 @@ def test_constants_are_quoted_only_through_the_fact_values():
             text = sentence_of(reason.code, facts)
             assert "700" not in text and "None" not in text
         assert "700" not in str(facts)
-    assert quoting == {"inferred", "folded-value", "folded-fill"}
-    assert "value-range" in {step.reason.code for step in steps}
+    assert quoting == {"inferred", "folded-value", "folded-fill", "value-range"}
 
 
 def test_a_failed_numeric_check_reads_well_without_the_values():
+    @passlens.register
     class Negate(passlens.Pass):
         """Wrongly claims to be exact."""
 
-        name = "negate"
+        name = "negate-y"
 
         def run(self, rewriter):
             node = rewriter.update(rewriter.graph["y"], op="Neg")
             yield rewriter.commit(node, "negated", "y is negated.")
 
     graph = passlens.from_text("w = Const() -> <f32[2]> value=[0,7001]\ny = Abs(w) -> <f32[2]>")
-    reason = passlens.run(graph, passes=[Negate()], check_numerics=True).finish().steps[-1].reason
+    reason = passlens.run(graph, passes="negate-y", check_numerics=True).finish().steps[-1].reason
     start = "The step must be exact, but it changes output 0 of y by 2 of its largest magnitude"
     assert reason.text == f"{start}: element [1] was 7001.0 and is -7001.0."
     without = stored(reason) | {"values": None}

@@ -25,7 +25,10 @@ class Undecidable(Exception):
 
 
 class Site(Struct, frozen=True, cache_hash=True, gc=False):
+    base: str
+    """`OpDef.base`, by which a rule that serves several ops tells them apart."""
     op: str
+    """The file's spelling, for the few cases in which two spellings of an op differ."""
     dialect: Dialect
     attrs: Attrs
     inputs: tuple[Port | None, ...]
@@ -49,7 +52,7 @@ class Site(Struct, frozen=True, cache_hash=True, gc=False):
         return shape
 
     def attr(self, names: str, default: Any = None) -> Any:
-        """The first attribute that is set, of those that the dialects have for one thing."""
+        """Return the first attribute that is set, of the names that the dialects use for it."""
         found = (self.attrs.get(name) for name in names.split())
         return next((value for value in found if value is not None), default)
 

@@ -16,7 +16,7 @@ from passlens.ir import Port
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.dtypes import is_float, is_integer, numpy_dtype
 from passlens.ir.shapes import element_count, is_static
-from passlens.ops.definition import OpDef, amend, lookup
+from passlens.ops.definition import OpDef, amend
 from passlens.ops.shape_rules.common import product
 from passlens.ops.shape_rules.creation import shape_window
 from passlens.ops.shape_rules.indexing import gather_axis, subscript
@@ -167,7 +167,7 @@ def _range(site: Site, output: Port) -> Any:
 
 def fill_value(site: Site) -> Any:
     """The one number of which a ConstantOfShape or Fill makes a tensor; None if it is unknown."""
-    if lookup(site.op).base == "Fill":
+    if site.base == "Fill":
         return next(iter(site.values[-1] or ()), None)
     value = site.attr("value", 0)
     elements = np.asarray(value.get("value") if isinstance(value, dict) else value, object)

@@ -208,8 +208,8 @@ def _site(graph: Graph, node: Node, operands: list[Tensor | str | None]) -> Site
         else:
             ports.append(None if operand is None else Port("type"))
             values.append(None if operand is None else (operand,))
-    op = spelling_of(node)
-    return Site(op, graph.dialect, node.attrs, tuple(ports), tuple(values), node.outputs)
+    base, op = definition_of(node).base, spelling_of(node)
+    return Site(base, op, graph.dialect, node.attrs, tuple(ports), tuple(values), node.outputs)
 
 
 def _frozen(array: Array) -> Array:

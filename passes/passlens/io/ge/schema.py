@@ -83,7 +83,7 @@ class AttrDef(Struct, gc=False):
     list_list_float: Rows | None = None
 
 
-class OpDef(Struct, gc=False):
+class OpMessage(Struct, gc=False):
     name: str = ""
     type: str = ""
     input: list[str] = []
@@ -114,7 +114,7 @@ class ModelDef(GraphDef):
 STALE_FIELDS = frozenset({"input_name", "src_name", "src_index", "dst_name", "dst_index"})
 """Copies of the edges that GE does not keep up to date."""
 _ACCOUNTS = ("id", "stream_id", "input_i", "output_i", "workspace", "workspace_bytes")
-_KNOWN_FIELDS = STALE_FIELDS | {*OpDef.__struct_fields__, "has_out_attr", "is_input_const"}
+_KNOWN_FIELDS = STALE_FIELDS | {*OpMessage.__struct_fields__, "has_out_attr", "is_input_const"}
 
 
 class Decoder:
@@ -135,7 +135,7 @@ class Decoder:
         return Model([self._body(graph) for graph in graphs], attrs)
 
     def op(self, message: Any) -> Op:
-        op = typed(message, OpDef)
+        op = typed(message, OpMessage)
         attrs = {key: _unknown(message[key]) for key in message.keys() - _KNOWN_FIELDS}
         attrs = {key: value for key, value in attrs.items() if value is not None}
         attrs |= {key: value for key in _ACCOUNTS if (value := getattr(op, key))}

@@ -8,10 +8,10 @@ import numpy as np
 
 from passlens.ir.constant import Array
 from passlens.ir.dtypes import numpy_dtype
-from passlens.ops.definition import amend, lookup
+from passlens.ops.definition import amend
 from passlens.ops.kernels.common import kernel
 from passlens.ops.kernels.reference import reference
-from passlens.ops.shape_rules.common import axis_names, dtype_argument
+from passlens.ops.shape_rules.common import EXTENDED_REDUCTIONS, axis_names, dtype_argument
 from passlens.ops.site import ReferenceKernel, Site
 
 # `A=B` is the op that we call A and ONNX calls B.
@@ -94,7 +94,7 @@ def _binary(formula: Callable[[Array, Array], Any]) -> ReferenceKernel:
 def _reduction(op: str) -> ReferenceKernel:
     def run(site: Site, x: Array, *_: Array | None) -> Array:
         axes = site.ints("axes axis", at=1, default=())
-        skips = not axes and not site.op.endswith("Ext") and site.flag("skip_mode", at=3)
+        skips = not axes and site.base not in EXTENDED_REDUCTIONS and site.flag("skip_mode", at=3)
         if skips or not x.ndim:
             return x
         keeps = site.flag("keep_dims keepdims", at=2)
@@ -148,14 +148,14 @@ def power(site: Site, x: Array) -> Array:
 @kernel("Muls Adds")
 def with_scalar(site: Site, x: Array, *_: Array) -> Array:
     value = site.required("value", at=1)[0]
-    return np.asarray(x * value if site.op == "Muls" else x + value)
+    return np.asarray(x * value if site.base == "Muls" else x + value)
 
 
 @kernel("AddExt SubExt")
 def scaled_sum(site: Site, x: Array, y: Array, *_: Array) -> Array:
     x, y = _promoted(x, y)
     alpha = (site.argument("alpha", at=2) or (1,))[0]
-    return np.asarray(x + y * alpha if site.op == "AddExt" else x - y * alpha)
+    return np.asarray(x + y * alpha if site.base == "AddExt" else x - y * alpha)
 
 
 @kernel("AddN")
@@ -205,7 +205,7 @@ def cast(site: Site, x: Array, *_: Array | None) -> Array:
 @kernel("ArgMax ArgMin")
 def arg_max(site: Site, x: Array, *_: Array | None) -> Array:
     axis = site.number("dimension axis", at=1, default=-1)
-    return reference(lookup(site.op).base, x, axis=axis, keepdims=0)
+    return reference(site.base, x, axis=axis, keepdims=0)
 
 
 @kernel("CumSum")

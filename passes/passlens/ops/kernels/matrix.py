@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from passlens.ir.constant import Array
-from passlens.ops.definition import lookup
 from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.elementwise import along_channels, channel_axis, real_argument
 from passlens.ops.kernels.reference import reference
@@ -62,7 +61,7 @@ def softmax(site: Site, x: Array, *_: Array) -> Array:
     last = list(range(x.ndim - len(axes), x.ndim))
     moved = np.moveaxis(x, axes, last)
     rows = np.ascontiguousarray(moved).reshape(-1, math.prod(moved.shape[last[0] :]))
-    result = reference(lookup(site.op).base, rows, axis=1)
+    result = reference(site.base, rows, axis=1)
     return np.moveaxis(result.reshape(moved.shape), last, axes)
 
 

@@ -18,7 +18,7 @@ from passlens.ops.site import Site, Undecidable
 
 def _inferred_shapes(site: Site) -> list[Shape]:
     """For an op that is fully described by the shapes of its outputs."""
-    rule = lookup(site.op).shape_rule
+    rule = lookup(site.base).shape_rule
     assert rule is not None
     return [port.shape or () for port in rule(site)]
 
@@ -58,7 +58,7 @@ def transpose(site: Site, x: Array, *_: Array) -> Array:
 def joined(site: Site, *arrays: Array) -> Array:
     indices, axis = joined_inputs(site)
     parts = [arrays[index] for index in indices]
-    if lookup(site.op).base == "Pack":
+    if site.base == "Pack":
         return np.stack(parts, axis)
     return reference("Concat", *parts, axis=axis)
 
@@ -128,7 +128,7 @@ def shape_of(site: Site, x: Array) -> Array:
 
 @kernel("Size Rank")
 def count_of(site: Site, x: Array) -> Array:
-    return np.array(math.prod(x.shape) if site.op == "Size" else x.ndim)
+    return np.array(math.prod(x.shape) if site.base == "Size" else x.ndim)
 
 
 @kernel("Fill")

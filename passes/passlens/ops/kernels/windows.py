@@ -8,7 +8,6 @@ import numpy as np
 
 from passlens.ir import Shape
 from passlens.ir.constant import Array
-from passlens.ops.definition import lookup
 from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.matrix import bias_of
 from passlens.ops.kernels.reference import reference
@@ -21,6 +20,8 @@ from passlens.ops.shape_rules.convolution import (
     per_axis,
 )
 from passlens.ops.site import Site
+
+_MAX_POOLS = ("MaxPool", "MaxPool3D", "GlobalMaxPool")
 
 
 def same_pads(
@@ -109,12 +110,12 @@ def depthwise_convolution(site: Site, x: Array, filters: Array, *rest: Array | N
 def pooling(site: Site, x: Array, *rest: Array | None) -> Array:
     if any(array is not None for array in rest):
         raise NoKernel("more inputs than one")
-    data, name = feature_map(site), lookup(site.op).base
+    data, name = feature_map(site), site.base
     # Caffe's Pooling has a mode, 0 for the maximum; it rounds up unless told otherwise.
-    is_max = not site.flag("mode") if name == "Pooling" else "Max" in name
+    is_max = not site.flag("mode") if name == "Pooling" else name in _MAX_POOLS
     rounds_up = site.flag("ceil_mode") != (name == "Pooling")
     x = _reordered(x, data, _standard(data))
-    if name.startswith("Global") or site.flag("global_pooling"):
+    if name in ("GlobalAveragePool", "GlobalMaxPool") or site.flag("global_pooling"):
         window, geometry = x.shape[2:], {"strides": (1,) * (x.ndim - 2)}
         geometry |= {"dilations": geometry["strides"], "pads": (0, 0) * len(window)}
     else:
@@ -131,7 +132,7 @@ def pooling(site: Site, x: Array, *rest: Array | None) -> Array:
 
 @kernel("ResizeBilinear ResizeNearestNeighbor")
 def resize(site: Site, x: Array, *_: Array) -> Array:
-    data, is_linear = feature_map(site), "Bilinear" in site.op
+    data, is_linear = feature_map(site), site.base == "ResizeBilinear"
     mapping, rounding = "asymmetric", "floor"
     if site.flag("align_corners", at=2):
         mapping, rounding = "align_corners", "round_prefer_ceil"

@@ -19,6 +19,9 @@ _TYPE_NUMBERS = {
     "mindspore": {number: name for name, number in MINDSPORE_TYPE_NUMBERS.items()},
 }
 
+EXTENDED_REDUCTIONS = ("SumExt", "MeanExt")
+"""MindSpore's newer reductions, which take a dtype in place of `skip_mode`."""
+
 _Rule = TypeVar("_Rule", bound=ShapeRule)
 
 

@@ -20,7 +20,7 @@ _MINDSPORE_PAD_MODES = {0: "PAD", 1: "SAME", 2: "VALID"}
 
 
 def feature_map(site: Site, index: int = 0) -> Dims:
-    shape = of_rank(site, index, 5 if "3D" in site.op else 4)
+    shape = of_rank(site, index, 5 if site.base in ("Conv3D", "MaxPool3D") else 4)
     return dict(zip(axis_names(site, len(shape), index), shape, strict=True))
 
 
@@ -139,7 +139,7 @@ def transposed_convolution(site: Site) -> list[Port]:
     # GE gives the size first, then the filter; MindSpore gives it last. The D forms have no input.
     is_size_first = site.dialect == "ge" and len(site.input().shape or ()) == 1
     data_at, filter_at, size_at = 0, 1, 2 if site.dialect == "mindspore" else None
-    if site.dialect == "ge" and site.op.startswith("Conv2DBackpropInput"):
+    if site.dialect == "ge" and site.base == "Conv2DBackpropInput":
         data_at, filter_at = (2, 1) if is_size_first else (1, 0)
     elif is_size_first:
         data_at, filter_at = 1, 2
@@ -183,7 +183,7 @@ def pooling(site: Site) -> list[Port]:
     data = feature_map(site)
     window = per_axis(site, "ksize kernel_size kernel_shape window", data, None)
     # Caffe's Pooling numbers its modes the other way round: 0 rounds up.
-    rounds_up = site.flag("ceil_mode") != (site.op == "Pooling")
+    rounds_up = site.flag("ceil_mode") != (site.base == "Pooling")
     return [_port(site.input().dtype, _slide(site, data, window, rounds_up))]
 
 
@@ -207,7 +207,7 @@ def resize(site: Site) -> list[Port]:
     if len(size) != 2:
         raise ShapeError(f"its size must be a height and a width, not {list(size)}")
     dtype = site.input().dtype
-    if "Bilinear" in site.op:
+    if site.base == "ResizeBilinear":
         dtype = stated_dtype(site, "float32" if site.dialect == "ge" else dtype)
     return [_port(dtype, data | {"H": size[0], "W": size[1]})]
 

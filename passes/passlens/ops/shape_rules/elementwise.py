@@ -4,6 +4,7 @@ from passlens.ir import UNKNOWN_DIM, UNKNOWN_RANK, Port
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import has_rank, is_static
 from passlens.ops.shape_rules.common import (
+    EXTENDED_REDUCTIONS,
     axis_index,
     axis_names,
     broadcast,
@@ -157,7 +158,7 @@ def reduce(site: Site) -> list[Port]:
     data, shape = site.input(), site.shape()
     axes = site.argument("axes axis", at=1) or ()
     keeps_dims = site.flag("keep_dims keepdims", at=2)
-    is_extended = site.op.endswith("Ext")
+    is_extended = site.base in EXTENDED_REDUCTIONS
     dtype = stated_dtype(site, data.dtype) if is_extended else data.dtype
     if not axes and not is_extended and site.flag("skip_mode", at=3):
         return [like(data)]

@@ -42,7 +42,7 @@ def gather_nd(site: Site) -> list[Port]:
 
 def subscript(site: Site) -> list[Index]:
     """What a Slice or StridedSlice of any dialect takes, with one entry for each axis."""
-    if site.op.startswith("StridedSlice"):
+    if site.base == "StridedSlice":
         return _strided_subscript(site)
     return _onnx_subscript(site) if site.dialect == "onnx" else _sized_subscript(site)
 

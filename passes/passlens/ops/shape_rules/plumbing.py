@@ -104,7 +104,7 @@ def across_devices(site: Site) -> list[Port]:
     shape, devices = site.shape(), site.number("rank_size")
     if not shape or devices < 1:
         raise Undecidable
-    rows = product((shape[0], devices)) if "Gather" in site.op else shape[0] // devices
+    rows = product((shape[0], devices)) if site.base == "AllGather" else shape[0] // devices
     return [resized(site.input(), [rows, *shape[1:]])]
 
 

@@ -153,7 +153,7 @@ def pad(site: Site) -> list[Port]:
 def joined_inputs(site: Site) -> tuple[range, int]:
     """Which inputs a Concat or Pack joins, and along which axis."""
     count = len(site.inputs)
-    if site.attr("concat_dim axis") is not None or site.op in ("Pack", "Stack") or count < 2:
+    if site.attr("concat_dim axis") is not None or site.base == "Pack" or count < 2:
         return range(count), site.number("concat_dim axis", default=0)
     if site.op == "ConcatV2" or (site.dialect == "mindspore" and site.input(count - 1).shape == ()):
         return range(count - 1), site.number("axis", at=count - 1)

@@ -13,16 +13,16 @@ _MAX_LISTED = 6
 class Inputs(TypedDict):
     node: str
     op: str
-    inputs: list[Any]
-    """For each input: its type, as in `f32[1,3]`, or its value ranges."""
+    inputs: list[str]
+    """The type of each input, as in `f32[1,3]`."""
     unconnected: NotRequired[list[int]]
 
 
 class Visit(Inputs):
     """The facts of a step. `before` and `after` are like `inputs`, for the outputs."""
 
-    before: list[Any]
-    after: list[Any]
+    before: list[str]
+    after: list[str]
 
 
 # Shapes
@@ -81,31 +81,46 @@ def in_dead_branch(*, problem: str, **given: Unpack[Inputs]) -> str:
     return f"{_cannot_infer(given, problem)} Its branch is never taken."
 
 
-# Shapes or value ranges
+# Value ranges, and the two codes that they share with shapes
+
+
+class RangeChange(TypedDict):
+    """The ranges of each port. They follow from constants, so they go in the fact `values`."""
+
+    inputs: list[Ranges | None]
+    before: list[Ranges | None]
+    after: list[Ranges | None]
 
 
 @reason("entered-subgraphs")
-def entered_subgraphs(*, of_ranges: bool = False, **visit: Unpack[Visit]) -> str:
+def entered_subgraphs(*, node: str, of_ranges: bool = False, **_: Any) -> str:
     if of_ranges:
-        return f"{visit['node']} passes value ranges to its subgraphs."
-    return f"{visit['node']} passes its inputs to its subgraphs; its outputs are not final yet."
+        return f"{node} passes value ranges to its subgraphs."
+    return f"{node} passes its inputs to its subgraphs; its outputs are not final yet."
 
 
 @reason("handed-on")
-def handed_on(*, of_ranges: bool = False, **visit: Unpack[Visit]) -> str:
+def handed_on(
+    *,
+    node: str,
+    of_ranges: bool = False,
+    after: Sequence[str] = (),
+    values: RangeChange | None = None,
+    **_: Any,
+) -> str:
     if not of_ranges:
-        return f"{visit['node']} tells its readers that it gives {_listed(visit['after'])}."
-    if bounds := _bounds(visit):
-        return f"{visit['node']} tells its readers that it lies in {bounds}."
-    return f"{visit['node']} has no value range to give its readers."
-
-
-# Value ranges
+        return f"{node} tells its readers that it gives {_listed(after)}."
+    if values is None:
+        return f"{node} updates the value ranges of its readers."
+    if bounds := _bounds(values):
+        return f"{node} tells its readers that it lies in {bounds}."
+    return f"{node} has no value range to give its readers."
 
 
 @reason("value-range")
-def value_range(**visit: Unpack[Visit]) -> str:
-    return f"The elements of {visit['node']} ({visit['op']}) lie in {_bounds(visit)}."
+def value_range(*, node: str, op: str, values: RangeChange | None) -> str:
+    bounds = "known ranges" if values is None else _bounds(values)
+    return f"The elements of {node} ({op}) lie in {bounds}."
 
 
 @reason("multi-batch-ranges")
@@ -170,8 +185,8 @@ def _listed(types: Sequence[str]) -> str:
     return f"{', '.join(types[:-1])} and {types[-1]}"
 
 
-def _bounds(visit: Visit) -> str:
-    return "; ".join(_ranges_text(ranges) for ranges in visit["after"] if ranges)
+def _bounds(change: RangeChange) -> str:
+    return "; ".join(_ranges_text(ranges) for ranges in change["after"] if ranges)
 
 
 def _ranges_text(ranges: Ranges) -> str:

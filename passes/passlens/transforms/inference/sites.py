@@ -30,7 +30,7 @@ def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
         ports.pop()
     values = _argument_values(graph, edges[: len(ports)], "float-arguments" in definition.traits)
     return definition, Site(
-        spelling_of(node), graph.dialect, attrs, tuple(ports), values, node.outputs
+        definition.base, spelling_of(node), graph.dialect, attrs, tuple(ports), values, node.outputs
     )
 
 
