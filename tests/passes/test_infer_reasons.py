@@ -1,9 +1,10 @@
-"""Sentences follow from their stored facts, and quote constants only through `values`."""
+"""Sentences follow from their stored facts, and read well without the elements of constants."""
 
 import msgspec
 
 import passlens
-from passlens.engine.reasons import sentence_of
+from passlens.engine.reasons import WITHHELD, without_values
+from passlens.engine.step import Reason
 
 MODEL = """
     x = Data() -> <f32[-1,4]>
@@ -17,23 +18,17 @@ MODEL = """
 """
 
 
-def stored(reason):
-    return msgspec.json.decode(msgspec.json.encode(reason.facts))
+def exported(reason):
+    return without_values(msgspec.json.decode(msgspec.json.encode(reason), type=Reason))
 
 
-def test_constants_are_quoted_only_through_the_fact_values():
+def test_an_exported_reason_keeps_its_sentence_and_quotes_no_constant():
     passes = "infer-shapes,infer-value-ranges,fold-constants"
     steps = passlens.run(passlens.from_text(MODEL), passes=passes).finish().steps
-    quoting = set()
-    for reason in (step.reason for step in steps):
-        facts = stored(reason)
-        assert sentence_of(reason.code, facts) == reason.text
-        if "700" in reason.text:
-            quoting.add(reason.code)
-            facts["values"] = None
-            text = sentence_of(reason.code, facts)
-            assert "700" not in text and "None" not in text
-        assert "700" not in str(facts)
+    for reason in (exported(step.reason) for step in steps):
+        assert "700" not in str(reason)
+        assert "None" not in reason.text and WITHHELD not in reason.text
+    quoting = {step.reason.code for step in steps if "700" in step.reason.text}
     assert quoting == {"inferred", "folded-value", "folded-fill", "value-range"}
 
 
@@ -52,6 +47,5 @@ def test_a_failed_numeric_check_reads_well_without_the_values():
     reason = passlens.run(graph, passes="negate-y", check_numerics=True).finish().steps[-1].reason
     start = "The step must be exact, but it changes output 0 of y by 2 of its largest magnitude"
     assert reason.text == f"{start}: element [1] was 7001.0 and is -7001.0."
-    without = stored(reason) | {"values": None}
-    assert sentence_of(reason.code, without) == f"{start}: element [1] differs."
-    assert "7001" not in str(without)
+    assert exported(reason).text == f"{start}: element [1] differs."
+    assert "7001" not in str(exported(reason))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from passlens.engine.reasons import reason
+from passlens.engine.reasons import VALUES, reason
 from passlens.ir.shapes import shape_text
 
 Side = Literal["input", "output", "node"]
 
 
-@reason("numbers-changed")
+@reason("numbers-changed", private=(VALUES, "misfit"))
 def numbers_changed(
     *,
     compared: str,
@@ -18,7 +18,7 @@ def numbers_changed(
     exactness: str,
     bound: float,
     error: float,
-    misfit: str,
+    misfit: str | None,
     involves_inf_or_nan: bool,
     element: Sequence[int] | None,
     values: Sequence[str] | None,
@@ -26,12 +26,12 @@ def numbers_changed(
 ) -> str:
     """`values` has the worst `element` before and after the step, as text since it may be NaN."""
     place = place_text(compared, side, port)
-    if misfit:
-        change = f"breaks {place}: {misfit}"
+    if element is None:
+        change = f"breaks {place}: {misfit}" if misfit else f"breaks {place}"
     else:
         amount = "" if involves_inf_or_nan else f" by {error_text(error)}"
         example = "differs" if values is None else f"was {values[0]} and is {values[1]}"
-        change = f"changes {place}{amount}: element {shape_text(tuple(element or ()))} {example}"
+        change = f"changes {place}{amount}: element {shape_text(tuple(element))} {example}"
     claim = "be exact" if exactness == "exact" else f"stay within {bound:g}"
     text = f"The step must {claim}, but it {change}."
     if with_small_numbers:

@@ -69,13 +69,13 @@ class InferValueRanges(InferBase):
         node = driver.graph[before.id]
         was, now = ([port.value_range for port in each.outputs] for each in (before, node))
         inputs = [edge.port.value_range for edge in node.inputs]
-        change = reasons.RangeChange(inputs=inputs, before=was, after=now)
+        visit = reasons.Visit(node=node.name, op=node.op, inputs=inputs, before=was, after=now)
         if node.subgraphs and not driver.after_subgraphs:
-            why = reasons.entered_subgraphs(node=node.name, of_ranges=True, values=change)
+            why = reasons.entered_subgraphs(of_ranges=True, **visit)
         elif was == now or not any(now):
-            why = reasons.handed_on(node=node.name, of_ranges=True, values=change)
+            why = reasons.handed_on(of_ranges=True, **visit)
         else:
-            why = reasons.value_range(node=node.name, op=node.op, values=change)
+            why = reasons.value_range(**visit)
         return driver.rewriter.commit(node, why)
 
 

@@ -8,21 +8,25 @@ from passlens.ir.port import Ranges
 from passlens.wording import counted
 
 _MAX_LISTED = 6
+_RANGES = ("inputs", "before", "after")
+"""Where these facts hold value ranges, they may quote constants."""
+_PROBLEM = ("problem",)
+"""A shape rule's message may quote an argument."""
 
 
 class Inputs(TypedDict):
     node: str
     op: str
-    inputs: list[str]
-    """The type of each input, as in `f32[1,3]`."""
+    inputs: list[Any]
+    """For each input: its type, as in `f32[1,3]`, or its value ranges."""
     unconnected: NotRequired[list[int]]
 
 
 class Visit(Inputs):
     """The facts of a step. `before` and `after` are like `inputs`, for the outputs."""
 
-    before: list[str]
-    after: list[str]
+    before: list[Any]
+    after: list[Any]
 
 
 # Shapes
@@ -66,61 +70,50 @@ def left_subgraphs(**visit: Unpack[Visit]) -> str:
     return f"{visit['node']} gives {outputs}, merged from what its subgraphs return."
 
 
-@reason("shape-error")
-def shape_error(*, problem: str, **given: Unpack[Inputs]) -> str:
+@reason("shape-error", private=_PROBLEM)
+def shape_error(*, problem: str | None, **given: Unpack[Inputs]) -> str:
     return _cannot_infer(given, problem)
 
 
-@reason("branches-disagree")
-def branches_disagree(*, problem: str, **given: Unpack[Inputs]) -> str:
+@reason("branches-disagree", private=_PROBLEM)
+def branches_disagree(*, problem: str | None, **given: Unpack[Inputs]) -> str:
     return _cannot_infer(given, problem)
 
 
-@reason("dead-branch")
-def in_dead_branch(*, problem: str, **given: Unpack[Inputs]) -> str:
+@reason("dead-branch", private=_PROBLEM)
+def in_dead_branch(*, problem: str | None, **given: Unpack[Inputs]) -> str:
     return f"{_cannot_infer(given, problem)} Its branch is never taken."
 
 
-# Value ranges, and the two codes that they share with shapes
+# Shapes or value ranges
 
 
-class RangeChange(TypedDict):
-    """The ranges of each port. They follow from constants, so they go in the fact `values`."""
-
-    inputs: list[Ranges | None]
-    before: list[Ranges | None]
-    after: list[Ranges | None]
-
-
-@reason("entered-subgraphs")
-def entered_subgraphs(*, node: str, of_ranges: bool = False, **_: Any) -> str:
+@reason("entered-subgraphs", private=_RANGES)
+def entered_subgraphs(*, of_ranges: bool = False, **visit: Unpack[Visit]) -> str:
     if of_ranges:
-        return f"{node} passes value ranges to its subgraphs."
-    return f"{node} passes its inputs to its subgraphs; its outputs are not final yet."
+        return f"{visit['node']} passes value ranges to its subgraphs."
+    return f"{visit['node']} passes its inputs to its subgraphs; its outputs are not final yet."
 
 
-@reason("handed-on")
-def handed_on(
-    *,
-    node: str,
-    of_ranges: bool = False,
-    after: Sequence[str] = (),
-    values: RangeChange | None = None,
-    **_: Any,
-) -> str:
+@reason("handed-on", private=_RANGES)
+def handed_on(*, of_ranges: bool = False, **visit: Unpack[Visit]) -> str:
+    if visit.get("after") is None:
+        what = "value ranges" if of_ranges else "types"
+        return f"{visit['node']} passes the {what} of its outputs to its readers."
     if not of_ranges:
-        return f"{node} tells its readers that it gives {_listed(after)}."
-    if values is None:
-        return f"{node} updates the value ranges of its readers."
-    if bounds := _bounds(values):
-        return f"{node} tells its readers that it lies in {bounds}."
-    return f"{node} has no value range to give its readers."
+        return f"{visit['node']} tells its readers that it gives {_listed(visit['after'])}."
+    if bounds := _bounds(visit):
+        return f"{visit['node']} tells its readers that it lies in {bounds}."
+    return f"{visit['node']} has no value range to give its readers."
 
 
-@reason("value-range")
-def value_range(*, node: str, op: str, values: RangeChange | None) -> str:
-    bounds = "known ranges" if values is None else _bounds(values)
-    return f"The elements of {node} ({op}) lie in {bounds}."
+# Value ranges
+
+
+@reason("value-range", private=_RANGES)
+def value_range(**visit: Unpack[Visit]) -> str:
+    bounds = "known ranges" if visit.get("after") is None else _bounds(visit)
+    return f"The elements of {visit['node']} ({visit['op']}) lie in {bounds}."
 
 
 @reason("multi-batch-ranges")
@@ -165,10 +158,11 @@ def _makes(visit: Visit) -> str:
     return f"{visit['node']} ({visit['op']}) makes {outputs} from {inputs}"
 
 
-def _cannot_infer(given: Inputs, problem: str) -> str:
+def _cannot_infer(given: Inputs, problem: str | None) -> str:
     inputs = _data_inputs(given)
     source = f"from {_listed(inputs)}" if inputs else "with no inputs"
-    return f"{given['node']} ({given['op']}) cannot be inferred {source}: {problem}."
+    text = f"{given['node']} ({given['op']}) cannot be inferred {source}"
+    return f"{text}: {problem}." if problem else f"{text}."
 
 
 def _data_inputs(given: Inputs) -> list[str]:
@@ -185,8 +179,8 @@ def _listed(types: Sequence[str]) -> str:
     return f"{', '.join(types[:-1])} and {types[-1]}"
 
 
-def _bounds(change: RangeChange) -> str:
-    return "; ".join(_ranges_text(ranges) for ranges in change["after"] if ranges)
+def _bounds(visit: Visit) -> str:
+    return "; ".join(_ranges_text(ranges) for ranges in visit["after"] if ranges)
 
 
 def _ranges_text(ranges: Ranges) -> str:
