@@ -1,4 +1,4 @@
-"""Each faulty example is caught at its second step, and passes once it is mended."""
+"""Each faulty example is caught at its second step, and passes once it is fixed."""
 
 import ast
 import re
@@ -46,8 +46,8 @@ def test_the_fault_is_caught_at_its_step_and_by_nothing_else(name):
 @pytest.mark.parametrize("name", CULPRITS)
 def test_the_mended_pass_raises_no_alarm(name, tmp_path):
     source, count = re.subn(r"= .*  # Right:", "=", (FOLDER / f"{name}.py").read_text())
-    (tmp_path / "mended.py").write_text(source)
-    summary = checked(name, tmp_path / "mended.py")
+    (tmp_path / "fixed.py").write_text(source)
+    summary = checked(name, tmp_path / "fixed.py")
     assert count == 1 and summary.status == "done" and summary.steps
     assert summary.results["numerics"]["steps"]["unchecked"] == 0
 

@@ -26,7 +26,7 @@ class WeightSource(Protocol):
 
 
 class Constant(Struct, frozen=True, omit_defaults=True):
-    """At most one of `value`, `fill`, `stored` and `derive` is set; none if the file said none."""
+    """A constant's content. At most one of `value`, `fill`, `stored` and `derive` is set."""
 
     kind: ConstantKind = "tensor"
     value: Any = None

@@ -26,7 +26,7 @@ class Notice(Struct, frozen=True):
 
 
 class Graph:
-    """Graph order is the order of node ids. Passes edit a graph only through a `Rewriter`."""
+    """Nodes, ordered by id. Passes edit a graph only through a `Rewriter`."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Graph:
         return f"<Graph {self.name!r}: {self.node_count} nodes, {self.dialect}>"
 
     def current(self, ids: Iterable[int]) -> Iterator[Node]:
-        """Each node as it is when its turn comes, so it is safe to edit while iterating."""
+        """Yield the current version of each node, so it is safe to edit while iterating."""
         return filter(None, map(self._nodes.get, ids))
 
     def members(self, owner: Ref | None) -> list[Node]:
@@ -109,7 +109,7 @@ class Graph:
 
     @property
     def node_count(self) -> int:
-        """Synthetic nodes are not counted."""
+        """The number of nodes, without the synthetic ones."""
         return self._op_counts.total()
 
     @property

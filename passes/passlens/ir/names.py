@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class UniqueNames:
-    """Hands out each name once; a later claim gets a numbered variant.
+    """Makes names unique: a name that is already taken gets a number.
 
     No variant is one of the `reserved` names, which the file will claim in their own right.
     """

@@ -1,4 +1,4 @@
-"""Where each element of a tensor lies in a device format. Cells that hold none are zero.
+"""Packing a tensor into a device format, and unpacking it. Padding cells are zero.
 
 A tiling is spelled as its axes from the outermost in. A small letter is the position within a
 block, and its capital then counts the blocks: NC1HWC0 is `NCHWc`.
@@ -39,13 +39,13 @@ class UnknownOrder(FormatError):
 
 
 def pack(array: Array, port: Port) -> Array:
-    """A logical tensor as the device holds it. The port's shapes and dtypes are not looked at."""
+    """Pack a logical tensor into the port's format. The port's shapes and dtypes are ignored."""
     layout = _layout(port, array.shape)
     return np.asarray(array if layout is None else layout.pack(array), order="C")
 
 
 def unpack(buffer: Array, port: Port, shape: Shape) -> Array:
-    """The logical tensor of this shape that `buffer` holds."""
+    """Unpack `buffer` into a logical tensor of this shape."""
     layout = _layout(port, shape)
     return np.asarray(
         (buffer if layout is None else layout.unpack(buffer)).reshape(shape), order="C"
@@ -164,7 +164,7 @@ class _GroupedFilter(_Layout):
 
 
 def _layout(port: Port, shape: Shape) -> _Layout | None:
-    """None where the elements lie in their logical order."""
+    """Find the layout of a port's elements; None if they are in their logical order."""
     if port.is_default or not shape or port.physical.format == "ChannelFirst":
         return None
     side, format = port.physical, port.physical.format

@@ -29,7 +29,7 @@ class Device(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False)
 
     @property
     def byte_size(self) -> int | None:
-        """Padding included; None when the shape is dynamic or the dtype has no size."""
+        """The size with padding; None if the shape is dynamic or the dtype has no size."""
         count, bits = element_count(self.shape), bit_width(self.dtype)
         return None if count is None or bits is None else -(-count * bits // 8)
 
@@ -63,7 +63,7 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
 
     @property
     def is_default(self) -> bool:
-        """Whether the elements lie in their logical order: MindSpore's DefaultFormat."""
+        """Whether the elements are in their logical order: MindSpore's DefaultFormat."""
         if self.device is None or self.device.format == (logical := self.logical_format):
             return self.format not in formats.PACKED
         return self.device.format == "ND" or {self.device.format, logical} <= formats.COMMON

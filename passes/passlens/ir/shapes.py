@@ -10,7 +10,7 @@ UNKNOWN_RANK: Shape = (-2,)
 
 
 def has_rank(shape: Shape | None) -> TypeGuard[Shape]:
-    """None means that nothing was said yet; `UNKNOWN_RANK` that inference could not tell."""
+    """Whether the rank is known. None was never inferred; `UNKNOWN_RANK` could not be."""
     return shape is not None and shape != UNKNOWN_RANK
 
 

@@ -11,7 +11,7 @@ from passlens.ops.site import ShapeError, ShapeRule, Site, Undecidable, Values
 from passlens.ops.values import evaluate_all
 
 KNOWN_VALUE = "known_value"
-"""The port attribute that holds the `Values` of a small tensor which is no constant."""
+"""The port attribute that holds the `Values` of a small tensor that is not a constant."""
 
 
 class Inferred(NamedTuple):

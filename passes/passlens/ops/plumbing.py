@@ -1,4 +1,4 @@
-"""Looking through the nodes that only hand a tensor on: tuples, Depend, Load and the like."""
+"""Looking through the nodes that only forward a tensor: tuples, Depend, Load and the like."""
 
 from collections.abc import Iterator
 
@@ -59,7 +59,7 @@ def real_source(graph: Graph, source: Ref) -> Ref:
 
 
 def real_uses(graph: Graph, output: Ref) -> Iterator[Ref]:
-    """The inputs that read an output, looking through what hands it on. A MakeTuple is a reader."""
+    """The inputs that read an output, looking through nodes that forward it, but not MakeTuple."""
     pending, seen = [output], {output}
     while pending:
         for use in graph.uses(pending.pop()):

@@ -63,5 +63,5 @@ _declare(
     *_attributes("use_locking"),
 )
 
-# These hand a parameter on as it is, so that whoever receives it may still write it.
+# These forward a parameter as it is, so that whoever receives it may still write it.
 _declare("Load Partial Call", Parameter("arguments", access="ref", arity="variadic"))

@@ -12,7 +12,7 @@ _ARGUMENT_KINDS = ("scalar", "tuple", "dtype")
 
 
 class Request(NamedTuple):
-    """All that decides which kernels a node may have. Equal nodes share one answer."""
+    """All that decides which kernels a node may have. Equal requests share one cached answer."""
 
     op: str
     family: str

@@ -65,7 +65,7 @@ def with_distinct_weights(graph: Graph) -> Graph:
 
 
 class Sources:
-    """Each value depends only on the seed and on what it stands for, not on when it is drawn."""
+    """Generates inputs and weights. A value depends on the seed and its node, not on order."""
 
     def __init__(self, first: Graph, settings: Settings, options: NumericOptions) -> None:
         self.given = options.arrays()
@@ -151,7 +151,7 @@ class Sources:
         return self._random(key, dtype, shape, -limit, limit)
 
     def _random(self, key: str, dtype: str | None, shape: Shape, low: float, high: float) -> Array:
-        """An integer is 0 or 1, which nearly any table takes as an index."""
+        """Generate random elements. Integers are 0 or 1, which are valid indices nearly always."""
         _refuse_if_vast(shape)
         generator = np.random.default_rng([self._seed, zlib.crc32(key.encode(errors="replace"))])
         uniform = np.asarray(generator.random(shape, np.float32))

@@ -64,7 +64,7 @@ def along_channels(site: Site, x: Array, vector: Array) -> Array:
 
 
 def channel_axis(site: Site, x: Array, channels: int) -> int:
-    """Files misstate the axis, so the other end serves if only that has the right size."""
+    """Find the channel axis. Files misstate it, so take the other end if only that fits."""
     is_last = x.ndim < 2 or axis_names(site, x.ndim).endswith("C")
     is_last |= site.dialect == "ge" and x.ndim != 4 and "data_format" not in site.attrs
     stated, other = (x.ndim - 1, min(1, x.ndim - 1)) if is_last else (1, x.ndim - 1)
@@ -72,7 +72,7 @@ def channel_axis(site: Site, x: Array, channels: int) -> int:
 
 
 def _promoted(*arrays: Array) -> list[Array]:
-    """Until `resolve-signatures` has cast them, operands may differ in dtype."""
+    """Convert operands to one dtype. They may differ until `resolve-signatures` has run."""
     common = np.result_type(*arrays)
     return [array.astype(common, copy=False) for array in arrays]
 

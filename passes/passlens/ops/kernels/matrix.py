@@ -13,12 +13,12 @@ from passlens.ops.site import Site
 
 
 def accumulating(array: Array) -> Array:
-    """The matrix unit sums small integers in 32 bits."""
+    """Widen small integers, which the matrix unit sums in 32 bits."""
     return array.astype(np.int32) if array.dtype.kind in "iu" and array.itemsize < 4 else array
 
 
 def bias_of(late_inputs: tuple[Array | None, ...]) -> Array | None:
-    """Past the bias come a quantisation offset, or the operands of ops that a compiler fused in."""
+    """Return the bias. Inputs after it (a quantisation offset, fused operands) have no kernel."""
     if any(array is not None for array in late_inputs[1:]):
         raise NoKernel("inputs past its bias")
     return next(iter(late_inputs), None)

@@ -1,4 +1,4 @@
-"""Ops that hand on, rearrange, pick or make elements, and compute nothing."""
+"""Ops that forward, rearrange, pick or make elements, and compute nothing."""
 
 import math
 
@@ -30,7 +30,7 @@ def handed_on(site: Site, *arrays: Array) -> tuple[Array, ...]:
 
 @kernel("TransData TransDataRNN Translate Four2Five Five2Four")
 def converted(site: Site, x: Array, *rest: Array | None) -> Array:
-    """Its ports unpack and pack. A file may also write a new axis order on the logical side."""
+    """Reorder the axes if the logical formats differ. Packing is done at the ports."""
     if any(array is not None for array in rest):
         raise NoKernel("an op fused into it")
     have, want = site.input().logical_format, site.outputs[0].logical_format

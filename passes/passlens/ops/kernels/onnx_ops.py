@@ -21,7 +21,7 @@ Amendment = Callable[..., Array | Sequence[Array] | None]
 
 
 def onnx_kernel(graph: Graph, node: Node) -> ReferenceKernel | None:
-    """None unless the node is an ONNX op. One that a pass inserted is, if it is written as one."""
+    """Return the kernel of an ONNX op. An inserted node counts if it fits the op's schema."""
     if graph.dialect != "onnx":
         return None
     opsets, attrs = graph.attrs.get("opsets"), frozenset(node.attrs)

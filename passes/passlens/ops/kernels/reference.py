@@ -35,7 +35,7 @@ def run_reference(
 def _evaluator(
     rule: OnnxRule, types: tuple[tuple[np.dtype[Any], int] | None, ...], attrs: Attrs, outputs: int
 ) -> Any:
-    """An op that is defined as a function of others needs its input types to be expanded."""
+    """Build an evaluator for one op. It needs the input types to expand a function op."""
     from onnx.reference import ReferenceEvaluator  # Slow to import, and few runs need it.
 
     names = [f"input{at}" if kind else "" for at, kind in enumerate(types)]

@@ -120,5 +120,5 @@ def dtype_argument(site: Site, names: str, at: int | None = None) -> str | None:
 
 
 def stated_dtype(site: Site, default: str | None, index: int = 0) -> str | None:
-    """For an op whose output dtype does not follow from its inputs."""
+    """Return the file's output dtype, for an op whose inputs do not decide it."""
     return (site.outputs[index].dtype if index < len(site.outputs) else None) or default

@@ -25,7 +25,7 @@ def feature_map(site: Site, index: int = 0) -> Dims:
 
 
 def convolved_map(site: Site, index: int = 0) -> Dims:
-    """GE goes by the port's format: the attribute is often left at its default, NHWC."""
+    """Like `feature_map`, but trust the port in GE: the attribute is often left at NHWC."""
     data = feature_map(site, index)
     order = site.input(index).format or ""
     if site.dialect == "ge" and sorted(order) == sorted(data):
@@ -104,7 +104,7 @@ def _port(dtype: str | None, dims: Dims) -> Port:
 
 
 def accumulated_dtype(site: Site) -> str | None:
-    """The matrix unit sums int8 products in int32."""
+    """Return the result dtype: the matrix unit sums int8 products in int32."""
     dtype = site.input().dtype
     return "int32" if dtype in ("int8", "int4") and site.dialect == "ge" else dtype
 
@@ -196,7 +196,7 @@ def global_pooling(site: Site) -> list[Port]:
 @shape_rule("MaxPoolWithArgmax")
 def pooling_with_argmax(site: Site) -> list[Port]:
     [result] = pooling(site)
-    # On the device the second output is a bit mask, whose shape is the kernel's own affair.
+    # On the device the second output is a bit mask, whose shape depends on the kernel.
     dtype = stated_dtype(site, "int32", 1)
     return [result, Port() if dtype == "uint16" else like(result, dtype)]
 

@@ -20,7 +20,7 @@ def _index_dtype(site: Site) -> str | None:
 
 
 def shape_window(site: Site) -> slice:
-    """ONNX's Shape can give just some of the dims."""
+    """Return the dims that a Shape op gives. ONNX's can give just some of them."""
     return slice(site.attr("start"), site.attr("end"))
 
 

@@ -47,7 +47,7 @@ def _broadcast(operands: list[Port], dtype: str | None) -> list[Port]:
 
 
 def _result_dtype(site: Site, operands: list[Port]) -> str | None:
-    """Where operands still differ, the op promotes them itself, and the file knows to what."""
+    """Return the operands' dtype. If they differ, the op promotes them, so use the file's."""
     dtypes = [port.dtype for port in operands if port.dtype]
     if len(set(dtypes)) <= 1:
         return next(iter(dtypes), None)
@@ -132,7 +132,7 @@ def channel_count(site: Site, index: int = 0) -> int:
 
 
 def check_channels(site: Site, vector: str) -> None:
-    """Input 1 has an element for each channel. Files misstate the axis, so either end will do."""
+    """Check that input 1 has one element per channel. Files misstate the axis, so try both."""
     shape, length = site.input(0).shape, site.input(1).shape
     if has_rank(shape) and is_static(length) and len(length) == 1:
         ends = (*shape[1:2], *shape[-1:])

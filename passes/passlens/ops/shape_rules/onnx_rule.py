@@ -61,7 +61,7 @@ class OnnxRule:
 
 @lru_cache(maxsize=4096)
 def onnx_rule(op: str, domain: str, opset: int | None, attrs: frozenset[str]) -> OnnxRule | None:
-    """None if onnx does not know the op. With no opset, the newest version that has `attrs`."""
+    """Find an op's rule, if onnx has one. With no opset, take the newest that has `attrs`."""
     versions = []
     ceiling = min(max(opset, 0), 2**31 - 1) if opset is not None else 2**31 - 1
     while ceiling > 0 and onnx.defs.has(op, ceiling, domain):

@@ -1,4 +1,4 @@
-"""Ops that hand a tensor on: conversions, ordering, communication and the parts of a loop."""
+"""Ops that forward a tensor: conversions, ordering, communication and the parts of a loop."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ UNBOUNDED = (1, -1)
     If Case While For Loop Scan PartitionedCall"""
 )
 def as_stated(site: Site) -> list[Port]:
-    """Their outputs, if they have any, come from the file or from a subgraph."""
+    """Infer nothing: the outputs come from the file or from a subgraph."""
     return []
 
 
