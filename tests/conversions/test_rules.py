@@ -14,6 +14,7 @@ from passlens.conversions.kinds import is_compiled, is_conversion
 from passlens.conversions.planning import plan
 from passlens.conversions.strategy import Strategy
 from passlens.engine.records import decode, encode
+from passlens.engine.pass_roles import strategy_of
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
 from passlens.ops import definition_of
 from passlens.transforms.pipelines import pipeline_named
@@ -96,3 +97,16 @@ def test_the_price_of_an_edge_is_what_its_pipeline_leaves_there(pipeline, first,
         run = passlens.run(two_kernels(have, want), passes=rest)
         assert run.finish().summary.error is None, (have, want)
         assert run_time_cost(run.graph) == edge_cost(strategy, have, [want]), (have, want)
+
+
+@pytest.mark.parametrize(("pipeline", "casts"), [("ge", 1), ("mindspore", 2)])
+def test_a_whole_run_leaves_the_planned_casts_between_fp16_and_bf16(pipeline, casts):
+    graph = passlens.from_text("x = Data() -> <f32[1,32,8,8]>\na = Relu(x)\nb = Relu(a)")
+    run = passlens.run(graph, pipeline=pipeline, pins={"a": "float16", "b": "bfloat16"})
+    strategy = strategy_of(run.finish().summary.settings.passes)
+    first, node, found = run.graph["a"], run.graph["b"], []
+    planned = plan(strategy, first.outputs[0], node.inputs[0].port)
+    while (node := run.graph.producer(node)) != first:
+        found.insert(0, (node.op, node.outputs[0].physical))
+    assert found == [(hop.op, hop.want.physical) for hop in planned]
+    assert len(found) == casts

@@ -27,7 +27,7 @@ def is_conversion(node: Node) -> bool:
 def is_pass_through(node: Node) -> bool:
     """Whether a compiler may put the node on an edge without changing what the edge means.
 
-    Besides the conversions, these are the reshapes and copies, whoever made them.
+    These are the conversion ops, reshapes and copies, whoever made them, but no Transpose.
     """
     definition = definition_of(node)
     converts = definition.family == "conversion" or "reshape" in definition.traits
