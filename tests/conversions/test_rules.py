@@ -13,8 +13,8 @@ from passlens.conversions.cost import Cost, edge_cost, run_time_cost
 from passlens.conversions.kinds import is_compiled, is_conversion
 from passlens.conversions.planning import plan
 from passlens.conversions.strategy import Strategy
-from passlens.engine.records import decode, encode
 from passlens.engine.pass_roles import strategy_of
+from passlens.engine.records import decode, encode
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
 from passlens.ops import definition_of
 from passlens.transforms.pipelines import pipeline_named
