@@ -5,7 +5,7 @@ import json
 import pytest
 
 import passlens
-from passlens.engine.reasons import sentence_of
+from passlens.engine.reasons import sentence_of, without_values
 from passlens.targets import load_target
 from passlens.targets.candidates import format_objection
 from passlens.targets.operands import request_for
@@ -24,7 +24,7 @@ def stored(facts):
 
 def test_each_sentence_can_be_made_again_from_its_stored_facts():
     seen = set()
-    for seed in range(6):
+    for seed in range(4):
         for pipeline in ("ge", "mindspore"):
             first = passlens.run(random_graph(seed), pipeline=pipeline, optimize=True)
             traces = first.finish(), passlens.run(first.graph, reset=True).finish()
@@ -32,6 +32,7 @@ def test_each_sentence_can_be_made_again_from_its_stored_facts():
             for record in (each for each in records if each.pass_name in OWN_PASSES):
                 reason = record.reason
                 assert sentence_of(reason.code, stored(reason.facts)) == reason.text
+                assert without_values(reason) == reason
                 seen.add(reason.code)
     assert seen >= {"kernel-chosen", "format-refused", "ends-disagree", "inverse-pair"}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import signature
 from typing import Any, NamedTuple, ParamSpec
 
 from passlens.engine.step import Reason
@@ -21,6 +22,11 @@ WITHHELD = "The text is left out of this file, as it may quote the model's weigh
 class _Sentence(NamedTuple):
     make: Callable[..., str]
     private: tuple[str, ...]
+    marks: frozenset[str]
+    """Those of `EVIDENCE` and `CLAIM` that are not among its own facts."""
+
+    def own(self, facts: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in facts.items() if key not in self.marks}
 
 
 _SENTENCES: dict[str, _Sentence] = {}
@@ -37,7 +43,8 @@ def reason(
     def declare(sentence: Callable[P, str]) -> Callable[P, Reason]:
         # A plug-in may be loaded twice, and an export cannot know what its facts hold.
         is_built_in = sentence.__module__.startswith("passlens.")
-        declared = _Sentence(sentence, private)
+        marks = frozenset({EVIDENCE, CLAIM}.difference(signature(sentence).parameters))
+        declared = _Sentence(sentence, private, marks)
         if is_built_in and _SENTENCES.setdefault(code, declared) != declared:
             raise ValueError(f"the reason code '{code}' already has a sentence")
 
@@ -52,9 +59,9 @@ def reason(
 
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
-    own = {key: value for key, value in facts.items() if key not in (EVIDENCE, CLAIM)}
     try:
-        return _SENTENCES[code].make(**own)
+        sentence = _SENTENCES[code]
+        return sentence.make(**sentence.own(facts))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return None
 
@@ -69,7 +76,7 @@ def without_values(stored: Reason) -> Reason:
     if stored.facts.get(EVIDENCE) == "inferred":
         marks[EVIDENCE] = "inferred"
     if sentence_of(code, stored.facts) == stored.text:
-        facts = {key: value for key, value in stored.facts.items() if key not in (EVIDENCE, CLAIM)}
+        facts = _SENTENCES[code].own(stored.facts)
         facts |= {key: None for key in _SENTENCES[code].private if key in facts}
         if text := sentence_of(code, facts):
             return Reason(code, text, facts | marks)
