@@ -122,6 +122,13 @@ def test_an_edit_is_picked_up_with_its_source(plugin):
         assert f"op='{op}'" in trace.rules[trace.steps[0].rule].text
 
 
+def test_a_file_that_declares_its_encoding(tmp_path):
+    source = "# coding: latin-1\nraise ValueError('é')\n"
+    (tmp_path / "old.py").write_text(source, "latin-1")
+    with pytest.raises(passlens.PassLensError, match="ValueError: é"):
+        passlens.load_plugins(tmp_path / "old.py")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows(plugin, encoding):
     assert plugin("pass", encoding, "\r\n").steps[0].reason.text == "Mine é."

@@ -13,7 +13,7 @@ from types import ModuleType
 from passlens.engine.pass_specs import split_specs
 from passlens.engine.settings import Precision
 from passlens.errors import PassLensError, ReadError, reading_file
-from passlens.io.source import decode_text
+from passlens.io.text import decode
 from passlens.ops.definition import OpDef, definitions, restore
 from passlens.targets import loader
 from passlens.transforms import pipelines
@@ -87,7 +87,7 @@ def _execute(path: Path, content: bytes) -> None:
     module.__file__ = filename = str(path)
     sys.modules[module.__name__] = module
     try:
-        source = decode_text(content)
+        source = decode(content, candidates=None).text  # a `coding:` line may name any encoding
         # Steps show the source that ran, even if the file is edited while they do.
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         exec(compile(source, filename, "exec", dont_inherit=True), vars(module))

@@ -34,11 +34,14 @@ class Visit(Inputs):
 
 @reason("inferred")
 def inferred(*, values: Sequence[Any] | None = None, **visit: Unpack[Visit]) -> str:
+    inputs = _data_inputs(visit)
     if not visit["after"]:
-        return f"{visit['node']} receives {_listed(_data_inputs(visit))}."
-    if not _data_inputs(visit):
+        return f"{visit['node']} receives {_listed(inputs)}."
+    if not inputs:
         return f"{visit['node']} is {_listed(visit['after'])}."
-    return _makes(visit) + ("." if values is None else f", with the value {values_text(values)}.")
+    return _makes(visit, inputs) + (
+        "." if values is None else f", with the value {values_text(values)}."
+    )
 
 
 @reason("input-shape")
@@ -49,12 +52,12 @@ def input_shape(**visit: Unpack[Visit]) -> str:
 @reason("turned-dynamic")
 def turned_dynamic(*, has_subgraphs: bool, **visit: Unpack[Visit]) -> str:
     node, outputs = visit["node"], _listed(visit["after"])
-    if not _data_inputs(visit):
+    if not (inputs := _data_inputs(visit)):
         cause = f"the input {node} is {outputs}"
     elif has_subgraphs:
         cause = f"no single shape holds on every path through {node}, which gives {outputs}"
     else:
-        cause = _makes(visit)
+        cause = _makes(visit, inputs)
     return f"A shape turns dynamic here: {cause}."
 
 
@@ -153,9 +156,8 @@ def values_text(values: Sequence[Any]) -> str:
     return "[" + ",".join("?" if value is None else str(value) for value in values) + "]"
 
 
-def _makes(visit: Visit) -> str:
-    outputs, inputs = _listed(visit["after"]), _listed(_data_inputs(visit))
-    return f"{visit['node']} ({visit['op']}) makes {outputs} from {inputs}"
+def _makes(visit: Visit, inputs: list[str]) -> str:
+    return f"{visit['node']} ({visit['op']}) makes {_listed(visit['after'])} from {_listed(inputs)}"
 
 
 def _cannot_infer(given: Inputs, problem: str | None) -> str:
