@@ -156,7 +156,7 @@ def test_a_node_that_nobody_resumes_fails_the_run(text, requests, expected):
     assert " ".join(recorder.visits) == expected
 
 
-def test_82_next_iteration_breaks_a_loop():
+def test_next_iteration_breaks_a_loop():
     text = "x = Data()\nm = Merge(x, n) after=[n]\nn = NextIteration(m) after=[m]"
     assert visits(text) == "x m n"
 
@@ -183,7 +183,7 @@ def test_subgraphs_come_between_two_visits_and_after_what_they_capture():
     assert visits(LOOP) == "x early late loop i j loop' y"
 
 
-def test_83_an_immediate_repass_runs_the_subgraph_again():
+def test_an_immediate_repass_runs_the_subgraph_again():
     assert visits(LOOP, "loop' repass_now loop") == "x early late loop i j loop' loop i j loop' y"
 
 
@@ -222,7 +222,7 @@ def test_passes_take_turns_on_each_node_until_it_is_deleted():
     assert " ".join(seen) == "data1 data1 const1 const1 add1 reshape1 reshape1"
 
 
-def test_84_a_port_map_must_fit_the_node():
+def test_a_port_map_must_fit_the_node():
     one = rewriter_for("x = Data()\nm = Merge(x) -> <f32>")
     with pytest.raises(PassError, match="does not have the ports"):
         isolate(one, one.graph["m"], [0, -1])

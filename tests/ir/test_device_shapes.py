@@ -1,4 +1,4 @@
-"""Upstream cases 31-58, and section 3 of the behaviour notes."""
+"""Device shapes, against the values in GraphEngine's tests of its format transfers."""
 
 import pytest
 
@@ -64,14 +64,14 @@ def test_device_shape(case, dtype, logical, shape, format, extra, expected):
 
 
 @pytest.mark.parametrize("shape", [(1, 0, 4, 4), (1, -1, 4, 4), (1, 17, 4, 4)])
-def test_cases_39_and_41_these_shapes_are_not_one_block(shape):
+def test_these_shapes_are_not_one_block(shape):
     assert Port("float16", shape, "NCHW").laid_out("NC1HWC0").physical.shape != (1, 1, 4, 4, 16)
 
 
 @pytest.mark.parametrize(
     ("shape", "format", "extra", "cause"),
     [
-        ((1, 1, 1, 4, 4), "NC1HWC0", {}, "at most 4 dims"),  # case 39
+        ((1, 1, 1, 4, 4), "NC1HWC0", {}, "at most 4 dims"),
         ((43, 121), "FRACTAL_ZN_RNN", RNN, "no multiple of hidden_size"),
         ((44, 120), "FRACTAL_ZN_RNN", RNN, "not 44"),
         ((9, 1, 3, 3), "FRACTAL_Z", {"groups": 2}, "do not divide"),
@@ -86,7 +86,7 @@ def test_refusals(shape, format, extra, cause):
 @pytest.mark.parametrize(
     ("dtype", "works"), [("uint8", False), ("int32", False), ("float16", True)]
 )
-def test_case_57_dtypes_of_hwcn_to_6d(dtype, works):
+def test_dtypes_of_hwcn_to_6d(dtype, works):
     port = Port(dtype, (4, 4, 3, 1), "HWCN")
     assert load_target("ascend910").converts("TransData", port, port.laid_out("C1HWNCoC0")) == works
 

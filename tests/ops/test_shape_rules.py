@@ -8,7 +8,7 @@ import pytest
 
 import passlens
 from passlens.ops import lookup
-from tests.shared_files import shared
+from tests.vendor_ops import WITH_DYNAMIC_FORMATS, WITH_KERNELS, WITH_SIGNATURES
 
 
 def graph_of(call, outputs=1, dialect="ge"):
@@ -202,10 +202,5 @@ INFERENCE = "infer-shapes+fold-constants+infer-value-ranges"
 
 
 def test_every_op_of_the_vendors_tables_has_a_rule():
-    notes = shared("reference/kernels.md").read_text()
-    rows = re.findall(r"^\| ([A-Z]\w+) \|", notes, re.MULTILINE)
-    listed = re.findall(
-        r"\w+", notes.partition("RUNTIME operators: ")[2].splitlines()[0].replace("(V2)", "")
-    )
-    assert len(rows) > 70 and len(listed) == 40
-    assert [op for op in rows + listed if lookup(op).shape_rule is None] == []
+    listed = WITH_KERNELS + WITH_SIGNATURES + WITH_DYNAMIC_FORMATS
+    assert [op for op in listed if lookup(op).shape_rule is None] == []

@@ -33,7 +33,7 @@ def tensor_of(text, name="c", output=0):
         ("-> <f32[2] @ f16> kind=parameter fill=2", "float16", (2,), struct.pack("<2e", 2, 2)),
     ],
 )
-def test_d7_d8_every_kind_of_value(constant, dtype, shape, data):
+def test_every_kind_of_value(constant, dtype, shape, data):
     assert tensor_of(f"c = Const() {constant}") == {
         "name": "c",
         "dtype": dtype,
@@ -61,7 +61,7 @@ def test_d7_d8_every_kind_of_value(constant, dtype, shape, data):
         ("no-dtype", "Data() -> <[2]>"),
     ],
 )
-def test_d8_a_refusal_is_recorded_or_under_strict_fails(code, node):
+def test_a_refusal_is_recorded_or_under_strict_fails(code, node):
     trace = assert_rewrites(f"c = {node}", PASS)
     assert codes(trace.declines) == warning_codes(trace) == [code]
     assert failure_of(f"c = {node}", PASS + "{strict}") == (code, "c")

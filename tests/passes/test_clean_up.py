@@ -1,4 +1,4 @@
-"""The clean-up passes: upstream cases 5-8, 11-13, 17-20 and 117-121."""
+"""The clean-up passes, on the graphs of MindSpore's and GraphEngine's own unit tests."""
 
 import pytest
 
@@ -47,7 +47,7 @@ def chain(*nodes, first="f32[1,3,4,4]"):
 DIRECT = "n0 = Data()\nlast = Sinh(n0)"
 
 
-def test_case_5_a_cast_merges_into_the_next_op():
+def test_a_cast_merges_into_the_next_op():
     before = f"""
         x = Data() -> <{T}>
         cast = Cast(x<@ f32>) -> <f16[2,32,224,224] @ f16>
@@ -58,7 +58,7 @@ def test_case_5_a_cast_merges_into_the_next_op():
     assert_rewrites(before + "other = Relu(cast)", "merge-cast")
 
 
-def test_case_6_a_cast_merges_into_the_prior_op():
+def test_a_cast_merges_into_the_prior_op():
     before = f"""
         x = Data() -> <f16[2,32,224,224]>
         op = Five2Four(x{K}) -> <f16[2,32,224,224] @ f16>
@@ -72,8 +72,8 @@ def test_case_6_a_cast_merges_into_the_prior_op():
 @pytest.mark.parametrize(
     ("given", "wanted", "differs"),
     [
-        (T, "@ f32 NC1HWC0", "format"),  # case 7
-        (T, "@ f16 NCHW", "dtype"),  # case 8
+        (T, "@ f32 NC1HWC0", "format"),
+        (T, "@ f16 NCHW", "dtype"),
         (f"{T} @ FRACTAL_Z", "@ FRACTAL_Z groups=2", "number of groups"),
         (f"{T} @ NC1HWC0", "@ NC1HWC0 c0=8", "block size C0"),
         ("f32[10]", "@ NC1HWC0", "format"),
@@ -83,7 +83,7 @@ def test_case_6_a_cast_merges_into_the_prior_op():
         ("f32[32]", "@ NC1HWC0", None),
     ],
 )
-def test_cases_7_and_8_consistency(given, wanted, differs):
+def test_consistency(given, wanted, differs):
     graph = passlens.from_text(
         f"x = Data() -> <{given}>\nd = Depend(x, x) -> <{given}>\ncast = Cast(d<{wanted}>)"
     )
@@ -93,7 +93,7 @@ def test_cases_7_and_8_consistency(given, wanted, differs):
 
 
 @pytest.mark.parametrize(("op", "count"), [("TransData", "transdata"), ("Cast", "casts")])
-def test_cases_11_and_12_six_become_four(op, count):
+def test_six_become_four(op, count):
     trace = assert_rewrites(
         add_then_sub(), f"insert-{op.lower()},eliminate-redundant", four_left(op)
     )
@@ -101,7 +101,7 @@ def test_cases_11_and_12_six_become_four(op, count):
     assert not trace.summary.warnings
 
 
-def test_case_13_a_pair_cancels_across_depends():
+def test_a_pair_cancels_across_depends():
     depends = "\n".join(
         f"{name} = Depend({source}, x) -> <{T}>"
         for name, source in [("d1", "add"), ("d2", "d1"), ("d3", "d2")]
@@ -116,7 +116,7 @@ def test_a_shared_depend_is_copied_so_that_its_other_reader_is_unharmed():
     assert_rewrites(before, "insert-cast,eliminate-redundant", four_left("Cast", between, "copy"))
 
 
-def test_case_17_getitem_of_a_tuple():
+def test_getitem_of_a_tuple():
     before = """
         x = Data() -> <f32[2]>
         y = Data() -> <f32[3]>
@@ -141,7 +141,7 @@ def two_adds(first="x, y", second="x, y"):
 ONE_ADD = "x = Data()\ny = Data()\na = Add(x, y)\nmul = Mul(a, a)"
 
 
-def test_case_18_cse():
+def test_cse():
     assert_rewrites(two_adds(), "cse", ONE_ADD)
     before = """
         x = Data()
@@ -160,7 +160,7 @@ def test_case_18_cse():
     assert len(assert_rewrites(before, "cse", after).steps) == 4
 
 
-def test_cases_19_and_20_cse_compares_kernels():
+def test_cse_compares_kernels():
     kernel = f"x{K}, y{K}"
     assert_rewrites(two_adds(kernel), "cse")
     assert_rewrites(two_adds(kernel, kernel.replace("f16", "f32", 1)), "cse")
@@ -184,7 +184,7 @@ def test_cse_leaves_side_effects_and_says_why(op):
         ("u8", "i16", False),
     ],
 )
-def test_case_117_a_lossy_pair_goes_with_a_warning(first, middle, is_lossy):
+def test_a_lossy_pair_goes_with_a_warning(first, middle, is_lossy):
     before = chain(("Cast", f"{middle}[4]"), ("Cast", f"{first}[4]"), first=f"{first}[4]")
     trace = assert_rewrites(before, "eliminate-redundant", DIRECT)
     warnings = [(each.code, each.step, each.node) for each in trace.summary.warnings]
@@ -200,7 +200,7 @@ def test_of_three_casts_the_lossless_pair_goes():
     assert not trace.summary.warnings
 
 
-def test_case_118_transposes_and_transdata_cancel():
+def test_transposes_and_transdata_cancel():
     there, back = ("Transpose", "f32[1,4,4,3]", "{perm=[0,2,3,1]}"), ("Transpose", "f32[1,3,4,4]")
     assert_rewrites(chain(there, (*back, "{perm=[0,3,1,2]}")), "eliminate-redundant", DIRECT)
     assert_rewrites(chain(there, (*back, "{perm=[0,3,2,1]}")), "eliminate-redundant")
@@ -209,7 +209,7 @@ def test_case_118_transposes_and_transdata_cancel():
     assert_rewrites(chain(pack, ("TransData", "f32[1,3,4,4] @ NHWC")), "eliminate-redundant")
 
 
-def test_cases_119_and_120_other_inputs_are_not_merged():
+def test_other_inputs_are_not_merged():
     before = """
         x = Split() -> <f32[4]>, <f32[4]>
         shape = Const() value=[2,2]
@@ -221,7 +221,7 @@ def test_cases_119_and_120_other_inputs_are_not_merged():
     assert_rewrites(before, "cse")
 
 
-def test_case_121_stream_labels_keep_twins_apart():
+def test_stream_labels_keep_twins_apart():
     lines = ["v = Variable() -> <f32[1,3,4,4]>"] + [
         f"t{n} = TransData(v) {{_stream_label={label}, id={n}}} -> <f32[1,3,4,4] @ NC1HWC0>"
         for n, label in enumerate("abb")

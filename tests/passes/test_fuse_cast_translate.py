@@ -10,7 +10,7 @@ CAST = "x = Data() -> <f32[2,16]>\nc = Cast(x) -> <f16[2,16]>\n"
 T = "Translate(c) -> <f16[2,16] @ FRACTAL_NZ>"
 
 
-def test_d4_equal_translates_merge_and_absorb_the_cast():
+def test_equal_translates_merge_and_absorb_the_cast():
     before = CAST + f"t = {T}\nu = {T}\nout = NetOutput(t, u)"
     after = """
     x = Data()
@@ -22,7 +22,7 @@ def test_d4_equal_translates_merge_and_absorb_the_cast():
     assert not trace.summary.warnings
 
 
-def test_d5_a_translate_absorbs_its_equal_casts_and_each_keeps_its_order():
+def test_a_translate_absorbs_its_equal_casts_and_each_keeps_its_order():
     before = """
     x = Data() -> <f16[2,16]>
     first = NoOp()
@@ -60,7 +60,7 @@ def test_d5_a_translate_absorbs_its_equal_casts_and_each_keeps_its_order():
         ("other-graph", CAST + f"i = If()\nsubgraph g {{\nt = {T}\n}}"),
     ],
 )
-def test_d6_a_refusal_is_recorded_and_changes_nothing(code, text):
+def test_a_refusal_is_recorded_and_changes_nothing(code, text):
     assert codes(assert_rewrites(text, PASS).declines) == [code]
 
 

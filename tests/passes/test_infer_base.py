@@ -79,26 +79,30 @@ def one_visit(text, name, after_subgraphs=False, **behaviour):
 @pytest.mark.parametrize(
     ("behaviour", "calls"),
     [
-        pytest.param({}, "infer, copy 3>4", id="85, 87, 89"),
-        pytest.param({"needed": False}, "", id="86"),
-        pytest.param({"repasses": True}, "infer, repass add1", id="88"),
-        pytest.param({"changes": True}, "infer, copy 3>4, repass out", id="90"),
+        pytest.param({}, "infer, copy 3>4", id="the output is copied to its consumer"),
+        pytest.param({"needed": False}, "", id="no inference is needed"),
+        pytest.param({"repasses": True}, "infer, repass add1", id="the node asks for a repass"),
+        pytest.param(
+            {"changes": True},
+            "infer, copy 3>4, repass out",
+            id="a changed consumer is visited again",
+        ),
     ],
 )
 def test_a_visit_of_a_plain_node(behaviour, calls):
     assert one_visit(FLAT, "add1", **behaviour) == calls
 
 
-def test_91_each_data_node_is_fed_at_both_ends():
+def test_each_data_node_is_fed_at_both_ends():
     calls = "copy 1>11, copy 1>12, copy 2>21, copy 2>22, infer, repass case"
     assert one_visit(NESTED, "case", repasses=True) == calls
 
 
-def test_92_the_second_visit_merges():
+def test_the_second_visit_merges():
     assert one_visit(NESTED, "case", True) == "merge 30>0, infer, copy 3>4"
 
 
-def test_93_a_multi_batch_node_merges_in_its_own_way():
+def test_a_multi_batch_node_merges_in_its_own_way():
     text = NESTED.replace("Case(data1, data2)", "Case(data1, data2) {_batch_num=2}")
     assert one_visit(text, "case", True) == "batches 30>0, infer, copy 3>4"
 

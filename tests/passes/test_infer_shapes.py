@@ -29,7 +29,7 @@ def branches(*returned, op="Case", attrs=""):
     return f"pick = Data() -> <i32[]>\ncase = {op}(pick) {attrs} -> <?>\n{bodies}y = Relu(case)"
 
 
-def test_94_an_unconnected_input():
+def test_an_unconnected_input():
     assert failure_of("add = AddN(_<f16[-1,2,3,4]>)", "infer-shapes") == ("shape-error", "add")
 
 
@@ -54,7 +54,7 @@ def switch_loop(update):
 @pytest.mark.parametrize(
     ("update", "shape"), [("Add(same, same)", (1, 4)), ("Concat(same, same) {axis=0}", (-1, 4))]
 )
-def test_95_the_exit_waits_until_the_loop_has_settled(update, shape):
+def test_the_exit_waits_until_the_loop_has_settled(update, shape):
     run = inferred(switch_loop(update))
     visited = [step.node for step in run.trace.steps]
     assert visited[-2:] == ["exit", "after"]
@@ -62,12 +62,12 @@ def test_95_the_exit_waits_until_the_loop_has_settled(update, shape):
     assert types(run, "after") == [("float32", shape)]
 
 
-def test_96_a_changed_description_is_copied_but_never_the_format():
+def test_a_changed_description_is_copied_but_never_the_format():
     before = "x = Data() -> <f16[1,2,3,4] NHWC>\nout = NetOutput(x<f16[2,2,3,4] NCHW>)"
     assert_rewrites(before, "infer-shapes", "x = Data()\nout = NetOutput(x<f16[1,2,3,4] NCHW>)")
 
 
-def test_97_an_equal_description_makes_no_step():
+def test_an_equal_description_makes_no_step():
     assert (
         assert_rewrites("x = Data() -> <f16[1,2,3,4]>\nout = NetOutput(x)", "infer-shapes").steps
         == []
@@ -81,9 +81,11 @@ BATCHES = "{_batch_num=2}"
 @pytest.mark.parametrize(
     ("returned", "attrs", "shape"),
     [
-        pytest.param(["f32[1,2,3]", "f32[1,2,3,4]"], "", (-2,), id="99"),
-        pytest.param(["f32[1,2,3,4]", "f32[2,2,3,4]"], "", (-1, 2, 3, 4), id="100"),
-        pytest.param(["f32[1,2,3,4]", "f32[2,2,3,4]"], BATCHES, (2, 2, 3, 4), id="103"),
+        pytest.param(["f32[1,2,3]", "f32[1,2,3,4]"], "", (-2,), id="the ranks differ"),
+        pytest.param(["f32[1,2,3,4]", "f32[2,2,3,4]"], "", (-1, 2, 3, 4), id="a dim differs"),
+        pytest.param(
+            ["f32[1,2,3,4]", "f32[2,2,3,4]"], BATCHES, (2, 2, 3, 4), id="the largest batch"
+        ),
         pytest.param(["f32[2,3]", "f32[3,2]"], BATCHES, (2, 3), id="the first on a tie"),
     ],
 )
@@ -96,10 +98,10 @@ def test_branches_merge(op, returned, attrs, shape):
 @pytest.mark.parametrize(
     ("returned", "attrs", "words"),
     [
-        pytest.param(["f16[1,2,3,4]", "f32[1,2,3,4]"], "", "both float16 and float32", id="98"),
+        pytest.param(["f16[1,2,3,4]", "f32[1,2,3,4]"], "", "both float16 and float32", id="the dtypes differ"),
         pytest.param(["f16[1]", "f16[1,2]", "f32[1]"], "", "both float16 and float32", id="after a rank"),
-        pytest.param(["f16[1,2,3,4]", "f32[1,2,3,4]"], BATCHES, "both float16 and float32", id="101"),
-        pytest.param(["f32[1,2,3,4]", f"f32[{2**63 - 1},2,3,4]"], BATCHES, "overflows", id="102"),
+        pytest.param(["f16[1,2,3,4]", "f32[1,2,3,4]"], BATCHES, "both float16 and float32", id="the dtypes of batches differ"),
+        pytest.param(["f32[1,2,3,4]", f"f32[{2**63 - 1},2,3,4]"], BATCHES, "overflows", id="a size overflows"),
         pytest.param(["f32[1,2]", "f32[-1,2]"], BATCHES, "must be static", id="a dynamic batch"),
     ],
 )  # fmt: skip

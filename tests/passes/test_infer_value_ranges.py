@@ -35,15 +35,15 @@ def binary(op, tensor, first, second):
     )
 
 
-def test_104_an_op_with_no_rule_is_left_alone():
+def test_an_op_with_no_rule_is_left_alone():
     assert range_of("x = Data() -> <f16[1,1,4,192]>\ny = AddN(x) -> <f16[1,1,4,192]>") is None
 
 
-def test_105_a_static_shape_needs_no_range():
+def test_a_static_shape_needs_no_range():
     assert range_of("x = Data() -> <f16[1,1,4,192]>\ny = Shape(x) -> <i32[4]>") is None
 
 
-def test_106_a_shape_range_becomes_a_value_range_at_both_ends():
+def test_a_shape_range_becomes_a_value_range_at_both_ends():
     text = f"x = Data() -> <f16[-1,-1,4,192]>\ny = Shape(x<shape_range={R}>) -> <i32[4]>\nout = NetOutput(y)"
     graph = run_text(text, "infer-value-ranges").graph
     assert (
@@ -56,12 +56,12 @@ def test_106_a_shape_range_becomes_a_value_range_at_both_ends():
 @pytest.mark.parametrize(
     ("tensor", "first", "second", "result"),
     [
-        pytest.param("i64[4]", [ANY, *R[1:]], [1, 1, 1, 1], [ANY] * 4, id="107"),
-        pytest.param("i64[2]", [ANY, [0, 240]], [ANY, [0, 240]], None, id="108"),
-        pytest.param("i64[]", [ANY], 1, [ANY], id="109"),
-        pytest.param("i32[]", [[1, 100]], 2, [[3, 102]], id="110"),
-        pytest.param("i64[4]", R, [1, 1, 1, 1], [[2, 101], [2, 241], [5, 5], [193, 193]], id="111"),
-        pytest.param("i32[4]", R, [1, 100, 2, 200], [[2, 101], [101, 340], [6, 6], [392, 392]], id="112"),
+        pytest.param("i64[4]", [ANY, *R[1:]], [1, 1, 1, 1], [ANY] * 4, id="one range is unbounded"),
+        pytest.param("i64[2]", [ANY, [0, 240]], [ANY, [0, 240]], None, id="both are unbounded"),
+        pytest.param("i64[]", [ANY], 1, [ANY], id="an unbounded scalar"),
+        pytest.param("i32[]", [[1, 100]], 2, [[3, 102]], id="a bounded scalar"),
+        pytest.param("i64[4]", R, [1, 1, 1, 1], [[2, 101], [2, 241], [5, 5], [193, 193]], id="int64 vectors"),
+        pytest.param("i32[4]", R, [1, 100, 2, 200], [[2, 101], [101, 340], [6, 6], [392, 392]], id="int32 vectors"),
     ],
 )  # fmt: skip
 def test_the_kernel_runs_on_the_bounds(tensor, first, second, result):
@@ -108,7 +108,7 @@ def case(first, second, attrs=""):
     """
 
 
-def test_113_the_branches_receive_the_parents_ranges():
+def test_the_branches_receive_the_parents_ranges():
     text = case([ANY, ANY], [ANY, ANY])
     for branch in ("one", "two"):
         assert range_of(text, f"{branch}_a") == [[1, 1], [1, 1], ANY, [1, 224]]
@@ -118,7 +118,7 @@ def test_113_the_branches_receive_the_parents_ranges():
 @pytest.mark.parametrize(
     ("first", "second", "result"),
     [
-        pytest.param([ANY, ANY], [ANY, ANY], [ANY, ANY], id="114"),
+        pytest.param([ANY, ANY], [ANY, ANY], [ANY, ANY], id="equal unbounded ranges"),
         pytest.param([[2, 3], [4, 5]], [[2, 3], [4, 6]], [[2, 3], ANY], id="a pair differs"),
         pytest.param([[2, 3], [4, 5]], [[2, 3]], None, id="the lengths differ"),
     ],
@@ -127,7 +127,7 @@ def test_branches_merge(first, second, result):
     assert range_of(case(first, second)) == result
 
 
-def test_115_batches_cannot_merge():
+def test_batches_cannot_merge():
     text = case([ANY, ANY], [ANY, ANY], "{_batch_num=2}")
     assert failure_of(text, "infer-value-ranges") == ("multi-batch-ranges", "y")
 

@@ -1,4 +1,4 @@
-"""insert-transdata and insert-cast: upstream cases 1-4, 14, 15 and D1-D3, with native outputs."""
+"""insert-transdata and insert-cast: the cases of MindSpore's unit tests, and short ranks."""
 
 import pytest
 
@@ -27,7 +27,7 @@ def relu(shape, device, result=None):
     """
 
 
-def test_case_1_transdata_around_a_single_output():
+def test_transdata_around_a_single_output():
     after = """
         x = Data()
         y = Data()
@@ -42,7 +42,7 @@ def test_case_1_transdata_around_a_single_output():
     assert trace.steps[0].reason.text == "add reads NC1HWC0 on input 0, but x gives NCHW."
 
 
-def test_case_2_the_unused_output_is_converted_too_until_tuples_are_simplified():
+def test_the_unused_output_is_converted_too_until_tuples_are_simplified():
     after = """
         x = Data()
         pool = MaxPoolWithArgmax(x)
@@ -54,7 +54,7 @@ def test_case_2_the_unused_output_is_converted_too_until_tuples_are_simplified()
     assert_rewrites(POOL, "insert-transdata,simplify-tuples", after.replace("t1 =", "# t1 ="))
 
 
-def test_case_3_casts_around_a_single_output():
+def test_casts_around_a_single_output():
     after = """
         x = Data()
         y = Data()
@@ -67,7 +67,7 @@ def test_case_3_casts_around_a_single_output():
     assert_rewrites(ADD, "insert-cast", after)
 
 
-def test_case_4_casts_on_several_outputs():
+def test_casts_on_several_outputs():
     after = """
         x = Data()
         cx = Cast(x)
@@ -80,7 +80,7 @@ def test_case_4_casts_on_several_outputs():
     assert_rewrites(POOL, "insert-cast,eliminate-redundant", after.replace("c1 =", "# c1 ="))
 
 
-def test_case_14_split_on_the_way_back():
+def test_split_on_the_way_back():
     after = """
         x = Data()
         op = Relu(x)
@@ -94,7 +94,7 @@ def test_case_14_split_on_the_way_back():
 
 
 @pytest.mark.parametrize(("format", "nop"), [("C1HWNCoC0", "null"), ("FRACTAL_ZN_LSTM", "true")])
-def test_case_15_split_on_the_way_in(format, nop):
+def test_split_on_the_way_in(format, nop):
     after = f"""
         x = Data()
         t = Transpose(x) {{perm=[2,3,1,0], nop_op={nop}}} -> <@ HWCN[8,16,4,4]>
@@ -114,7 +114,7 @@ def test_fractal_z_is_not_split():
 
 
 @pytest.mark.parametrize("shape", ["[64]", "[]"])
-def test_d1_aligned_vectors_and_scalars_are_left_alone(shape):
+def test_aligned_vectors_and_scalars_are_left_alone(shape):
     assert_rewrites(relu(shape, "NC1HWC0"), "insert-transdata,check-consistency")
 
 
@@ -128,7 +128,7 @@ def test_d1_aligned_vectors_and_scalars_are_left_alone(shape):
         ("[-1,10]", "NC1HWC0", "[1,-1,10,1]"),
     ],
 )
-def test_d1_d2_short_ranks_are_padded(shape, device, padded):
+def test_short_ranks_are_padded(shape, device, padded):
     after = f"""
         x = Data()
         pad = Reshape(x) {{shape={padded}}} -> <f32{padded}>
@@ -148,7 +148,7 @@ def test_d1_d2_short_ranks_are_padded(shape, device, padded):
         ("[-1,3,-1,8]", "NC1HWC0", "{is_dynamic_shape=true}"),
     ],
 )
-def test_d2_no_reshape(shape, format, attrs):
+def test_no_reshape(shape, format, attrs):
     after = f"""
         x = Data()
         there = TransData(x) {attrs} -> <f32{shape}>
@@ -159,7 +159,7 @@ def test_d2_no_reshape(shape, format, attrs):
     assert_rewrites(relu(shape, format), "insert-transdata", after)
 
 
-def test_d3_a_packed_weight_is_unpacked_and_packed_and_both_go_again():
+def test_a_packed_weight_is_unpacked_and_packed_and_both_go_again():
     before = """
         w = Const() -> <f16[8,4,3,3] @ FRACTAL_Z groups=2> kind=parameter
         op = Relu(w<@ FRACTAL_Z groups=2>) -> <f16[8,4,3,3]>

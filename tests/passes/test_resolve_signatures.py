@@ -73,7 +73,7 @@ def test_implicit_conversion(case, first, second, expected):
     assert common_dtype(call("Add", first, second)) == expected
 
 
-def test_132_what_is_written_is_never_cast():
+def test_what_is_written_is_never_cast():
     assert common_dtype(call("Assign", "f32", "u8")) == "float32"
     run = run_text(operand("a", "i8") + operand("b", "u8") + "y = Assign(a, b)", PROMOTE)
     assert "cannot be cast automatically" in run.trace.summary.error.message
@@ -83,7 +83,7 @@ def test_the_order_of_a_group_does_not_matter():
     assert {promote(each) for each in permutations(["int8", "uint8", "bool"])} == {"int16"}
 
 
-def test_d9_only_scalars_are_cast_and_to_the_first_tensor():
+def test_only_scalars_are_cast_and_to_the_first_tensor():
     after = """
     a = Const()
     b = Const()
@@ -98,7 +98,7 @@ def test_d9_only_scalars_are_cast_and_to_the_first_tensor():
     assert codes(run_text(call("Add", "True", "bool"), OLD).trace.steps) == ["cast-scalar"]
 
 
-def test_d10_a_write_takes_the_key_and_casts_even_an_equal_dtype():
+def test_a_write_takes_the_key_and_casts_even_an_equal_dtype():
     after = """
     w = Const()
     x = Data()
@@ -114,7 +114,7 @@ def test_d10_a_write_takes_the_key_and_casts_even_an_equal_dtype():
 
 @MODES
 @pytest.mark.parametrize("written", ["Data()", "Const()", "Relu(x)"])
-def test_d10_only_a_parameter_can_be_written(mode, written):
+def test_only_a_parameter_can_be_written(mode, written):
     text = f"x = Data() -> <f32[4]>\nt = {written} -> <f32[4]>\ny = Assign(t, x)"
     assert failure_of(text, mode) == ("not-a-parameter", "y")
 

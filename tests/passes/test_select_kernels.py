@@ -1,4 +1,4 @@
-"""Kernel selection, against section 5 of the behaviour notes."""
+"""Kernel selection, against the way that MindSpore filters and scores kernels."""
 
 import pytest
 

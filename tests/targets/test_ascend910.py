@@ -10,6 +10,7 @@ from passlens.ir.formats import parse_format
 from passlens.ops import lookup
 from passlens.targets import load_target, target_names
 from tests.shared_files import shared
+from tests.vendor_ops import WITH_KERNELS
 
 ONNX_OPS = """Add AveragePool BatchNormalization Cast Concat ConstantOfShape Conv Div Dropout Erf
 Gather Gemm GlobalAveragePool LRN MatMul MaxPool Mul Pow ReduceMean Relu Reshape Shape Slice Softmax
@@ -44,13 +45,9 @@ def test_every_declared_row_is_one_that_the_vendor_declares():
 
 
 @pytest.mark.parametrize("target", target_names())
-def test_the_table_covers_the_ops_of_real_models_and_of_the_reference(target):
-    rows = shared("reference/kernels.md").read_text().partition("## Signatures")[0].splitlines()
-    listed = [row.split("|")[1].strip() for row in rows if row.startswith("| ")]
+def test_the_table_covers_the_ops_of_real_models_and_the_vendors_common_ops(target):
     ops = load_target(target).ops
-    assert [
-        op for op in listed + ONNX_OPS.split() if lookup(op).name not in ops and op != "op"
-    ] == []
+    assert [op for op in WITH_KERNELS + ONNX_OPS.split() if lookup(op).name not in ops] == []
 
 
 def test_a_name_is_never_a_path():

@@ -37,8 +37,7 @@ def hpa(tmp_path_factory):
 def test_each_mindspore_stage_ends_on_its_file(name, tmp_path):
     dumps = open_dumps(mindspore(name), tmp_path)
     assert all(re.search(r"actor_set/|\.pb$", each.file) for each in dumps.skipped)
-    # The front end of ResNet-18 alone would take as long as all the others together.
-    for lineage in [dumps.lineage()] if "resnet18" in name else dumps.lineages:
+    for lineage in dumps.lineages:
         trace = replay(lineage).finish()
         assert_follows(trace, stage_graphs(lineage), by_structure)
         assert trace.summary.passes[-1].nodes == lineage.nodes

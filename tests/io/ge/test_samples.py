@@ -99,8 +99,7 @@ def test_unpacking_real_weights_leaves_the_padding_behind(graphs, name):
 
 def test_graph_json_keeps_all_that_was_read(graphs, tmp_path):
     for name, graph in graphs.items():
-        if "hpa" not in name or "00037" in name:
-            assert list(read(tmp_path, to_json(graph))) == list(graph), name
+        assert list(read(tmp_path, to_json(graph))) == list(graph), name
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
