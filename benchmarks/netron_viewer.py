@@ -1,5 +1,6 @@
 """Opening a model in Netron, the peer of benchmarks/viewer.py."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ new MutationObserver(async (_, observer) => {
 
 @contextmanager
 def netron_server(model: Path) -> Iterator[str]:
+    logging.disable(logging.INFO)  # Netron turns on the log of every library.
     host, port = netron.start(str(model), ("127.0.0.1", 0), browse=False)
     try:
         yield f"http://{host}:{port}"

@@ -4,7 +4,7 @@ graph fuse_cast_translate
 image = Data() -> <f32[1,32,8,8]>
 labels = Data() -> <i32[1,32,8,8]>
 
-# One Cast feeds two equal Translates: they are merged, and the one left reads float32.
+# One Cast feeds two equal Translates: they are merged, and the remaining one reads float32.
 narrow = Cast(image) -> <f16[1,32,8,8]>
 pack_a = Translate(narrow) -> <f16[1,32,8,8] @ NC1HWC0>
 pack_b = Translate(narrow) -> <f16[1,32,8,8] @ NC1HWC0>

@@ -1,4 +1,4 @@
-# A classifier made for 32x32 images is given 36x36: the run stops at the node that breaks. Passes: infer-shapes
+# A classifier made for 32x32 images is given 36x36: the run stops at the node that fails. Passes: infer-shapes
 graph infer_failure
 
 image = Data() -> <f32[1,1,36,36]>

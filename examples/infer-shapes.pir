@@ -1,4 +1,4 @@
-# Shapes flow into branches and a loop and back out, and one dim turns dynamic. Passes: infer-shapes
+# Shapes flow into branches and a loop and back out, and one dim becomes dynamic. Passes: infer-shapes
 graph infer_shapes
 
 image = Data() -> <f32[1,3,32,32]>

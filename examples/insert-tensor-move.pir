@@ -1,4 +1,4 @@
-# A communication op takes over the memory of its inputs, so some need a copy.
+# A communication op reuses the memory of its inputs, so some need a copy.
 # Passes: insert-tensor-move
 graph insert_tensor_move dialect=mindspore
 
@@ -10,7 +10,7 @@ private = Sub(batch, batch:1) -> <f32[32,64]>
 shared = Mul(batch, weight) -> <f32[32,64]>
 activation = ReLU(shared) -> <f32[32,64]>
 
-# Only AllReduce reads "private": no copy. ReLU reads "shared" too, and a weight must stay put.
+# Only AllReduce reads "private": no copy. ReLU reads "shared" too, and a weight must not move.
 reduce_private = AllReduce(private) -> <f32[32,64]>
 reduce_shared = AllReduce(shared) -> <f32[32,64]>
 broadcast = Broadcast(weight) -> <f32[32,64]>

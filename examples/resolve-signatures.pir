@@ -9,7 +9,7 @@ total = Const() -> <f32[]> kind=parameter value=0
 
 # An integer tensor and a Python float: both become float32.
 shifted = Add(counts, half) -> <f32[8]>
-# Two tensors: the lower dtype is raised.
+# Two tensors: the lower dtype is promoted.
 best = Maximum(shifted, scores) -> <f32[8]>
 # The axis is left to its default, ().
 sum = ReduceSum(scores) -> <f16[]>

@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, and its examples do what it says."""
 
+import ast
 import json
 import os
 import re
@@ -33,6 +34,7 @@ def test_links(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
+@pytest.mark.slow
 def test_the_guide_to_removing_a_transdata(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -51,11 +53,61 @@ def test_the_python_example():
     assert output.splitlines()[-1].startswith("joined 1048576 Make the channel counts")
 
 
-def test_the_reference_has_each_pass_pipeline_and_route():
-    passes, routes = ((ROOT / "docs" / page).read_text() for page in ("passes.md", "api.md"))
+def test_the_reference_has_each_pass_and_pipeline():
+    passes = (ROOT / "docs/passes.md").read_text()
     for name, kind in registered_passes().items():
         assert f"`{name}`" in passes or not kind.__module__.startswith("passlens.")
     for name in ("ge", "mindspore"):
         assert ", ".join(f"`{spec}`" for spec in pipeline_named(name).passes) in passes
-    for path in json.loads((ROOT / "docs/openapi.json").read_text())["paths"]:
-        assert "/" + path.split("/")[-1] in routes
+
+
+def documented_routes():
+    """Read api.md's routes. In "`GET /runs/{id}/graph`, `/text`", the second is a sibling."""
+    text, routes = (ROOT / "docs/api.md").read_text(), set()
+    for block in text.split("\n\n"):
+        under = re.findall(r"`(/\S+)`", block.partition("|---")[0]) if "|---" in block else []
+        waiting, methods, parent = [], [], ""
+        for method, path in re.findall(r"`(GET|POST|PUT|PATCH|DELETE|) ?(/[^`?]*|)[^`]*`", block):
+            if method and not path:
+                waiting.append(method)
+            elif path and path not in under:
+                if method:
+                    methods, waiting, parent = [*waiting, method], [], path.rpartition("/")[0]
+                else:
+                    path = parent + path
+                is_relative = under and path.count("/") == 1
+                prefixes = under if is_relative else [""]
+                routes |= {(each, prefix + path) for each in methods for prefix in prefixes}
+    return routes
+
+
+def test_the_reference_has_exactly_the_routes_that_exist():
+    def unnamed(routes):
+        return {(method.upper(), re.sub(r"{\w+}", "{}", path)) for method, path in routes}
+
+    paths = json.loads((ROOT / "docs/openapi.json").read_text())["paths"]
+    served = {(method, path.removeprefix("/api/v1")) for path in paths for method in paths[path]}
+    assert unnamed(documented_routes()) == unnamed(served)
+
+
+def defined_names(path):
+    """The functions, classes and `Class.method`s of a source file."""
+    names = set()
+    for node in ast.parse(path.read_text("utf-8")).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            methods = [each.name for each in node.body if isinstance(each, ast.FunctionDef)]
+            names |= {node.name, *(f"{node.name}.{method}" for method in methods)}
+    return names
+
+
+def test_the_table_of_upstream_functions_names_code_that_exists():
+    section = (ROOT / "docs/passes.md").read_text().split("## Upstream functions")[1]
+    cells = re.findall(r"^\| `.* \| (.*) \|$", section.split("\n## ")[0], re.MULTILINE)
+    entries = re.findall(r"`(?:([^`:]+):)?([^`]+)`", " ".join(cells))
+    assert len(entries) > 30
+    missing, path = [], None
+    for file, name in entries:
+        path = ROOT / "passes/passlens" / file if file else path
+        if not path.is_file() or name not in defined_names(path):
+            missing.append(f"{path.name}:{name}")
+    assert missing == []

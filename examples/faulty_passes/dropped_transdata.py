@@ -1,4 +1,4 @@
-"""Faulty on purpose: it takes a TransData that adds no padding for one that moves nothing."""
+"""Faulty on purpose: it assumes that a TransData that adds no padding moves no data."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Faulty on purpose: it takes Sub for commutative."""
+"""Faulty on purpose: it treats Sub as commutative."""
 
 from collections.abc import Iterator
 

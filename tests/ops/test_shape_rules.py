@@ -202,5 +202,5 @@ INFERENCE = "infer-shapes+fold-constants+infer-value-ranges"
 
 
 def test_every_op_of_the_vendors_tables_has_a_rule():
-    listed = WITH_KERNELS + WITH_SIGNATURES + WITH_DYNAMIC_FORMATS
+    listed = (WITH_KERNELS + WITH_SIGNATURES + WITH_DYNAMIC_FORMATS).split()
     assert [op for op in listed if lookup(op).shape_rule is None] == []

@@ -47,7 +47,7 @@ def test_every_declared_row_is_one_that_the_vendor_declares():
 @pytest.mark.parametrize("target", target_names())
 def test_the_table_covers_the_ops_of_real_models_and_the_vendors_common_ops(target):
     ops = load_target(target).ops
-    assert [op for op in WITH_KERNELS + ONNX_OPS.split() if lookup(op).name not in ops] == []
+    assert [op for op in (WITH_KERNELS + ONNX_OPS).split() if lookup(op).name not in ops] == []
 
 
 def test_a_name_is_never_a_path():
