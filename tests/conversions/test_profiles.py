@@ -29,6 +29,13 @@ def explained(tmp_path, content):
     return passlens.explain(passlens.from_text(GRAPH), profile=tmp_path / "times.csv")
 
 
+def test_a_guessed_encoding_is_reported(tmp_path):
+    assert explained(tmp_path, TABLE.encode()).profile.warnings == []
+    profile = explained(tmp_path, TABLE.encode("gbk")).profile
+    assert [timing.name for timing in profile.unmatched] == ["别的"]
+    assert "read as GB18030" in profile.warnings[0]
+
+
 def test_steps_are_averaged_time_ranks_and_strays_are_reported(tmp_path):
     assert passlens.explain(passlens.from_text(GRAPH)).conversions[0].node == "narrow"
     explanation = explained(tmp_path, TABLE.encode())

@@ -68,6 +68,8 @@ def explain(
     if csv and csv.resolve() in {each.resolve() for each in (file, profile) if each}:
         raise UsageError(f"--csv would overwrite {csv.name}, which is an input")
     times = read_profile(profile) if profile else None
+    for warning in times.warnings if times else ():
+        complain("warning", f"the profile: {warning}")
     with collector_paused(), redirect_stdout(sys.stderr), TemporaryDirectory() as scratch:
         dump = _replayed(file, lineage, Path(scratch))
         graph, comparison = dump.graph if dump else load(file), None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from passlens.analysis.explain.report import ProfileJoin, Timing
 from passlens.errors import ReadError, reading_file
-from passlens.io.source import decode_text
+from passlens.io.text import decode
 from passlens.ir import Graph
 
 # Headers without case, spaces and underscores; the first that a file has is used.
@@ -29,6 +29,7 @@ _NUMBER = re.compile(r"\+?[\d.,]*\d[.,]?(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCI
 class Profile(NamedTuple):
     steps: int
     timings: list[Timing]
+    warnings: tuple[str, ...] = ()
 
 
 class _Header(NamedTuple):
@@ -55,7 +56,8 @@ def read_profile(path: Path, name: str | None = None) -> Profile:
         data = path.read_bytes()
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise ReadError("this is a workbook or an archive; save the table as CSV")
-        return _parse(decode_text(data))
+        text, warnings = decode(data)
+        return _parse(text)._replace(warnings=tuple(each.message for each in warnings))
 
 
 def join(profile: Profile, graph: Graph, conversions: Set[str]) -> ProfileJoin:
@@ -75,6 +77,7 @@ def join(profile: Profile, graph: Graph, conversions: Set[str]) -> ProfileJoin:
         round(sum(time for node, time in times.items() if node in conversions), 3),
         dict(times),
         sorted(unmatched, key=lambda timing: -timing.time_us),
+        list(profile.warnings),
     )
 
 

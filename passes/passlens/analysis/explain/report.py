@@ -75,6 +75,8 @@ class ProfileJoin(Struct):
     times: dict[str, float]
     """By node name, for every node that the profile has."""
     unmatched: list[Timing]
+    warnings: list[str] = []
+    """About the file, such as a guessed encoding."""
 
 
 class FormatChoice(Struct):
