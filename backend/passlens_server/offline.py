@@ -15,6 +15,7 @@ from typing import BinaryIO
 from msgspec import Raw
 from msgspec.structs import replace
 
+import passlens.timeline.sentences  # noqa: F401 (an export makes these sentences again)
 from passlens.analysis.breakpoints import KINDS
 from passlens.analysis.events import EventIndex, index_of, warnings_of
 from passlens.analysis.history import Naming, namings_in

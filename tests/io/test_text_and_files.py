@@ -92,3 +92,12 @@ def test_standard_output_is_written_and_not_replaced(tmp_path, capfd):
     (link := tmp_path / "out.json").symlink_to("/dev/stdout")
     write_file(link, b"new")
     assert capfd.readouterr().out == "new"
+
+
+def test_a_profile_in_gbk_is_read_with_a_warning(tmp_path):
+    (path := tmp_path / "p.csv").write_bytes(
+        "Op Name,Task Duration(us)\n卷积层,2.5\n".encode("gbk")
+    )
+    joined = passlens.explain(passlens.from_text(GRAPH), profile=path).profile
+    assert joined.times == {"卷积层": 2.5}
+    assert "read as GB18030" in joined.warnings[0]

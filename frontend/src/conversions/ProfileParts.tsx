@@ -48,6 +48,11 @@ export function ProfileNote({ joined }: { joined: NonNullable<Explanation["profi
           onClick={() => useConversions.setState({ profile: null })}
         />
       </p>
+      {joined.warnings?.map((warning) => (
+        <p key={warning} className="warn">
+          {warning}
+        </p>
+      ))}
       {unmatched.length > 0 && (
         <details>
           <summary className="warn">

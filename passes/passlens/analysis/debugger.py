@@ -9,7 +9,7 @@ from passlens.errors import UsageError
 
 
 class Debugger:
-    """Stands at step `position`, and `graph` is the graph after that step.
+    """It is at step `position`, and `graph` is the graph after that step.
 
     A run is driven only as far as the next stop. With a `warning` breakpoint it is one step
     ahead, because a pass may still warn about the step that it made last.
@@ -22,11 +22,11 @@ class Debugger:
         self.breakpoints = list(breakpoints)
         """A plain list, which may be changed between moves."""
         self.stopped_by: list[str] = []
-        """The breakpoints that ended the last move; empty if it met none."""
+        """The breakpoints that ended the last move; empty if it hit none."""
         self._position = 0
         self._warnings: dict[int, set[Event]] = {}
         self._warnings_seen = 0
-        self._beginnings: set[int] = set()
+        self._first_steps: set[int] = set()
         self._passes_seen = 0
         self._parsed()
 
@@ -35,21 +35,21 @@ class Debugger:
         return self._position
 
     def resume(self) -> Step | None:
-        """Go on to the next step that meets a breakpoint; without one, to the end, giving None."""
+        """Move to the next step that hits a breakpoint. With none, move to the end; return None."""
         breakpoints, self.stopped_by = self._parsed(), []
         look_ahead = any(each.kind == "warning" for each in breakpoints.values())
         while not self.stopped_by and self._reach(self._position + 1):
             self._reach(self._position + 1 + look_ahead)
             self._move_to(self._position + 1)
-            self.stopped_by = self._met(breakpoints)
+            self.stopped_by = self._hits(breakpoints)
         return self.trace.steps[self._position - 1] if self.stopped_by else None
 
     def reverse(self) -> Step | None:
-        """Go back to the last step that meets a breakpoint; without one, to step 0, giving None."""
+        """Move back to the last step that hits a breakpoint. With none, to step 0; return None."""
         breakpoints, self.stopped_by = self._parsed(), []
         while not self.stopped_by and self._position > 0:
             self._move_to(self._position - 1)
-            self.stopped_by = self._met(breakpoints)
+            self.stopped_by = self._hits(breakpoints)
         return self.trace.steps[self._position - 1] if self._position else None
 
     def go_to(self, step: int) -> None:
@@ -77,21 +77,21 @@ class Debugger:
             each.undo(self.graph)
         self._position = step
 
-    def _met(self, breakpoints: dict[str, Breakpoint]) -> list[str]:
-        self._catch_up()
+    def _hits(self, breakpoints: dict[str, Breakpoint]) -> list[str]:
+        self._read_new_entries()
         position, steps = self._position, self.trace.steps
         events = self._warnings.get(position, set())
         if position:
-            is_first = position == 1 or position in self._beginnings
+            is_first = position == 1 or position in self._first_steps
             pass_before = None if is_first else steps[position - 2].pass_name
             events = events | events_of(steps[position - 1], pass_before)
         return [text for text, each in breakpoints.items() if each.is_among(events)]
 
-    def _catch_up(self) -> None:
-        """Take in what the summary has gained since the last look."""
+    def _read_new_entries(self) -> None:
+        """Index the passes and warnings that the summary has gained since the last call."""
         summary = self.trace.summary
         for entry in summary.passes[self._passes_seen :]:
-            self._beginnings.add(entry.first_step)
+            self._first_steps.add(entry.first_step)
         for warning in summary.warnings[self._warnings_seen :]:
             self._warnings.setdefault(warning.step, set()).add(("warning", warning.code))
         if summary.error:

@@ -105,26 +105,26 @@ def _by_position(old: Sequence[Port], new: Sequence[Port]) -> Iterator[tuple[Por
 
 
 def _appearing(was: Port, now: Port) -> frozenset[Event]:
-    old = _said(was.dtype, was.shape, was.format, was.device)
-    return _said(now.dtype, now.shape, now.format, now.device) - old
+    old = _port_events(was.dtype, was.shape, was.format, was.device)
+    return _port_events(now.dtype, now.shape, now.format, now.device) - old
 
 
 @lru_cache(maxsize=8192)
-def _said(
+def _port_events(
     dtype: str | None, shape: Shape | None, format: str | None, device: Device | None
 ) -> frozenset[Event]:
-    """All that a port states, on its logical side and on the device's."""
+    """The events that a port gives, on its logical side and on the device's."""
     if format is None and shape is not None:
         format = plain_format(shape)
-    said: set[Event] = set()
+    events: set[Event] = set()
     for side in (Device(dtype, format or "", shape), device):
         if side is None:
             continue
-        said |= {("dtype", side.dtype or ""), ("format", side.format)}
+        events |= {("dtype", side.dtype or ""), ("format", side.format)}
         if side.shape is not None:
-            said.add(("shape", _shape_value(side.shape)))
-            said.add(("shape", "" if is_static(side.shape) else "dynamic"))
-    return frozenset(event for event in said if event[1])
+            events.add(("shape", _shape_value(side.shape)))
+            events.add(("shape", "" if is_static(side.shape) else "dynamic"))
+    return frozenset(event for event in events if event[1])
 
 
 def _shape_value(shape: Shape) -> str:

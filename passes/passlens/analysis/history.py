@@ -77,10 +77,10 @@ def assemble(
     own = [naming for naming in namings if naming[1] in ids]
     names = {name for _, _, name in own}
     found = [
-        (record, *told)
+        (record, *happened)
         for record in records(ids, names)
-        for told in map(_told, record.edits)
-        if told[1] in ids
+        for happened in map(_happening, record.edits)
+        if happened[1] in ids
     ]
     name_at = _namer(namings, ids.union(*(related for *_, related in found)))
     entries = [
@@ -102,7 +102,7 @@ def _name(node: Node | None) -> str | None:
     return node.name if node else None
 
 
-def _told(edit: AddEdit | RemoveEdit | ChangeEdit) -> tuple[Happening, int, tuple[int, ...]]:
+def _happening(edit: AddEdit | RemoveEdit | ChangeEdit) -> tuple[Happening, int, tuple[int, ...]]:
     if isinstance(edit, AddEdit):
         return "created", edit.node.id, edit.origins
     if isinstance(edit, ChangeEdit):
@@ -111,7 +111,7 @@ def _told(edit: AddEdit | RemoveEdit | ChangeEdit) -> tuple[Happening, int, tupl
 
 
 def _namer(namings: list[Naming], ids: set[int]) -> Callable[[int, int], str]:
-    """From one of `ids` and a step to the name; empty for a node that lived only inside a step."""
+    """A lookup of a name by id and step. It is empty for a node that existed only inside a step."""
     by_id: dict[int, list[Naming]] = {node_id: [] for node_id in ids}
     for naming in namings:
         if naming[1] in ids:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from inspect import signature
 from typing import Any, NamedTuple, ParamSpec
 
 from passlens.engine.step import Reason
@@ -12,9 +11,10 @@ P = ParamSpec("P")
 VALUES = "values"
 """The only fact that may hold a constant's elements. Its sentence must also read well with None."""
 EVIDENCE = "evidence"
-"""A fact that any reason may have besides its own. It is `inferred` for the steps of a dump."""
+INFERRED = "inferred"
+"""The steps of a dump have this `evidence`, besides the facts of their sentence."""
 CLAIM = "claim"
-"""Likewise: the sentence that a step had before a check made it the failed one."""
+"""The sentence that a step had before a check made it the failed one."""
 
 WITHHELD = "The text is left out of this file, as it may quote the model's weights."
 
@@ -22,11 +22,6 @@ WITHHELD = "The text is left out of this file, as it may quote the model's weigh
 class _Sentence(NamedTuple):
     make: Callable[..., str]
     private: tuple[str, ...]
-    marks: frozenset[str]
-    """Those of `EVIDENCE` and `CLAIM` that are not among its own facts."""
-
-    def own(self, facts: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in facts.items() if key not in self.marks}
 
 
 _SENTENCES: dict[str, _Sentence] = {}
@@ -43,8 +38,7 @@ def reason(
     def declare(sentence: Callable[P, str]) -> Callable[P, Reason]:
         # A plug-in may be loaded twice, and an export cannot know what its facts hold.
         is_built_in = sentence.__module__.startswith("passlens.")
-        marks = frozenset({EVIDENCE, CLAIM}.difference(signature(sentence).parameters))
-        declared = _Sentence(sentence, private, marks)
+        declared = _Sentence(sentence, private)
         if is_built_in and _SENTENCES.setdefault(code, declared) != declared:
             raise ValueError(f"the reason code '{code}' already has a sentence")
 
@@ -60,8 +54,7 @@ def reason(
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
     try:
-        sentence = _SENTENCES[code]
-        return sentence.make(**sentence.own(facts))
+        return _SENTENCES[code].make(**_own_facts(facts))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return None
 
@@ -73,11 +66,20 @@ def without_values(stored: Reason) -> Reason:
     its code: nothing says which part of it is a value.
     """
     code, marks = stored.code, {}
-    if stored.facts.get(EVIDENCE) == "inferred":
-        marks[EVIDENCE] = "inferred"
+    if stored.facts.get(EVIDENCE) == INFERRED:
+        marks[EVIDENCE] = INFERRED
     if sentence_of(code, stored.facts) == stored.text:
-        facts = _SENTENCES[code].own(stored.facts)
+        facts = _own_facts(stored.facts)
         facts |= {key: None for key in _SENTENCES[code].private if key in facts}
         if text := sentence_of(code, facts):
             return Reason(code, text, facts | marks)
     return Reason(code, f"{code}: {WITHHELD}", marks)
+
+
+def _own_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """The facts that the sentence function was given."""
+    own = dict(facts)
+    own.pop(CLAIM, None)
+    if own.get(EVIDENCE) == INFERRED:
+        del own[EVIDENCE]
+    return own

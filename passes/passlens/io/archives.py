@@ -58,7 +58,7 @@ def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
     folder, budget = Path(tempfile.mkdtemp(dir=into)), _Budget()
     try:
         for number, (stored, stream, is_guessed) in enumerate(_entries(path, name, budget)):
-            if not is_litter(label := relative_name(stored)):
+            if not is_system_file(label := relative_name(stored)):
                 budget.spend(_BLOCK)
                 with (target := folder / str(number)).open("wb") as file:
                     while chunk := stream.read(_CHUNK):
@@ -87,7 +87,7 @@ def relative_name(name: str) -> str:
     return "/".join(parts)
 
 
-def is_litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """Whether a file is one that macOS or Windows adds to folders and archives on its own."""
     *folders, base = name.split("/")
     return "__MACOSX" in folders or base.startswith("._") or base in (".DS_Store", "Thumbs.db")
@@ -101,7 +101,7 @@ class _Budget:
         self._spent += amount
         limits.UNPACKED_BYTES.check(self._spent)
 
-    def foresee(self, amount: int) -> None:
+    def check_announced(self, amount: int) -> None:
         """Refuse at once what a header announces. Headers can lie, so bytes are counted too."""
         limits.UNPACKED_BYTES.check(self._spent + amount)
 
@@ -145,7 +145,7 @@ def _entries(path: Path, name: str, budget: _Budget) -> _Entries:
 
 def _zip_entries(path: Path, budget: _Budget) -> _Entries:
     with zipfile.ZipFile(path) as archive:
-        budget.foresee(sum(entry.file_size for entry in archive.infolist()))
+        budget.check_announced(sum(entry.file_size for entry in archive.infolist()))
         # All names are in one encoding, and a single short one is too little to detect it.
         names = b"\n".join(map(_unmarked_name, archive.infolist()))
         encoding = encoding_of(io.BytesIO(names))
@@ -168,7 +168,7 @@ def _unmarked_name(entry: zipfile.ZipInfo) -> bytes:
 def _tar_entries(stream: Any, budget: _Budget) -> _Entries:
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for entry in archive:
-            budget.foresee(entry.size)
+            budget.check_announced(entry.size)
             if entry.isfile() and (content := archive.extractfile(entry)):
                 # The holes of a sparse member never pass through the stream.
                 metered = _Metered(content, budget) if entry.issparse() else content

@@ -31,7 +31,7 @@ def message_classes(package: str, messages: Mapping[str, str]) -> dict[str, Any]
 
 
 def parse_message(message_class: Any, data: bytes | memoryview, what: str) -> Any:
-    """Raises `ReadError`, which calls the data `what`."""
+    """Parse a protobuf message. A `ReadError` calls the data `what`."""
     try:
         return message_class.FromString(data)
     except DecodeError:

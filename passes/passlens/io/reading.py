@@ -70,7 +70,7 @@ def read_source(source: Source) -> Graph:
 
 
 def recognizes(source: Source) -> bool:
-    """Whether a file that lies among others is a graph. Opened alone, any JSON is taken for one."""
+    """Whether a file in a folder is a graph. JSON must mention `nodes` to count as one."""
     reader = reader_for(source)
     return reader is not None and (reader is not graph_json or '"nodes"' in source.head_text)
 
@@ -80,7 +80,7 @@ def reader_for(source: Source) -> Reader | None:
 
 
 def checked(graph: Graph) -> Graph:
-    """The graph, if it is well formed and within the limits."""
+    """Return the graph if it is well formed and within the limits; else raise `ReadError`."""
     limits.NODES.check(graph.node_count)
     max_rank = limits.RANK.value
     for node in graph:
@@ -95,7 +95,7 @@ def checked(graph: Graph) -> Graph:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Building many long-lived objects makes the garbage collector rescan them for nothing."""
+    """Pause the garbage collector, which would rescan many new long-lived objects for nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -13,7 +13,7 @@ _PARSERS: dict[str, Callable[[str], str | None]] = {
 
 
 def respelled(attrs: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Only the case changes: `nhwc` becomes `NHWC`, but `FracZ` stays as the file has it."""
+    """Fix the letter case: `nhwc` becomes `NHWC`, but `FracZ` stays as the file has it."""
     changes = {}
     for key in _PARSERS.keys() & attrs.keys():
         if isinstance(text := attrs[key], str):

@@ -6,7 +6,7 @@ _LIMIT = limits.PORTS._replace(unit="outputs that the file implies but does not 
 
 
 class UndescribedOutputs:
-    """Counted over the whole file, as each `x:99999` of a few bytes stands for so many ports."""
+    """Limits the outputs that only edges imply: `x:99999` is a few bytes, but many ports."""
 
     def __init__(self) -> None:
         self._skipped = 0

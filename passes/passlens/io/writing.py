@@ -24,7 +24,7 @@ _WRITERS: dict[str, Writer] = {
 
 
 def writer_for(path: Path) -> Writer:
-    """Raises `UsageError` if the format cannot be written, so ask before doing long work."""
+    """Find the writer for a file's extension, or raise `UsageError`. Ask before long work."""
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None:
         raise UsageError(f"{path.name}: the name must end in one of {', '.join(_WRITERS)}")

@@ -57,7 +57,7 @@ def labelled_like(node: Node, other: Node) -> Node:
 
 
 def essence(node: Node, dialect: Dialect, bookkeeping: bool) -> Node:
-    """The node without what tells nothing of a change, such as the order of its control edges."""
+    """Remove from a node what does not count as a change, such as the order of control edges."""
     node = node.replace(after=tuple(sorted(node.after)))
     if bookkeeping:
         return node.replace(attrs=node.attrs.without(DEBUG_NAME))

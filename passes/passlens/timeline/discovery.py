@@ -12,7 +12,7 @@ from passlens.io.reading import Reader, read_source, reader_for
 from passlens.ir.names import UniqueNames
 from passlens.timeline.dumps import Dumps, Lineage, Progress, Skipped, Stage, no_progress
 from passlens.timeline.files import DumpFile, Group, gather
-from passlens.timeline.ge_lineages import TWIN_OF, ge_groups, is_ge_dump
+from passlens.timeline.ge_lineages import ge_groups, is_ge_dump
 from passlens.timeline.mindspore_lineages import mindspore_groups
 
 _NOT_A_GRAPH = "not a graph file that PassLens reads"
@@ -26,8 +26,9 @@ def open_dumps(
     Archives are unpacked into `scratch`, which must last as long as the result is used.
     """
     skipped: list[Skipped] = []
+    twins: list[Skipped] = []
     files = gather(inputs, scratch, skipped, progress or no_progress)
-    groups = list(_groups(files, skipped, progress or no_progress))
+    groups = list(_groups(files, skipped, twins, progress or no_progress))
     if not any(group.nodes for group in groups):
         why = f" ({skipped[0].file}: {skipped[0].reason})" if skipped else ""
         file = inputs.name if isinstance(inputs, Path) else None
@@ -35,11 +36,12 @@ def open_dumps(
     lineages = tuple(_lineages(groups))
     default = max(lineages, key=lambda each: (each.kind == "back-end" and each.nodes, each.nodes))
     # Twins are many and harmless, so they must not hide the rest in a list that is cut short.
-    skipped.sort(key=lambda each: each.reason.startswith(TWIN_OF))
-    return Dumps(lineages, default.name, tuple(skipped))
+    return Dumps(lineages, default.name, (*skipped, *twins))
 
 
-def _groups(files: list[DumpFile], skipped: list[Skipped], progress: Progress) -> Iterator[Group]:
+def _groups(
+    files: list[DumpFile], skipped: list[Skipped], twins: list[Skipped], progress: Progress
+) -> Iterator[Group]:
     ge: list[tuple[DumpFile, Reader | None]] = []
     mindspore: list[DumpFile] = []
     others: list[tuple[DumpFile, Reader]] = []
@@ -56,7 +58,7 @@ def _groups(files: list[DumpFile], skipped: list[Skipped], progress: Progress) -
             skipped.append(Skipped(file.name, _NOT_A_GRAPH))
         progress("Sorting files", done, len(files))
     yield from mindspore_groups(mindspore)
-    yield from ge_groups(ge, skipped)
+    yield from ge_groups(ge, twins)
     yield from _other_groups(others, skipped)
 
 

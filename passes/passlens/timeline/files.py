@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passlens.errors import LimitError, ReadError, reading_file
-from passlens.io.archives import CutShort, is_archive, is_litter, relative_name, unpack
+from passlens.io.archives import CutShort, is_archive, is_system_file, relative_name, unpack
 from passlens.io.source import Source
 from passlens.io.text import is_undecoded
 from passlens.timeline.dumps import LineageKind, Progress, Skipped
@@ -115,7 +115,7 @@ def _uploads(named: Iterable[tuple[str, Path]]) -> list[DumpFile]:
     files = (
         DumpFile(relative_name(name), path.absolute(), is_undecoded(name)) for name, path in named
     )
-    return [file for file in files if not is_litter(file.name)]
+    return [file for file in files if not is_system_file(file.name)]
 
 
 def _members(archive: DumpFile, scratch: Path, *, is_alone: bool) -> Iterator[DumpFile]:

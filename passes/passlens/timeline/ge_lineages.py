@@ -9,8 +9,6 @@ from passlens.io.reading import Reader
 from passlens.timeline.dumps import LineageKind, Skipped
 from passlens.timeline.files import DumpFile, Group
 
-TWIN_OF = "the twin of "
-
 _READERS: tuple[Reader, ...] = (proto_text, onnx_text, torchair_text)
 """Those whose files say more come first."""
 
@@ -86,7 +84,7 @@ def _without_twins(dumps: list[_Dump], skipped: list[Skipped]) -> Iterator[_Dump
         for graph in graphs or [""]:
             same = (dump for dump in alike if dump.graph in (graph, None))
             best, *others = sorted(same, key=lambda dump: dump.rank)
-            skipped += [Skipped(each.file.name, TWIN_OF + best.file.base) for each in others]
+            skipped += [Skipped(each.file.name, f"the twin of {best.file.base}") for each in others]
             yield best._replace(graph=graph)
 
 

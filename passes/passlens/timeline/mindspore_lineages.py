@@ -33,7 +33,7 @@ def mindspore_groups(files: list[DumpFile]) -> Iterator[Group]:
 
 
 def _lineages(files: list[DumpFile]) -> dict[tuple[str, LineageKind], list[DumpFile]]:
-    """The front end renames its graph as it goes, so its files are told by their own names."""
+    """Group files into lineages. The front end renames its graph, so file names decide there."""
     lineages: dict[tuple[str, LineageKind], list[DumpFile]] = {}
     compiles, front_entry = 0, None
     key: tuple[str, LineageKind]

@@ -32,7 +32,7 @@ class Staging:
                 self.rewriter.put(each.replace(inputs=(), after=()))
         for each in unit:
             self._lost_readers += predecessors(self.graph[each.id])
-            self.rewriter.put(self._attainable(each), self._origins_of(each))
+            self.rewriter.put(self._reachable_version(each), self._origins_of(each))
 
     def credit(self, node: Node, origins: list[Node]) -> None:
         """Record what a new node came from, unless it is known to be a copy."""
@@ -84,19 +84,19 @@ class Staging:
         targets = ((use, self._target_input(use)) for use in self.graph.uses(old))
         return [use for use, final in targets if final and final.source == new]
 
-    def remove(self, node: Node, heirs: Iterable[Node] = ()) -> list[Node]:
-        """Remove a node and what it holds, and give them all."""
+    def remove(self, node: Node, replacements: Iterable[Node] = ()) -> list[Node]:
+        """Remove a node and what it holds, and return them all."""
         gone = [self.graph[node.id]]
         for each in gone:
             self._lost_readers += predecessors(each)
             for index in range(len(each.subgraphs)):
                 gone += self.graph.members(Ref(each.id, index))
-        self.rewriter.remove(node, heirs)
+        self.rewriter.remove(node, replacements)
         return gone
 
-    def sweep(self, heirs: Iterable[Node] = ()) -> list[Node]:
+    def sweep(self, replacements: Iterable[Node] = ()) -> list[Node]:
         """Remove the nodes that must go and that have just lost their last reader."""
-        gone, heirs = [], list(heirs)
+        gone, replacements = [], list(replacements)
         while self._lost_readers:
             key = self._lost_readers.pop()
             if (
@@ -104,13 +104,13 @@ class Staging:
                 and key in self.graph
                 and not self.graph.is_used(self.graph[key])
             ):
-                gone += self.remove(self.graph[key], heirs)
+                gone += self.remove(self.graph[key], replacements)
         return gone
 
     def _origins_of(self, node: Node) -> tuple[int, ...]:
         return (self._origins[node.id],) if node.id in self._origins else ()
 
-    def _attainable(self, node: Node) -> Node:
+    def _reachable_version(self, node: Node) -> Node:
         """Outputs that the node will lose stay for as long as they are read."""
         outputs = self.graph[node.id].outputs
         lost = range(len(node.outputs), len(outputs))

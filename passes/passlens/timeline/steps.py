@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from passlens.conversions.kinds import is_pass_through
 from passlens.engine import Reason, Rewriter, Step
-from passlens.engine.reasons import EVIDENCE
+from passlens.engine.reasons import EVIDENCE, INFERRED
 from passlens.ir import Node
 from passlens.ir.order import execution_order
 from passlens.timeline import reasons, sentences
@@ -189,4 +189,4 @@ def _removals(staging: Staging) -> Iterator[Step]:
 
 
 def _commit(rewriter: Rewriter, node: Node | None, reason: Reason) -> Step:
-    return rewriter.commit(node, replace(reason, facts={EVIDENCE: "inferred", **reason.facts}))
+    return rewriter.commit(node, replace(reason, facts={EVIDENCE: INFERRED, **reason.facts}))

@@ -32,7 +32,7 @@ def is_bookkeeping(key: str) -> bool:
 
 
 def node_attrs(attrs: Mapping[str, Any]) -> Attrs:
-    """Sorted, since the order of a protobuf map differs from one dump to the next."""
+    """The attributes, sorted: the order of a protobuf map differs from one dump to the next."""
     return Attrs({key: _kept(attrs[key]) for key in sorted(attrs)}) or NO_ATTRS
 
 

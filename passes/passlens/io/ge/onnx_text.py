@@ -148,7 +148,7 @@ def _bodies(graph: _Graph) -> Iterator[Body]:
 
 
 def _guess_owners(model: Model) -> None:
-    """The file does not say which node holds a subgraph, but GE mostly names it after that node."""
+    """Guess each subgraph's owner from its name. The file does not say which node holds it."""
     holders = [
         (body, index)
         for body in model.bodies

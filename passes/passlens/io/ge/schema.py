@@ -125,7 +125,7 @@ class Decoder:
         self._expand: Callable[[str, Any], tuple[str, Any]] | None = None
 
     def model(self, message: Any) -> Model:
-        """Its ops may have been through `op` already."""
+        """Decode a `ModelDef`. Its ops may have been decoded by `op` already."""
         model = typed(message, ModelDef)
         attrs = self._attrs(model.attr)
         if "attr_name_enum" in attrs:

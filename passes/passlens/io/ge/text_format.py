@@ -143,7 +143,7 @@ class _Parser:
             lines[-1], self._ends_within_line = "", True
 
     def _feed_lines(self, lines: list[str]) -> None:
-        """The reader's hot loop, and so one function that works on local names."""
+        """Parse lines. This is the hot loop, so it is one function with local names."""
         tokens, outer, message, repeated = self._tokens, self._outer, self._message, self._repeated
         item, lists_in = self._grammar.item, self._grammar.repeated.get
         usual, max_depth, offset = self._grammar.repeated[""], self._max_depth, 0

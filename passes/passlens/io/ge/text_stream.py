@@ -14,7 +14,7 @@ _LONGEST_LINE = 1 << 26
 
 
 def chunks(file: TextIO) -> Iterator[str]:
-    """Only the last chunk may end within a line."""
+    """Read the text in chunks. Only the last may end within a line."""
     rest = ""
     while more := file.read(_CHUNK):
         lines, newline, rest = (rest + more).rpartition("\n")

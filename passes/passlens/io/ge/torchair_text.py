@@ -67,7 +67,7 @@ def _op(message: Message, is_in_order: bool) -> Op:
 
 
 def _sorted(ports: list[tuple[str, Port]]) -> list[tuple[str, Port]]:
-    """Names tell the order only where they are like x1, x2. Otherwise none is guessed at."""
+    """Sort ports by name, if the names are like x1, x2. No other order is guessed."""
     if len({name.rstrip("0123456789") for name, _ in ports}) > 1:
         return []
     return sorted(ports, key=lambda named: (len(named[0]), named[0]))

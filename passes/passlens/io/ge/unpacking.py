@@ -24,7 +24,7 @@ def can_unpack(port: Port) -> bool:
 
 
 def unpack(array: Array, port: Port) -> Array:
-    """`array` has the device's shape, and `port` is one that `can_unpack`."""
+    """Reorder an array from the device shape to the logical one. `port` must pass `can_unpack`."""
     side, shape, logical = port.physical, port.shape or (), port.logical_format
     if _keeps_order(port):
         return array.reshape(shape)

@@ -15,7 +15,7 @@ _CONVERSIONS = ("TransData", "TransDataRNN")
 
 
 def assemble(root: Function, functions: list[Function], focus: Value | None = None) -> Graph:
-    """`focus` is the value on which a view of the graph should open."""
+    """Build the graph. `focus` is the value on which a view of it should open."""
     assembly = _Assembly(root, nest(root, functions))
     graph = Graph(assembly.nodes(), name=root.name, dialect="mindspore")
     if focus:
@@ -77,7 +77,7 @@ class _Assembly:
                 edges.append(Input(None, port))
             elif arg in self._ids:
                 edges += self._edges(value, index, arg, port)
-        self._hand_on(value, edges)
+        self._forward_layouts(value, edges)
         return tuple(edges)
 
     def _edges(self, value: Value, index: int, arg: Value, port: Port) -> list[Input]:
@@ -94,8 +94,8 @@ class _Assembly:
             return edges
         return [edges[_picked(value, len(edges)) or 0 if index == 0 else 0]]
 
-    def _hand_on(self, value: Value, edges: list[Input]) -> None:
-        """Only kernels have a kernel line; what passes a tensor on passes its device side on."""
+    def _forward_layouts(self, value: Value, edges: list[Input]) -> None:
+        """Copy device layouts through forwarding ops, which have no kernel line."""
         name = lookup(value.op).name
         if name == "MakeTuple":
             self._elements[value] = tuple([edge.port for edge in edges])

@@ -147,7 +147,7 @@ class _Linker:
         return function_literal(reader.function, name)
 
     def _move_shared_constants(self) -> None:
-        """A constant is written once, in the first function that reads it. All can see the root."""
+        """Move to the root each constant that several functions read; the file writes it once."""
         root, moved = self.functions[0], []
         for value in [value for function in self.functions for value in function.values]:
             for arg in value.args:

@@ -134,7 +134,7 @@ class Weights:
         return _array(tensor, self._read(tensor.external_data) if is_external else tensor.raw_data)
 
     def _read(self, place: Any) -> bytes:
-        """Only from under the model's own folder, and never for an upload."""
+        """Read external data: only from the model's own folder, and never for an upload."""
         if self._folder is None:
             return b""
         try:

@@ -71,7 +71,7 @@ def from_document(doc: GraphDoc) -> Graph:
 
 
 def _unknown_formats(nodes: list[Node]) -> Iterator[Notice]:
-    """A format that we do not know is kept, but in a typed file it is more often a slip."""
+    """Warn of unknown formats. They are kept, but are often typing mistakes."""
     users: dict[str, str] = {}
     for node in nodes:
         for port in node.ports:

@@ -157,7 +157,7 @@ def _node_at(data: Any, message: str) -> str | None:
 
 
 def _unknown_keys(nodes: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
-    """A misspelt key would otherwise be a silent misread."""
+    """Find unknown keys, as a misspelt one would otherwise be a silent misread."""
     for node in nodes:
         keys = node.keys() - _NODE_KEYS
         for port in (*node.get("inputs", ()), *node.get("outputs", ())):

@@ -22,7 +22,7 @@ _TRAILING_FIELDS = ("domain", "scope", "source_lines", "original_names", "insert
 
 
 def to_text(graph: Graph, *, ids: bool = False) -> str:
-    """With `ids`, a node states its id wherever it is not one more than the line before."""
+    """Write the text form. With `ids`, a node states an id that does not follow the last."""
     members: defaultdict[Ref | None, list[Node]] = defaultdict(list)
     for node in graph.current(execution_order(graph)):
         members[node.owner].append(node)

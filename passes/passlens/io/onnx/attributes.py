@@ -52,7 +52,7 @@ _CONSTANT_TYPES: dict[int, str] = {
 
 
 def kind_of(attribute: AttributeProto) -> int:
-    """The earliest models leave `type` out; the field that is set tells it."""
+    """An attribute's type. The earliest models leave it out; then the set field tells it."""
     if attribute.type:
         return attribute.type
     kinds = (_KIND_BY_FIELD.get(field.name) for field, _ in attribute.ListFields())

@@ -22,7 +22,7 @@ _FIRST_WITH_OPSETS = 3
 
 
 def recognizes(source: Source) -> bool:
-    """ONNX has no magic number, so see whether the file starts with a model's fields."""
+    """Whether the file starts with a model's fields. ONNX has no magic number."""
     tags = []
     for tag, _ in _fields(source.head):
         if tag not in _MODEL_TAGS:

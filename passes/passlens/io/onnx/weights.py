@@ -23,7 +23,7 @@ _DECODING_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, Memory
 
 
 def text(value: str | bytes) -> str:
-    """protobuf hands over a string that is not UTF-8 as bytes."""
+    """A string field as text. protobuf returns one that is not UTF-8 as bytes."""
     return value if isinstance(value, str) else value.decode(errors="backslashreplace")
 
 

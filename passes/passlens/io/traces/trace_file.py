@@ -121,7 +121,7 @@ def batches(items: Iterable[T], length: int) -> Iterator[list[T]]:
 
 @contextmanager
 def reading_trace(path: Path, name: str) -> Iterator["TraceReader"]:
-    """Errors call the file `name`."""
+    """Open a trace file for reading. Errors call the file `name`."""
     with reading_file(name):
         file = path.open("rb")
     # An `OSError` in the caller's block, such as a full disk, says nothing about this file.
