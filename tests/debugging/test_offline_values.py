@@ -17,6 +17,7 @@ from passlens.engine.settings import Settings
 from passlens.targets import load_target
 from passlens.timeline import open_dumps, replay
 from passlens_server import offline
+from tests.io.ge import dumps
 
 PLANTED = re.compile(r"7\d\.12|7\.\d12|765432\d|7[.,]654|7\.65e")
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
@@ -63,8 +64,9 @@ def test_a_step_of_a_dump(tmp_path, before, after, sentence):
 
 
 def test_a_line_that_a_reader_quotes_from_a_broken_stage(tmp_path):
-    (tmp_path / "0_stage.pir").write_text("w = Const() -> <f32[1]> value=[1.0]")
-    (tmp_path / "1_stage.pir").write_text("w = Const() -> <f32[1]> value=[1.0] 71.125")
+    dump = dumps.text(dumps.SMALL_MODEL)
+    (tmp_path / "ge_proto_00000_A.txt").write_text(dump)
+    (tmp_path / "ge_proto_00001_B.txt").write_text(dump.replace("op {", "op {\n[71.125]", 1))
     about = exported(replay(open_dumps(tmp_path, tmp_path).lineage()).finish())["about"]
     assert [each["code"] for each in about["summary"]["warnings"]] == ["unreadable-stage"]
 
@@ -123,7 +125,7 @@ class Swaps(Pass):
 
     def run(self, rewriter):
         node = rewriter.update(rewriter.graph["same"], op="Neg")
-        yield rewriter.commit(node, "mine", "It is 71.125.")
+        yield rewriter.commit(node, "mine", f"It is {rewriter.graph['w'].constant.value}.")
 
 
 def test_a_failed_numeric_check(monkeypatch):

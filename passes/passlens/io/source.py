@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from passlens.io.text import BLOCK, decode, encoding_of, readable_name
+from passlens.io.text import decode_text as decode_text
 from passlens.ir import Notice
 
 
