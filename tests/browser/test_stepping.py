@@ -117,7 +117,7 @@ def test_the_run_form_sends_its_shapes_and_switches_and_keeps_them(app, server):
     app.page.get_by_title(re.compile("^Input shapes")).click()
     app.page.get_by_label("Shape of x").fill("2x4xhigh")
     app.button("Run").click()
-    expect(app.alert).to_contain_text('The shape of x: "high"')
+    expect(app.alert).to_contain_text("the shape of 'x': 'high' is not a dim")
     app.page.get_by_title(re.compile("^Input shapes")).click()
     app.page.get_by_label("Shape of x").fill("2x4x8x8")
     app.page.get_by_title("Options of the run").click()

@@ -6,6 +6,7 @@ import { Link } from "../ui/Link";
 import { Some } from "../ui/Section";
 import { bytes, counted, number } from "../ui/text";
 import { NOT_KEPT } from "../wire/queries";
+import { useRunOptions } from "../work/runOptions";
 import { OptimumNote } from "./OptimumNote";
 import { type Comparison, type Conversion, fetchComparison } from "./requests";
 import { useConversions } from "./state";
@@ -104,7 +105,7 @@ interface SideProps {
 }
 
 function Side({ label, run, totals, kind, rows, resized }: SideProps) {
-  const isReplan = run.settings.passes[0] === "reset";
+  const isReplan = useRunOptions(run).data?.reset;
   return (
     <section aria-label={label}>
       <h3>

@@ -1,10 +1,13 @@
 import { type FormEvent, useMemo, useState } from "react";
+import { isCompiled } from "../graph/conversions";
+import { writeShape } from "../graph/shapeText";
 import type { Scene } from "../state/scene";
 import { ErrorNote } from "../ui/Alerts";
 import { number } from "../ui/text";
-import { PRECISIONS, usePipelines, useTargets } from "../work/Choice";
+import { usePipelines } from "../work/Choice";
 import { useOpened } from "../work/opened";
-import { parseShapes, writeShape } from "../work/shapes";
+import { parseSpecs } from "../work/passSpecs";
+import { filled, type OptionInfo, useDeclared, useRunOptions } from "../work/runOptions";
 import type { WhatIf } from "./requests";
 import { tryWhatIf } from "./state";
 
@@ -14,7 +17,8 @@ const MAX_INPUTS = 50;
 
 export function WhatIfForm({ scene, node }: { scene: Scene; node: string }) {
   const { run, graph } = useOpened();
-  const [pipelines, targets] = [usePipelines(), useTargets()];
+  const pipelines = usePipelines();
+  const had = useRunOptions(run).data;
   const [error, setError] = useState<unknown>(null);
   const [isStarting, setStarting] = useState(false);
   const inputs = useMemo(
@@ -23,18 +27,19 @@ export function WhatIfForm({ scene, node }: { scene: Scene; node: string }) {
   );
   const isOwnRun = Boolean(run?.settings.passes.length);
   // A replanned graph keeps the dtypes that its compiler chose.
-  const keepsDtypes = isOwnRun
-    ? run?.settings.passes[0] === "reset"
-    : !graph || graph.transdata > 0;
+  const keepsDtypes = isOwnRun ? had?.reset : !graph || isCompiled(scene.nodes, graph.dialect);
+  const declared = useDeclared("what-if").filter(
+    ({ name }) => name !== "precision" || !keepsDtypes,
+  );
   const pipeline = pipelines.find(({ name }) => name === (graph?.default_pipeline ?? "ge"));
   const specs = (isOwnRun ? run?.settings.passes : pipeline?.passes) ?? [];
-  const passes = new Set(specs.flatMap((spec) => spec.replace(/\{.*?\}/g, "").split("+")));
+  const passes = new Set(parseSpecs(specs).map(({ name }) => name));
   const submit = async (event: FormEvent<HTMLFormElement>) => {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     setStarting(true);
     try {
-      await tryWhatIf(optionsOf(form, scene.step));
+      await tryWhatIf(optionsOf(form, declared, scene.step));
     } catch (failure) {
       setError(failure);
     }
@@ -54,10 +59,9 @@ export function WhatIfForm({ scene, node }: { scene: Scene; node: string }) {
       <Select name="dtype" label="Pin its dtype" options={DTYPES} />
       <Select name="supports" label="Pretend it supports" options={FORMATS.slice(0, 4)} />
       <hr />
-      <Select name="target" label="Target" options={targets.map(({ name }) => name)} />
-      {!keepsDtypes && (
-        <Select name="precision" label="Precision" options={PRECISIONS.map(({ name }) => name)} />
-      )}
+      {declared.map((option) => (
+        <Field key={option.name} option={option} />
+      ))}
       <Select name="skip" label="Switch a pass off" options={[...passes]} />
       {inputs.map(({ name, outputs }) => (
         <label key={name}>
@@ -71,9 +75,6 @@ export function WhatIfForm({ scene, node }: { scene: Scene; node: string }) {
           />
         </label>
       ))}
-      <label className="whole">
-        <input type="checkbox" name="optimize" /> Choose the formats that move the fewest bytes
-      </label>
       {run && scene.step > 0 && (
         <label className="whole">
           <input type="checkbox" name="fork" />
@@ -91,6 +92,24 @@ export function WhatIfForm({ scene, node }: { scene: Scene; node: string }) {
   );
 }
 
+function Field({ option: { name, label, help, control, choices } }: { option: OptionInfo }) {
+  if (control === "choice")
+    return <Select name={name} label={label} options={choices.map(({ name }) => name)} />;
+  if (control === "switch") {
+    return (
+      <label className="whole" title={help}>
+        <input type="checkbox" name={name} /> {label}
+      </label>
+    );
+  }
+  return (
+    <label title={help}>
+      {label}
+      <input name={name} className="mono" placeholder="no change" />
+    </label>
+  );
+}
+
 function Select({ name, label, options }: { name: string; label: string; options: string[] }) {
   return (
     <label>
@@ -105,23 +124,24 @@ function Select({ name, label, options }: { name: string; label: string; options
   );
 }
 
-function optionsOf(form: FormData, step: number): WhatIf {
+function optionsOf(form: FormData, declared: OptionInfo[], step: number): WhatIf {
   const text = (name: string) => String(form.get(name) ?? "");
   const [node, supports] = [text("node").trim(), text("supports")];
-  const pin = text("dtype") ? `${text("format")}:${text("dtype")}` : text("format");
+  const pin = [text("format"), text("dtype")].filter(Boolean).join(":");
   if ((pin || supports) && !node) throw new Error("Name the node whose kernel is to change.");
   const shapeFields = [...form.keys()].filter((key) => key.startsWith("shape "));
-  const shapes = parseShapes(
-    Object.fromEntries(shapeFields.map((key) => [key.slice(6), text(key)])),
-  );
+  const shapes = filled(Object.fromEntries(shapeFields.map((key) => [key.slice(6), text(key)])));
   const options = {
     pins: pin ? { [node]: pin } : undefined,
     supports: supports ? { [node]: supports } : undefined,
-    target: text("target") || undefined,
-    precision: text("precision") || undefined,
+    ...Object.fromEntries(
+      declared.map(({ name, control }) => [
+        name,
+        (control === "switch" ? form.has(name) : text(name)) || undefined,
+      ]),
+    ),
     skip: text("skip") ? [text("skip")] : undefined,
     shapes: Object.keys(shapes).length > 0 ? shapes : undefined,
-    optimize: form.has("optimize") || undefined,
     fork_step: form.has("fork") ? step : undefined,
   };
   if (!Object.values(options).some(Boolean)) throw new Error("Choose something to change.");

@@ -1,5 +1,5 @@
+import { writeShape } from "../graph/shapeText";
 import { bytes, number } from "../ui/text";
-import { writeShape } from "../work/shapes";
 import type { Conversion, WhatIf } from "./requests";
 
 export function time(microseconds: number): string {

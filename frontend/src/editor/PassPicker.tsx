@@ -3,7 +3,7 @@ import { useId } from "react";
 import { passesQuery } from "../api/catalog";
 import type { Schemas } from "../api/client";
 import { IconButton } from "../ui/Icon";
-import { type PassChoice, passChoice } from "./passSpecs";
+import { type PassChoice, passChoice } from "../work/passSpecs";
 
 interface Props {
   choices: readonly PassChoice[];

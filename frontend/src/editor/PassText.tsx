@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { type PassChoice, parseSpecs, splitSpecs, writeSpecs } from "./passSpecs";
+import { type PassChoice, parseSpecs, splitSpecs, writeSpecs } from "../work/passSpecs";
 
 interface Props {
   choices: readonly PassChoice[];

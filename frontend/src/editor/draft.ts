@@ -1,21 +1,20 @@
 /** What the editor holds. It lasts as long as the tab, so going back from a run finds it again. */
 
-import { loadPipelines } from "../api/catalog";
-import { api, dataOf, withId } from "../api/client";
+import { loadPipelines, optionsQuery } from "../api/catalog";
+import { api, withId } from "../api/client";
 import { graphText } from "../api/sources";
 import { uploadGraph } from "../api/upload";
-import { getGraph, type RunOptions } from "../api/work";
-import { type Switches, switchesOf } from "../work/settings";
+import { getGraph, getRun } from "../api/work";
+import { queryClient } from "../wire/queries";
+import { runOptionsQuery, type Values } from "../work/runOptions";
 
 export interface Draft {
   readonly text: string;
   /** The stored graph that has this very text, if there is one. It may hold weights too. */
   readonly graphId: string | null;
   readonly passes: readonly string[];
-  readonly target: string;
-  readonly precision: string;
-  readonly checks: Switches;
-  readonly shapes?: RunOptions["shapes"];
+  /** The other options of the run. */
+  readonly options: Values;
 }
 
 const STARTER = `# One node a line: name = Op(inputs) {attributes} -> <outputs>
@@ -28,7 +27,7 @@ relu = Relu(conv) -> <f32[1,16,32,32] NCHW>
 out = NetOutput(relu)
 `;
 
-const storageKey = (query: string) => `passlens-draft${query}`;
+const storageKey = (query: string) => `passlens-editor${query}`;
 
 export function saveDraft(query: string, draft: Draft): void {
   try {
@@ -45,18 +44,23 @@ export async function loadDraft(query: string): Promise<Draft> {
   if (saved) return JSON.parse(saved);
   const params = new URLSearchParams(query);
   const [graphId, runId] = [params.get("graph"), params.get("run")];
-  const [pipelines, graph, text, run] = await Promise.all([
+  const [pipelines, declared, graph, text, run, had] = await Promise.all([
     loadPipelines(),
+    queryClient.fetchQuery(optionsQuery),
     graphId ? getGraph(graphId) : null,
     graphId ? graphText(graphId) : STARTER,
-    runId ? dataOf(api.GET("/api/v1/runs/{id}", withId(runId))) : null,
+    runId ? getRun(runId) : null,
+    runId ? queryClient.fetchQuery(runOptionsQuery(runId)) : null,
   ]);
   const pipeline = pipelines.find(({ name }) => name === graph?.default_pipeline) ?? pipelines[0];
   const { passes, precision } = run?.settings ?? pipeline;
-  const target = run?.settings.target ?? graph?.default_target ?? "ascend910";
-  const { verify_each, check_numerics } = switchesOf(run?.settings);
-  const checks = { verify_each, check_numerics };
-  return { text, graphId, passes, precision, target, checks, shapes: run?.settings.shapes };
+  const options = { precision, target: graph?.default_target ?? "ascend910" };
+  if (!had) return { text, graphId, passes, options };
+  // A switch's details, such as input values, may not fit the graph once it is edited.
+  const kept = declared
+    .filter(({ forms }) => forms.includes("editor"))
+    .map(({ name, control }) => [name, control === "switch" ? Boolean(had[name]) : had[name]]);
+  return { text, graphId, passes, options: { ...Object.fromEntries(kept), shapes: had.shapes } };
 }
 
 /** The id of a stored graph with the draft's text. */

@@ -1,5 +1,7 @@
 /** Breakpoints, as `passlens.analysis.breakpoints` reads them. Both follow cases.json. */
 
+import { splitDims } from "../graph/shapeText";
+
 const KINDS = "pass rule node added removed format dtype shape warning".split(" ");
 const SHAPE = /^(dynamic|scalar|(-?\d+|\*)(,(-?\d+|\*))*)$/;
 
@@ -30,8 +32,7 @@ export function parseBreakpoint(text: string, spellings: Spellings): Pattern {
     if (!dtype) throw refusal(`unknown dtype '${pattern}'`);
     pattern = dtype;
   } else if (kind === "shape") {
-    const dims = pattern.toLowerCase().replace(/[\s[\]()]/g, "");
-    pattern = dims.replaceAll("?", "-1").replace(/[x×]/g, ",") || "scalar";
+    pattern = splitDims(pattern.toLowerCase()).join(",") || "scalar";
     if (!SHAPE.test(pattern))
       throw refusal("write dims such as 1,3,?,? or *,7,7, or else dynamic or scalar");
   }

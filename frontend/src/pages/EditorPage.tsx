@@ -8,7 +8,6 @@ import { CodeEditor, type EditorHandle } from "../editor/CodeEditor";
 import { type Draft, loadDraft, saveDraft, storeGraph } from "../editor/draft";
 import { PassPicker } from "../editor/PassPicker";
 import { PassText } from "../editor/PassText";
-import { type PassChoice, parseSpecs, writeSpecs } from "../editor/passSpecs";
 import { useVerdict } from "../editor/verdict";
 import { navigate, useAddress } from "../state/address";
 import { ErrorNote } from "../ui/Alerts";
@@ -16,8 +15,9 @@ import { Header } from "../ui/Header";
 import { Segments } from "../ui/Segments";
 import { counted } from "../ui/text";
 import { NOT_KEPT } from "../wire/queries";
-import { Choice, PRECISIONS, usePipelines, useTargets } from "../work/Choice";
+import { Choice, usePipelines } from "../work/Choice";
 import { Options } from "../work/Options";
+import { type PassChoice, parseSpecs, writeSpecs } from "../work/passSpecs";
 import { Brand, DeadEnd } from "./Brand";
 
 const FORMS = { list: "List", text: "Text" };
@@ -40,9 +40,13 @@ function Editor({ first }: { first: Draft }) {
   const [error, setError] = useState<unknown>(null);
   const [form, setForm] = useState<keyof typeof FORMS>("list");
   const editor = useRef<EditorHandle>(null);
-  const [pipelines, targets] = [usePipelines(), useTargets()];
+  const pipelines = usePipelines();
   const change = (changes: Partial<Draft>) => {
     setDraft((old) => ({ ...old, ...changes }));
+    setError(null);
+  };
+  const changeOptions = (changes: Draft["options"]) => {
+    setDraft((old) => ({ ...old, options: { ...old.options, ...changes } }));
     setError(null);
   };
   const choosePasses = (chosen: PassChoice[]) => {
@@ -53,7 +57,7 @@ function Editor({ first }: { first: Draft }) {
     const pipeline = pipelines.find(({ name }) => name === wanted);
     if (!pipeline) return;
     choosePasses(parseSpecs(pipeline.passes));
-    change({ precision: pipeline.precision });
+    changeOptions({ precision: pipeline.precision });
   };
   useEffect(() => saveDraft(query, draft), [query, draft]);
   const pipeline = pipelines.find(({ passes }) => String(passes) === String(draft.passes))?.name;
@@ -62,14 +66,8 @@ function Editor({ first }: { first: Draft }) {
       const graphId = await storeGraph(draft);
       change({ graphId });
       saveDraft(query, { ...draft, graphId });
-      const { passes, target, precision, shapes } = draft;
-      const options = {
-        ...(pipeline ? { pipeline } : { passes: [...passes] }),
-        target,
-        precision,
-        shapes,
-        ...draft.checks,
-      };
+      const passes = pipeline ? { pipeline } : { passes: [...draft.passes] };
+      const options = { ...draft.options, ...passes };
       navigate(shouldRun ? addressOf(await startRun(graphId, options)) : `/graphs/${graphId}`);
     } catch (refusal) {
       setError(refusal);
@@ -93,19 +91,7 @@ function Editor({ first }: { first: Draft }) {
             value={pipeline ?? "custom"}
             onChange={choosePipeline}
           />
-          <Choice
-            label="Target"
-            options={targets}
-            value={draft.target}
-            onChange={(target) => change({ target })}
-          />
-          <Choice
-            label="Precision"
-            options={PRECISIONS}
-            value={draft.precision}
-            onChange={(precision) => change({ precision })}
-          />
-          <Options values={draft.checks} onChange={(checks) => change({ checks })} />
+          <Options form="editor" values={draft.options} onChange={changeOptions} />
           <button
             type="button"
             className="primary"
@@ -127,7 +113,10 @@ function Editor({ first }: { first: Draft }) {
             ref={editor}
             initialText={first.text}
             error={lineError}
-            onChange={(text) => change({ text, graphId: null, shapes: undefined })}
+            onChange={(text) => {
+              change({ text, graphId: null });
+              changeOptions({ shapes: undefined });
+            }}
             onRun={() => open(choices.length > 0)}
           />
           {error || verdict?.error ? (

@@ -104,7 +104,7 @@ function Heading() {
       {run && run.graph_id === null && <Origin run={run} />}
       {graph && (
         <>
-          <RunForm graph={graph} settings={run?.settings} />
+          <RunForm graph={graph} run={run} />
           <Link
             className="button quiet"
             title="Edit the graph's text and choose passes"

@@ -1,12 +1,12 @@
 import type { RunInfo } from "../api/client";
+import { ErrorNote } from "../ui/Alerts";
 import { groupBy } from "../ui/groupBy";
 import { Link } from "../ui/Link";
 import { Fields, Section, Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
-import { wishesOf } from "../work/settings";
-import { writeShape } from "../work/shapes";
+import { entriesOf, type OptionInfo, useDeclared, useRunOptions } from "../work/runOptions";
 import { Value } from "./Value";
 
 function RunPanel() {
@@ -28,7 +28,7 @@ function RunPanel() {
           stages: isDump && number(run.passes.length),
         }}
       />
-      {!isDump && <Settings settings={run.settings} />}
+      {!isDump && <Settings run={run} />}
       {run.skipped.length > 0 && <Skipped files={run.skipped} />}
     </>
   );
@@ -44,25 +44,23 @@ function lines(texts: readonly string[]) {
   );
 }
 
-function Settings({ settings }: Pick<RunInfo, "settings">) {
-  const { pipeline, passes, target, precision, shapes, fork, verify_each, numerics } = settings;
-  const { pins, supports } = wishesOf(settings);
-  const pairs = <T,>(values: Record<string, T>, write: (value: T) => string = String) =>
-    lines(Object.entries(values).map(([name, value]) => `${name} = ${write(value)}`));
+function shown({ control }: OptionInfo, value: unknown) {
+  if (control === "table") return lines(entriesOf(value).map((entry) => entry.join(" = ")));
+  return control === "switch" ? Boolean(value) && "on" : String(value ?? "");
+}
+
+function Settings({ run }: { run: RunInfo }) {
+  const { passes, fork } = run.settings;
+  const { data: values, error } = useRunOptions(run);
+  const rows = useDeclared()
+    .filter(({ name }) => name !== "passes")
+    .map((option) => [option.label.toLowerCase(), shown(option, values?.[option.name])]);
   return (
     <>
       <Section title="Settings">
+        {error && <ErrorNote error={error} />}
         <Fields
-          rows={{
-            pipeline,
-            target,
-            precision,
-            shapes: pairs(shapes, writeShape),
-            pins: pairs(pins),
-            supports: pairs(supports),
-            "forked at": fork && `step ${number(fork.step)}`,
-            checks: [verify_each && "each step", numerics && "numerics"].filter(Boolean).join(", "),
-          }}
+          rows={{ ...Object.fromEntries(rows), "forked at": fork && `step ${number(fork.step)}` }}
         />
       </Section>
       <Section title="Passes">{lines(passes)}</Section>

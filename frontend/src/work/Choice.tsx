@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { pipelinesQuery, targetsQuery } from "../api/catalog";
+import { pipelinesQuery } from "../api/catalog";
 
 export interface Option {
   readonly name: string;
@@ -13,16 +13,9 @@ interface Props {
   onChange(value: string): void;
 }
 
-export const PRECISIONS: Option[] = [
-  { name: "keep", description: "Never narrow a dtype." },
-  { name: "allow-fp16", description: "Narrow only where no kernel takes the model's dtype." },
-  { name: "force-fp16", description: "Take an fp16 kernel wherever there is one." },
-];
-
 export const usePipelines = () => useQuery(pipelinesQuery).data ?? [];
-export const useTargets = () => useQuery(targetsQuery).data ?? [];
 
-/** A pipeline, a target or a precision. A value that is not on offer is listed all the same. */
+/** A pipeline, a target or a precision. A value that is not among the options is listed too. */
 export function Choice({ label, options, value, onChange }: Props) {
   const chosen = options.find((option) => option.name === value);
   return (

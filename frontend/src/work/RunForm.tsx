@@ -1,66 +1,47 @@
 import { type FormEvent, useState } from "react";
-import type { GraphInfo, Schemas } from "../api/client";
+import type { GraphInfo, RunInfo } from "../api/client";
 import { addressOf, startRun } from "../api/work";
 import { shortDtype } from "../graph/ports";
+import { writeShape } from "../graph/shapeText";
 import { navigate } from "../state/address";
-import { attempt } from "../ui/Alerts";
+import { attempt, ErrorNote } from "../ui/Alerts";
 import { Menu } from "../ui/Menu";
 import { Some } from "../ui/Section";
-import { counted } from "../ui/text";
-import { Choice, PRECISIONS, usePipelines, useTargets } from "./Choice";
-import { Check, Options } from "./Options";
-import { type Switches, switchesOf, wishesOf } from "./settings";
-import { parseShapes, writeShape } from "./shapes";
+import { Choice, usePipelines } from "./Choice";
+import { Options } from "./Options";
+import { filled, useRunOptions, type Values } from "./runOptions";
 
 const CUSTOM = "custom";
 
-interface Props {
-  graph: GraphInfo;
-  /** Those of the run in view, to start from. */
-  settings?: Schemas["Settings"];
+/** Starts from the options of the run in view, or else from the graph's defaults. */
+export function RunForm({ graph, run }: { graph: GraphInfo; run: RunInfo | null }) {
+  const { data, error, isLoading } = useRunOptions(run);
+  if (error) return <ErrorNote error={error} />;
+  const defaults = { pipeline: graph.default_pipeline, target: graph.default_target };
+  return isLoading ? null : <Form graph={graph} first={data ?? defaults} />;
 }
 
-export function RunForm({ graph, settings }: Props) {
-  const [pipelines, targets] = [usePipelines(), useTargets()];
-  const [pipeline, setPipeline] = useState(
-    settings ? (settings.pipeline ?? CUSTOM) : graph.default_pipeline,
-  );
-  const [target, setTarget] = useState(settings?.target ?? graph.default_target);
-  const [precision, setPrecision] = useState<string | undefined>(settings?.precision);
-  const [shapes, setShapes] = useState(() =>
-    Object.fromEntries(
-      Object.entries(settings?.shapes ?? {}).map(([name, shape]) => [name, writeShape(shape)]),
-    ),
-  );
-  const [switches, setSwitches] = useState<Switches>(() => switchesOf(settings));
-  const wishes = wishesOf(settings);
-  const wished = [...new Set([...Object.keys(wishes.pins), ...Object.keys(wishes.supports)])];
-  const [keepsWishes, setKeepsWishes] = useState(true);
+function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
+  const pipelines = usePipelines();
+  const [values, setValues] = useState(first);
   const [isStarting, setStarting] = useState(false);
-  const custom =
-    settings && !settings.pipeline
-      ? [{ name: CUSTOM, description: settings.passes.join(", ") }]
-      : [];
+  const change = (changes: Values) => setValues({ ...values, ...changes });
+  const custom = first.passes ? [{ name: CUSTOM, description: String(first.passes) }] : [];
+  const choosePipeline = (name: string) =>
+    change({
+      pipeline: name === CUSTOM ? undefined : name,
+      passes: name === CUSTOM ? first.passes : undefined,
+      // These belong to the pipeline that was chosen before.
+      skip: undefined,
+      precision: values.precision === first.precision ? undefined : values.precision,
+    });
+  const precision =
+    values.precision ?? pipelines.find(({ name }) => name === values.pipeline)?.precision;
   const submit = async (event: FormEvent) => {
     event.preventDefault();
     setStarting(true);
-    const passes =
-      pipeline === CUSTOM
-        ? { passes: settings?.passes.filter((spec) => spec !== "reset") }
-        : { pipeline };
-    await attempt(async () => {
-      const options = {
-        ...passes,
-        ...switches,
-        ...(keepsWishes && wishes),
-        target,
-        precision,
-        shapes: parseShapes(shapes),
-        // With the seed, bounds and inputs that the run in view had.
-        check_numerics: switches.check_numerics && (settings?.numerics ?? true),
-      };
-      navigate(addressOf(await startRun(graph.id, options)));
-    });
+    const options = { ...values, shapes: filled(values.shapes ?? {}) };
+    await attempt(async () => navigate(addressOf(await startRun(graph.id, options))));
     setStarting(false);
   };
   return (
@@ -68,31 +49,15 @@ export function RunForm({ graph, settings }: Props) {
       <Choice
         label="Pipeline"
         options={[...pipelines, ...custom]}
-        value={pipeline}
-        onChange={(name) => {
-          setPipeline(name);
-          if (precision === settings?.precision) setPrecision(undefined);
-        }}
+        value={values.pipeline ?? CUSTOM}
+        onChange={choosePipeline}
       />
-      <Choice label="Target" options={targets} value={target} onChange={setTarget} />
-      <Choice
-        label="Precision"
-        options={PRECISIONS}
-        value={
-          precision ?? pipelines.find(({ name }) => name === pipeline)?.precision ?? "allow-fp16"
-        }
-        onChange={setPrecision}
-      />
-      {graph.inputs.length > 0 && (
-        <Shapes inputs={graph.inputs} texts={shapes} onChange={setShapes} />
-      )}
-      <Options values={switches} onChange={setSwitches}>
-        {wished.length > 0 && (
-          <Check
-            label={`Keep the pins on ${counted(wished.length, "node")}`}
-            hint={wished.slice(0, 5).join(", ")}
-            value={keepsWishes}
-            onChange={setKeepsWishes}
+      <Options form="run" values={{ ...values, precision }} onChange={change}>
+        {graph.inputs.length > 0 && (
+          <Shapes
+            inputs={graph.inputs}
+            texts={values.shapes ?? {}}
+            onChange={(shapes) => change({ shapes })}
           />
         )}
       </Options>
@@ -103,14 +68,16 @@ export function RunForm({ graph, settings }: Props) {
   );
 }
 
+type ShapeTexts = NonNullable<Values["shapes"]>;
+
 interface ShapesProps {
   inputs: GraphInfo["inputs"];
-  texts: Record<string, string>;
-  onChange(texts: Record<string, string>): void;
+  texts: ShapeTexts;
+  onChange(texts: ShapeTexts): void;
 }
 
 function Shapes({ inputs, texts, onChange }: ShapesProps) {
-  const given = Object.values(texts).filter((text) => text.trim()).length;
+  const given = Object.keys(filled(texts)).length;
   const isDynamic = inputs.some(({ shape }) => !shape || shape.some((dim) => dim < 0));
   const badge =
     given > 0 ? (
@@ -135,7 +102,7 @@ function Shapes({ inputs, texts, onChange }: ShapesProps) {
                 className="mono"
                 aria-label={`Shape of ${name}`}
                 placeholder={shape && shape[0] !== -2 ? writeShape(shape) : "not known"}
-                value={Object.hasOwn(texts, name) ? texts[name] : ""}
+                value={Object.hasOwn(texts, name) ? String(texts[name]) : ""}
                 onChange={({ target }) => onChange({ ...texts, [name]: target.value })}
               />
             </label>

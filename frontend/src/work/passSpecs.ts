@@ -23,9 +23,10 @@ export function passChoice(spec: string, isJoined = false): PassChoice {
   return { key: ++lastKey, name: name.trim(), options: Object.fromEntries(options), isJoined };
 }
 
-/** At commas and line ends, other than those between a pass's options. */
+/** Split at the commas and line ends outside braces. The library follows the same grammar.json. */
 export function splitSpecs(text: string): string[] {
-  return text.split(/[,\n](?![^{}]*\})/).filter((spec) => spec.trim());
+  const specs = text.replace(/[，、\n]/g, ",").split(/,(?![^{}]*\})/);
+  return specs.map((spec) => spec.trim()).filter(Boolean);
 }
 
 export function parseSpecs(specs: readonly string[]): PassChoice[] {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { parseSpecs, writeSpecs } from "./passSpecs";
+import { GRAMMAR } from "../graph/grammar.testing";
+import { parseSpecs, splitSpecs, writeSpecs } from "./passSpecs";
 
 test("joined passes and options survive the editor", () => {
   const specs = [
@@ -11,4 +12,8 @@ test("joined passes and options survive the editor", () => {
   expect(choices.map(({ isJoined }) => isJoined)).toEqual([false, true, false, false]);
   expect(writeSpecs(choices)).toEqual(specs);
   expect(writeSpecs(choices.slice(1, 2))).toEqual(["fold-constants{limit=1e+3}"]);
+});
+
+test.each(GRAMMAR.pass_lists)("$specs is split as the library splits it", ({ specs, texts }) => {
+  for (const text of texts) expect(splitSpecs(text), text).toEqual(specs);
 });
