@@ -1,4 +1,3 @@
-import { writeShape } from "../graph/shapeText";
 import { bytes, number } from "../ui/text";
 import type { Conversion, WhatIf } from "./requests";
 
@@ -22,7 +21,7 @@ export function titleOf({ pins, supports, shapes, skip, ...rest }: WhatIf): stri
   const parts = [
     ...byValue(supports, (nodes, format) => `a kernel for ${nodes} in ${format}`),
     ...byValue(pins, (nodes, pin) => `${nodes} pinned to ${pin.replace(":", " ").trim()}`),
-    ...Object.entries(shapes ?? {}).map(([node, shape]) => `${node} of shape ${writeShape(shape)}`),
+    ...Object.entries(shapes ?? {}).map(([node, shape]) => `${node} of shape ${shape}`),
     skip && `${skip} switched off`,
     rest.target,
     rest.precision,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GRAMMAR } from "../graph/grammar.testing";
+import GRAMMAR from "../../../passes/passlens/engine/grammar.json";
 import { parseSpecs, splitSpecs, writeSpecs } from "./passSpecs";
 
 test("joined passes and options survive the editor", () => {

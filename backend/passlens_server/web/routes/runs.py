@@ -7,7 +7,7 @@ from itertools import count
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
 from passlens.engine.records import encode
@@ -60,7 +60,7 @@ def get_run(run: TheRun) -> Response:
     return reply(run)
 
 
-@router.get("/{id}/options", response_model=OptionFields)
+@router.get("/{id}/options", response_model=OptionFields, response_class=JSONResponse)
 async def get_run_options(service: TheService, run: TheRun) -> Response:
     """The options with which `POST /runs` gives this run's settings again, without a fork."""
     return reply(await service.workers.call(run_options, run.settings))
