@@ -1,3 +1,4 @@
+import { writeShape } from "../graph/shapeText";
 import { bytes, number } from "../ui/text";
 import type { Conversion, WhatIf } from "./requests";
 
@@ -21,7 +22,10 @@ export function titleOf({ pins, supports, shapes, skip, ...rest }: WhatIf): stri
   const parts = [
     ...byValue(supports, (nodes, format) => `a kernel for ${nodes} in ${format}`),
     ...byValue(pins, (nodes, pin) => `${nodes} pinned to ${pin.replace(":", " ").trim()}`),
-    ...Object.entries(shapes ?? {}).map(([node, shape]) => `${node} of shape ${shape}`),
+    ...Object.entries(shapes ?? {}).map(
+      ([node, shape]) =>
+        `${node} of shape ${typeof shape === "string" ? shape : writeShape(shape)}`,
+    ),
     skip && `${skip} switched off`,
     rest.target,
     rest.precision,

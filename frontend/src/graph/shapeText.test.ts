@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseBreakpoint } from "../offline/matching";
 import GRAMMAR from "../../../passes/passlens/engine/grammar.json";
+import { parseBreakpoint } from "../offline/matching";
 import { splitDims, writeShape } from "./shapeText";
 
 const breakpoint = (text: string) => parseBreakpoint(`shape:${text}`, { dtype: {}, format: {} });
