@@ -19,7 +19,7 @@ class Config(BaseSettings):
     database_url: str | None = None
     token: str | None = None
     workers: int = Field(default=min(8, max(2, os.cpu_count() or 1)), ge=1)
-    """How many runs go on at once."""
+    """The number of runs at the same time."""
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 

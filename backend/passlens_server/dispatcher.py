@@ -1,4 +1,4 @@
-"""Moving runs from the queue to workers, and tidying up after servers that died."""
+"""Moving runs from the queue to workers, and cleaning up after servers that died."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ _TIDY_SECONDS = 1.0
 
 
 class Dispatcher:
-    """The database says what should run here; each round makes it so."""
+    """Starts and stops runs, so that this server's work matches the database."""
 
     def __init__(self, store: Store, pool: Pool, slots: int) -> None:
         self._store = store
@@ -75,7 +75,7 @@ class Dispatcher:
         for run_id in self._tasks.keys() - wanted:
             self._tasks[run_id].cancel()
         for run_id in wanted - self._tasks.keys():
-            # It ended while the database was away.
+            # It ended while the database was unreachable.
             await to_thread(queue.interrupt, run_id)
         while len(self._tasks) < self._slots and (claimed := await to_thread(queue.claim)):
             self._tasks[claimed] = asyncio.create_task(self._carry_out(claimed))

@@ -34,7 +34,7 @@ async def open_local(service: Service, path: Path, name: str) -> GraphInfo | Run
     if holds_dumps(path):
         async with service.new_folder() as scratch:
             dumps = await service.workers.call(sort_local, path.absolute(), scratch, lane="parse")
-            # One packed file is more use as a graph, on which passes can run.
+            # One packed file is more useful as a graph, on which passes can run.
             if path.is_dir() or sum(len(lineage.stages) for lineage in dumps.lineages) > 1:
                 return await import_dumps(service, dumps, name, bookkeeping=False)
     return await service.add_local_graph(path, name)

@@ -39,7 +39,7 @@ class GraphInfo(GraphFacts, kw_only=True):
 
 
 class Progress(Struct):
-    """`done` of `total` passes or stages; `label` names the one in hand."""
+    """`done` of `total` passes or stages; `label` names the current one."""
 
     done: int
     total: int

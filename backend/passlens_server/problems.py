@@ -35,7 +35,7 @@ class ServiceError(PassLensError):
 
 
 class OutOfTime(Exception):
-    """Raised wherever the work then is. Not a `PassLensError`, so a run keeps its traceback."""
+    """Raised inside a job at its deadline. Not a `PassLensError`, so a run keeps its traceback."""
 
 
 def problem(status: int, detail: str, **place: Any) -> Problem:
@@ -47,7 +47,7 @@ def refusal(status: int, detail: str, **place: Any) -> ServiceError:
 
 
 def problem_of(error: Exception) -> Problem | None:
-    """What to tell the user; None if the error is a bug."""
+    """Make the problem document for an error. None if the error is a bug."""
     match error:
         case ServiceError():
             return error.problem

@@ -94,7 +94,7 @@ async def _serve(
 
 
 async def _check_extensions(service: Service) -> None:
-    """A broken file is no reason to stop: it is loaded again once it has been edited."""
+    """Warn about a plug-in that does not load. It is loaded again once it is edited."""
     try:
         await service.catalog()
         await service.workers.call(check_extensions)

@@ -116,6 +116,7 @@ def test_the_run_form_sends_its_shapes_and_switches_and_keeps_them(app, server):
     app.open_graph(server.upload(conv_chain(1)))
     app.page.get_by_title(re.compile("^Input shapes")).click()
     app.page.get_by_label("Shape of x").fill("2x4xhigh")
+    app.tolerate("status of 422")
     app.button("Run").click()
     expect(app.alert).to_contain_text("the shape of 'x': 'high' is not a dim")
     app.page.get_by_title(re.compile("^Input shapes")).click()

@@ -35,7 +35,7 @@ def main() -> None:
         complain("error", "there is not enough memory for this")
         sys.exit(BAD_USAGE)
     finally:
-        # Or the interpreter would scan a whole trace once more on its way out.
+        # Otherwise the garbage collector would scan the whole trace again at exit.
         gc.freeze()
 
 

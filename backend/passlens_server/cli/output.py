@@ -24,7 +24,7 @@ _MAX_WARNINGS = 20
 
 
 def printable(text: str) -> str:
-    """Control characters, line breaks included, are spelled out."""
+    """Escape control characters, line breaks included."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
@@ -42,7 +42,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
-    """Numbers go to the right. In a pipe no line is wrapped."""
+    """Print a table, with numbers aligned right. In a pipe no line is wrapped."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -84,7 +84,7 @@ def exit_if_failed(summary: Summary) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[ShowProgress]:
-    """Gives a function of (label, done, total). The bar is on standard error, if a terminal."""
+    """Show a progress bar if standard error is a terminal. Yields show(label, done, total)."""
     if not sys.stderr.isatty():
         yield lambda label, done, total: None
         return

@@ -81,7 +81,7 @@ class _Reporter:
         self._thread.join()
 
     def publish(self) -> bool:
-        """False if the run is a step ahead of the writer."""
+        """Report the run's progress. Returns False if the run is a step ahead of the writer."""
         summary = self._summary
         with self.lock:
             if not summary.passes or summary.steps > len(self._writer):

@@ -26,7 +26,7 @@ class RunFacts(Struct):
 
 
 def unpack_trace(path: Path, file_name: str, folder: Path) -> RunFacts:
-    """Each step is checked and stored as it is read. A file inside `folder` is used up."""
+    """Check and store each step of a trace file. A file inside `folder` is then deleted."""
     with deadline(limits.RUN_SECONDS), reading_trace(path, file_name) as reader:
         header = reader.header
         limits.RUN_STEPS.check(header.summary.steps)

@@ -45,7 +45,7 @@ class DataFolder:
         return self._items / item_id
 
     def reserve(self) -> str:
-        """The id of a new, empty folder. Either `keep` or `abandon` it."""
+        """Create an empty folder and return its id. Either `keep` or `abandon` it."""
         item_id = new_id()
         with self._database.writing() as connection:
             connection.execute(insert(loose_folders).values(id=item_id, server_id=self.server_id))
@@ -99,7 +99,7 @@ class DataFolder:
         return False
 
     def make_room(self) -> None:
-        """On a full disk, give up the ballast so that a deletion or a failure can be recorded."""
+        """On a full disk, delete a padding file, to make room for recording a change."""
         if shutil.disk_usage(self._items).free < _BALLAST_BYTES:
             self._ballast.unlink(missing_ok=True)
 

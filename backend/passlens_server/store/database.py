@@ -39,13 +39,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with _faults_explained(), self._engine.connect() as connection:
+        with _database_errors_as_problems(), self._engine.connect() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction."""
-        with self._write_lock, _faults_explained(), self._engine.begin() as connection:
+        with self._write_lock, _database_errors_as_problems(), self._engine.begin() as connection:
             if self._is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -103,7 +103,7 @@ def _set_up_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 @contextmanager
-def _faults_explained() -> Iterator[None]:
+def _database_errors_as_problems() -> Iterator[None]:
     try:
         yield
     except OperationalError as error:

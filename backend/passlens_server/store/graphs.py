@@ -45,7 +45,7 @@ class Graphs:
         return self.get(graph_id)
 
     def delete(self, graph_id: str) -> None:
-        """With all its runs."""
+        """Delete a graph and all its runs."""
         self._folder.make_room()
         with self._database.writing() as connection:
             # The lock keeps a new run from slipping in between the two deletions.

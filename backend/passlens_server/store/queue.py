@@ -37,7 +37,7 @@ class Queue:
             return set(connection.scalars(mine))
 
     def record(self, run_id: str, news: RunUpdate) -> None:
-        """News of a run that was cancelled or deleted meanwhile is dropped."""
+        """Store a run's progress, unless it was cancelled or deleted meanwhile."""
         progress = as_json(news.progress) if news.progress else None
         values = {"status": news.summary.status, "summary": as_json(news.summary)}
         running = update(runs).filter_by(id=run_id, status="running")

@@ -94,7 +94,7 @@ class Runs:
             return _fetch(connection, run_id)
 
     def cancel(self, run_id: str) -> RunInfo:
-        """A run that has ended stays as it is."""
+        """Cancel a run. One that has ended stays as it is."""
         self._folder.make_room()
         active = update(runs).where(with_id(runs, run_id), runs.c.status.in_(ACTIVE))
         with self._database.writing() as connection:

@@ -24,7 +24,7 @@ class Series(NamedTuple):
             yield from lines[max(0, start - number * length) : stop - number * length]
 
     def lines_containing(self, text: bytes) -> Iterator[bytes]:
-        """A quick sieve over everything written so far."""
+        """Search everything written so far, without decoding it."""
         for path in map(self.chunk_path, count()):
             if not path.exists():
                 return

@@ -1,4 +1,4 @@
-"""What happens where in a stored trace. What is not on disk yet is worked out when asked for."""
+"""An inverted index from events to steps. Parts not yet on disk are built on demand."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -89,7 +89,7 @@ class StepIndex:
 
 
 class IndexWriter:
-    """Indexes each whole segment while its steps are at hand, which spares decoding them again."""
+    """Indexes each whole segment while its steps are in memory, to avoid decoding them again."""
 
     def __init__(self, folder: TraceFolder, summary: Summary) -> None:
         self._folder = folder

@@ -60,7 +60,7 @@ class TraceFolder:
         return (decode(line, StepRecord) for line in self.steps.lines(after, last))
 
     def declined(self, node: str | None = None) -> list[Raw]:
-        """Encoded `Decline`s. Those found by the sieve may have the name in their facts only."""
+        """Encoded `Decline`s. Those found by text search may have the name in their facts only."""
         if node is None:
             return list(map(Raw, self.declines.lines_containing(b"")))
         lines = self.declines.lines_containing(b'"node":' + encode(node))

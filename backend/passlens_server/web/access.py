@@ -1,4 +1,4 @@
-"""Who may ask. Without a token, only this machine's own pages; with one, whoever has it."""
+"""Access control. Without a token, only this machine's own pages; with one, whoever has it."""
 
 import hmac
 import ipaddress

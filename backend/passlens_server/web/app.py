@@ -60,5 +60,5 @@ def create_app(service: Service | None = None, token: str | None = None) -> Fast
 
 
 async def _to_guard(_request: Request, error: Exception) -> Response:
-    """`Guard` words every error, FastAPI's own too."""
+    """`Guard` formats every error, FastAPI's own too."""
     raise error

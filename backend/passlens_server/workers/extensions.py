@@ -22,7 +22,7 @@ class Extensions(Struct, frozen=True):
     targets: tuple[Path, ...] = ()
 
     def fingerprint(self) -> Fingerprint:
-        """It changes whenever one of the files does."""
+        """Return a value that changes whenever one of the files does."""
         return tuple(map(_stamp, (*self.plugins, *self.targets)))
 
 
@@ -30,14 +30,14 @@ _missing: list[Extensions] = []
 
 
 def load_extensions(extensions: Extensions) -> None:
-    """Load what can be loaded. A broken file is no reason to refuse uploads or stored steps."""
+    """Load the extensions, ignoring errors: uploads and stored steps do not need them."""
     _missing.append(extensions)
     with suppress(PassLensError, OutOfTime):
         require_extensions()
 
 
 def require_extensions() -> None:
-    """For a job that must not go on without them: raise whatever keeps one from loading."""
+    """Load the extensions that are still missing, and raise the error if one fails."""
     for extensions in _missing:
         for path in extensions.targets:
             read_target(path)

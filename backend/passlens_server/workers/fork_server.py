@@ -22,7 +22,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
-    """Without `--fork`, this process is the one worker."""
+    """Run the fork server, or without `--fork` a single worker."""
     if "--fork" in sys.argv:
         _die_with_parent()
         _warm_up()
@@ -43,7 +43,7 @@ def _warm_up() -> None:
 
 
 def _fork_on_request() -> None:
-    """Each request is a socket. Returns only in a child, with that as its input and output."""
+    """Fork for each socket received. Returns only in a child, whose stdio is that socket."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=os.dup(0))
     with suppress(ConnectionError):
@@ -61,5 +61,5 @@ def _fork_on_request() -> None:
 
 
 def _die_with_parent() -> None:
-    """A worker also ends with its input, but not while native code holds the interpreter."""
+    """Have Linux kill this process when its parent ends, even inside native code."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -20,7 +20,7 @@ class Launcher:
         self._fork_server: socket.socket | None = None
 
     async def launch(self) -> tuple[StreamReader, StreamWriter]:
-        """The output and the input of a new worker."""
+        """Start a worker, and return its output and its input."""
         if not CAN_FORK:
             process = await self._start(stdin=PIPE, stdout=PIPE)
             assert process.stdout
@@ -28,7 +28,7 @@ class Launcher:
             return process.stdout, process.stdin
         ours, theirs = socket.socketpair()
         with theirs:
-            while not self._hand_over(theirs):
+            while not self._request_fork(theirs):
                 self._fork_server, requests = socket.socketpair()
                 with requests:
                     await self._start("--fork", stdin=requests.fileno(), stdout=2)
@@ -45,8 +45,8 @@ class Launcher:
                 pass
             await process.wait()
 
-    def _hand_over(self, connection: socket.socket) -> bool:
-        """False if there is no fork server yet, or no longer."""
+    def _request_fork(self, connection: socket.socket) -> bool:
+        """Send a socket to the fork server. Returns False if none is running."""
         if self._fork_server:
             with suppress(ConnectionError):
                 return bool(socket.send_fds(self._fork_server, [b"."], [connection.fileno()]))

@@ -97,8 +97,8 @@ class Pool:
                 self.warm()
 
     def _give_back(self, worker: Worker) -> None:
-        is_lean = worker.is_idle and 0 < worker.memory < _MAX_IDLE_MEMORY
-        if is_lean and self._idle.qsize() < self._max_idle:
+        is_reusable = worker.is_idle and 0 < worker.memory < _MAX_IDLE_MEMORY
+        if is_reusable and self._idle.qsize() < self._max_idle:
             self._idle.put_nowait(worker)
         else:
             self._retire(worker)

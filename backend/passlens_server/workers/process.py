@@ -20,7 +20,7 @@ OnNews = Callable[[bytes], Awaitable[None]]
 
 _WATCH_SECONDS = 0.1
 _GRACE_SECONDS = 10
-"""For a run that has met its own `deadline` to store its failed step."""
+"""Extra time for a run that reached its `deadline` to store its failed step."""
 _DIED = "the worker process died; it was killed, perhaps for lack of memory, or it crashed"
 
 
@@ -49,7 +49,7 @@ class Worker:
         self._send(extensions)
 
     async def call(self, call: Call, on_news: OnNews | None) -> bytes:
-        """The encoded result. Unless `is_idle` is true afterwards, the worker must be ended."""
+        """Run a job and return its encoded result. End the worker unless it `is_idle` then."""
         self.is_idle = False
         started = time.monotonic() + min(_GRACE_SECONDS, limits.RUN_SECONDS.value)
         log("job started", job=call.function, pid=self._process and self._process.pid)

@@ -24,10 +24,6 @@ def parse_passes(passes: str | Iterable[str]) -> list[str]:
     return split_specs(passes) if isinstance(passes, str) else list(passes)
 
 
-def write_passes(specs: Iterable[str]) -> str:
-    return ",".join(specs)
-
-
 def pass_names(specs: Iterable[str]) -> list[str]:
     """The name of each pass, the members of an `a+b` included."""
     return [spec_name(member) for spec in specs for member in split_specs(spec, "+")]

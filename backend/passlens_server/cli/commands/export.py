@@ -87,7 +87,7 @@ def _check_output(output: Path, step: int | None) -> None:
 def _open(
     source: Path, options: RunOptions, wants_run: bool, lineage: str | None, bookkeeping: bool
 ) -> tuple[str, str | None, Trace]:
-    """The trace, after its name and its lineage."""
+    """Open or make a trace. Returns its name, its lineage and the trace."""
     name, is_trace = readable_name(source.resolve().name), is_trace_file(source)
     # An archive may hold a single graph, to be run.
     is_dump = source.is_dir() or (holds_dumps(source) and not wants_run)

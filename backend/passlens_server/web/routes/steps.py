@@ -88,7 +88,7 @@ def list_declines(
     offset: Offset = 0,
     limit: Limit = 100,
 ) -> Response:
-    """The rules that looked at a node and left it alone, with why."""
+    """The rules that declined to change a node, each with its reason."""
     declines = service.store.trace(run.id).declined(node)
     return page_reply(declines[offset : offset + limit], len(declines), offset, limit)
 
