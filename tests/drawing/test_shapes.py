@@ -11,6 +11,7 @@ def wiring(graph):
     return {node.name: [graph[edge.source.node].name for edge in node.inputs] for node in graph}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", awkward.SHAPES)
 def test_it_converts_with_nothing_lost(shape, tmp_path):
     graph = awkward.loaded(shape(), tmp_path)
@@ -28,6 +29,7 @@ def test_it_converts_with_nothing_lost(shape, tmp_path):
     assert pane.faults() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pipeline", ["ge", "mindspore"])
 @pytest.mark.parametrize("shape", awkward.SHAPES)
 def test_it_runs(shape, pipeline, tmp_path):

@@ -83,6 +83,7 @@ def test_no_false_alarm_on_random_graphs(pipeline, precision):
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
+@pytest.mark.slow
 def test_no_false_alarm_on_the_examples(pipeline):
     for path in ROOT.glob("examples/**/*.pir"):
         graph = passlens.load(path)
@@ -92,6 +93,7 @@ def test_no_false_alarm_on_the_examples(pipeline):
             assert (checked.error, checked.steps) == (plain.error, plain.steps), path.name
 
 
+@pytest.mark.slow
 def test_no_false_alarm_on_grouped_convolutions_and_folded_batchnorms():
     summary = summary_of(passlens.load(light_model("shufflenet")), pipeline="ge")
     report = summary.results["numerics"]

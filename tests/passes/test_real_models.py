@@ -43,6 +43,7 @@ def hpa(stage):
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
 @pytest.mark.parametrize("model", LIGHT_MODELS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_every_light_model_compiles(model, pipeline):
     assert_ends_agree(finished(model, pipeline=pipeline).graph)
 
@@ -89,6 +90,7 @@ def test_other_targets(pipeline, target):
     )
 
 
+@pytest.mark.samples
 def test_infer_shapes_on_stage_7_gives_the_shapes_of_stage_8():
     def shapes(graph):
         return {node.name: [port.shape for port in node.ports] for node in graph}
@@ -97,6 +99,7 @@ def test_infer_shapes_on_stage_7_gives_the_shapes_of_stage_8():
     assert shapes(finished(hpa(7), passes="infer-shapes").graph) == shapes(hpa(8))
 
 
+@pytest.mark.samples
 def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
     real, ours = hpa(23), finished(hpa(22), passes="insert-conversions").graph
     assert (
@@ -112,6 +115,7 @@ def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
         assert renamed == fidelity.converted_edges(real, ops)
 
 
+@pytest.mark.samples
 def test_the_ge_pipeline_on_stage_18_leaves_what_stage_24_has():
     real, ours = hpa(24), finished(hpa(18), pipeline="ge").graph
     assert (
@@ -119,6 +123,7 @@ def test_the_ge_pipeline_on_stage_18_leaves_what_stage_24_has():
     )
 
 
+@pytest.mark.samples
 def test_fidelity_is_what_the_manual_says():
     outcomes = [fidelity.compare(shared(f"samples/{path}")) for path in COMPILED_MODELS.values()]
     [stated] = re.findall(r"^Pooled F1: ([\d.]+)$", (ROOT / "docs/accuracy.md").read_text(), re.M)
