@@ -133,3 +133,12 @@ def test_an_edited_file_starts_from_what_was_known_without_it(tmp_path):
     path.write_text(start + "register_op('Mine', kernel=min)")
     passlens.load_plugins(path)
     assert lookup("Mine").kernel and not lookup("Mine").shape_rule and not lookup("Gone").known
+
+
+def test_the_gradient_of_an_activation_reads_all_its_inputs():
+    activations = {op.name for op in definitions().values() if op.family == "activation"}
+    gradients = sorted(name for name in activations if name.endswith("Grad"))
+    assert len(gradients) >= 5
+    for op in gradients:
+        graph = from_text(f"x = Data() -> <f16[4]>\ny = {op}(x, x) -> <f16[4]>")
+        assert request_for(graph, graph["y"]).operands == (0, 1), op

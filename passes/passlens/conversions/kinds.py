@@ -38,8 +38,9 @@ def handles_tuples(graph: Graph, node: Node) -> bool:
     """Whether the node reads or makes a tuple, whose elements keep their default format."""
     for index, edge in enumerate(node.inputs):
         producer = graph.producer(node, index)
-        is_tuple = producer and (edge.port.dtype in _TUPLES or producer.op == "MakeTuple")
-        if producer and is_tuple and not producer.constant:
+        if producer is None or producer.constant:
+            continue
+        if edge.port.dtype in _TUPLES or definition_of(producer).name == "MakeTuple":
             return True
     return any(port.dtype in _TUPLES for port in node.outputs)
 

@@ -147,7 +147,7 @@ amend("BatchNorm BNInfer BNInference InstanceNorm Scale PReLU", operands=("data"
 amend("Gather", operands=("data", "indices", "argument"))
 amend("Concat", operands=("axis", "data"))
 amend("Split", operands=("axis", "data", "argument"))
-amend("Pack ReluGrad", operands=("data",))
+amend("Pack ReluGrad ReLU6Grad SigmoidGrad TanhGrad GeLUGrad", operands=("data",))
 amend(
     "Cast Dropout Softmax LogSoftmax LRN MaxPool MaxPoolWithArgmax", operands=("data", "argument")
 )
