@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TextIO
 
 from passlens.io.text import BLOCK, decode, encoding_of, readable_name
-from passlens.io.text import decode_text as decode_text
 from passlens.ir import Notice
+
+_SNIFFED = 1024
+"""Enough to tell how keywords are encoded. A dump has thousands of files to recognize."""
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Source:
     @cached_property
     def head_text(self) -> str:
         """The start of the file as text, up to any zeros that a crash left; empty if binary."""
-        encoding = encoding_of(BytesIO(self.head))
+        encoding = encoding_of(BytesIO(self.head[:_SNIFFED]))
         if encoding.name is None:
             return ""
         text = encoding.reader(BytesIO(self.head)).read().rstrip("\0")

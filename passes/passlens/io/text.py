@@ -67,7 +67,7 @@ def decode_text(data: bytes) -> str:
 
 def is_undecoded(name: str) -> bool:
     """Whether a file name is not UTF-8. Python keeps its bytes as lone surrogates."""
-    return any("\udc80" <= letter <= "\udcff" for letter in name)
+    return not name.isascii() and any("\udc80" <= letter <= "\udcff" for letter in name)
 
 
 def readable_name(name: str) -> str:
