@@ -101,3 +101,9 @@ def test_a_profile_in_gbk_is_read_with_a_warning(tmp_path):
     joined = passlens.explain(passlens.from_text(GRAPH), profile=path).profile
     assert joined.times == {"卷积层": 2.5}
     assert "read as GB18030" in joined.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_graph_is_recognized_by_a_chinese_name_after_a_long_comment(tmp_path, encoding):
+    (tmp_path / "g").write_bytes(("# comment\n" * 300 + "卷积层 = Data()").encode(encoding))
+    assert "卷积层" in passlens.load(tmp_path / "g")

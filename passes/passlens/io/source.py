@@ -11,8 +11,8 @@ from typing import TextIO
 from passlens.io.text import BLOCK, decode, encoding_of, readable_name
 from passlens.ir import Notice
 
-_SNIFFED = 1024
-"""Enough to tell how keywords are encoded. A dump has thousands of files to recognize."""
+_ASCII_SAMPLE = 32
+"""More ASCII tells nothing new, and detection is slow for a dump's thousands of files."""
 
 
 @dataclass
@@ -36,7 +36,8 @@ class Source:
     @cached_property
     def head_text(self) -> str:
         """The start of the file as text, up to any zeros that a crash left; empty if binary."""
-        encoding = encoding_of(BytesIO(self.head[:_SNIFFED]))
+        head = self.head
+        encoding = encoding_of(BytesIO(head[:_ASCII_SAMPLE] if head.isascii() else head))
         if encoding.name is None:
             return ""
         text = encoding.reader(BytesIO(self.head)).read().rstrip("\0")

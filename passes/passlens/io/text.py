@@ -61,7 +61,7 @@ def decode(data: bytes, candidates: Sequence[str] | None = ENCODINGS) -> Text:
 
 
 def decode_text(data: bytes) -> str:
-    """`decode`, for a caller that has no place for warnings."""
+    """`decode` without its warnings, for a kernel table: what counts in one is ASCII."""
     return decode(data).text
 
 
