@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from passlens.engine.atc_options import AtcOptions
 from passlens.engine.numeric_options import NumericOptions
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph, Port, formats
@@ -56,6 +57,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     verify_each: bool = False
     numerics: NumericOptions | None = None
     fork: Fork | None = None
+    atc: AtcOptions = AtcOptions()
 
 
 def ineffective_overrides(settings: Settings, last: Graph) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,10 @@ from passlens.ir.device_shapes import default_c0
 
 ANY = "*"
 
-Evidence = Literal["declared", "assumed"]
+Evidence = Literal["declared", "observed", "assumed"]
+MixList = Literal["white", "gray", "black"]
+Feature = Literal["fp32-cube", "bf16", "hif8", "fixpipe", "nd-loads", "ub-fusion"]
+"""What a chip can do. With `nd-loads` its matrix unit converts ND to FRACTAL_NZ while loading."""
 Pattern = Literal["fixed", "agnostic", "broadcast", "reduce", "axis", "per-channel"]
 
 
@@ -34,6 +37,8 @@ class Kernel(NamedTuple):
     dtypes: Slots
     formats: Slots
     evidence: Evidence
+    source: str = ""
+    """The real compile in which an observed row was seen."""
 
 
 class OpKernels(NamedTuple):
@@ -42,6 +47,7 @@ class OpKernels(NamedTuple):
     heavy: bool = False
     """Its format spreads to its neighbours, and no optimiser changes it."""
     reshape_types: Slots = Slots(("",), ("",))
+    mix_list: MixList = "gray"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,9 @@ class Target:
     c0_by_dtype: Mapping[str, int] = field(default_factory=dict)
     chips: tuple[str, ...] = ()
     """How the `soc_version` of a model compiled for it begins."""
+    features: frozenset[Feature] = frozenset()
+    fusions: Mapping[str, bool] = field(default_factory=dict)
+    """By the vendor's name, the fusions that a real compile showed to be on or off."""
 
     def c0(self, dtype: str | None) -> int:
         return self.c0_by_dtype.get(dtype or "") or default_c0(dtype)
