@@ -10,20 +10,49 @@ from passlens.engine.numeric_options import NumericOptions
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph, Port, formats
 
-Precision = Literal["keep", "allow-fp16", "force-fp16"]
+Precision = Literal[
+    "keep",
+    "allow-fp16",
+    "force-fp16",
+    "allow_fp32_to_fp16",
+    "allow_fp32_to_bf16",
+    "cube_fp16in_fp32out",
+    "allow_mix_precision",
+    "allow_mix_precision_bf16",
+    "cube_hif8",
+    "mixed_hif8",
+]
 
 PRECISIONS: dict[Precision, str] = {
-    "keep": "Never narrow a dtype.",
+    "keep": "Never narrow a dtype. atc calls this must_keep_origin_dtype, or origin.",
     "allow-fp16": "Narrow only where no kernel takes the model's dtype.",
-    "force-fp16": "Take an fp16 kernel wherever there is one.",
+    "force-fp16": "Take an fp16 kernel wherever there is one. This is atc's default.",
+    "allow_fp32_to_fp16": "Convolutions and products take fp16. Others narrow only if they must.",
+    "allow_fp32_to_bf16": "Narrow to bf16 only where no kernel takes the model's dtype.",
+    "cube_fp16in_fp32out": "Convolutions and products read fp16. All else takes fp32 if it can.",
+    "allow_mix_precision": "White ops take fp16, black ops keep their dtype, gray ops follow.",
+    "allow_mix_precision_bf16": "White ops take bf16, black ops keep their dtype, gray ops follow.",
+    "cube_hif8": "Convolutions and products take hifloat8. Other ops keep their dtype.",
+    "mixed_hif8": "White ops take hifloat8, black ops keep their dtype, gray ops follow.",
+}
+
+_SPELLINGS: dict[str, Precision] = {name.replace("-", "_"): name for name in PRECISIONS} | {
+    "must_keep_origin_dtype": "keep",
+    "origin": "keep",
+    "fp16": "force-fp16",
+    "force_fp32": "cube_fp16in_fp32out",
+    "allow_mix_precision_fp16": "allow_mix_precision",
+    "mixed_float16": "allow_mix_precision",
+    "mixed_bfloat16": "allow_mix_precision_bf16",
 }
 
 
 def parse_precision(text: str) -> Precision:
-    for precision in PRECISIONS:
-        if precision == text.lower().replace("_", "-"):
-            return precision
-    raise UsageError(unknown_name("precision", text, PRECISIONS), field="precision")
+    """Read one of our names, or a value of atc's `--precision_mode` or `--precision_mode_v2`."""
+    if precision := _SPELLINGS.get(text.strip().lower().replace("-", "_")):
+        return precision
+    synonyms = [name for name, mode in _SPELLINGS.items() if name != mode.replace("-", "_")]
+    raise UsageError(unknown_name("precision", text, [*PRECISIONS, *synonyms]), field="precision")
 
 
 class Pin(Struct, frozen=True, omit_defaults=True):
