@@ -6,10 +6,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from passlens.io.graph_json import to_json
-from passlens.io.trace_file import load_trace
 
 import passlens
+from passlens.io.graph_json import to_json
+from passlens.io.trace_file import load_trace
 from passlens_server.web.app import create_app
 from tests.cli.command import passlens as command
 from tests.released.promises import Promises
