@@ -18,6 +18,7 @@ from passlens.io.native.packed_graph import read_packed
 from passlens.io.onnx import reader as onnx_reader
 from passlens.io.source import Source
 from passlens.ir import Graph
+from passlens.ir.blocks import with_structural_scopes
 from passlens.ir.verify import verify
 
 
@@ -45,6 +46,9 @@ _READERS: list[Reader] = [
     air,
     onnx_reader,
 ]
+
+# Our own formats are read as they are, and the stages of a dump are matched by their scopes.
+_WHOLE_MODELS = (om, atc_json, air, onnx_reader)
 
 # What MindSpore writes beside its .ir files. The first would pass for ONNX.
 _BY_PRODUCTS = {
@@ -116,7 +120,7 @@ def _read_file(source: Source) -> Graph:
         if reader:
             graph = checked(reader.read(source))
             graph.warnings += source.warnings
-            return graph
+            return with_structural_scopes(graph) if reader in _WHOLE_MODELS else graph
         known = ", ".join(reader.FORMAT for reader in _READERS)
         raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")
 

@@ -1,4 +1,4 @@
-"""What an ONNX node says besides its edges: attributes, a constant's content, scope, source."""
+"""What an ONNX node says besides its edges: attributes, a constant's content, its source."""
 
 import re
 from collections.abc import Callable
@@ -89,11 +89,6 @@ def constant_content(
     if (dtype := _CONSTANT_TYPES.get(kind)) is None:
         return Constant(value=value), tensor_port("string", np.shape(value))
     return weights.constant(numpy_helper.from_array(np.array(value, dtype)), node)
-
-
-def scope_of(name: str) -> str:
-    """`/layer1/attn/MatMul` lies in `layer1/attn`."""
-    return name.rpartition("/")[0].strip("/")
 
 
 def source_lines(proto: NodeProto) -> tuple[str, ...]:

@@ -15,13 +15,8 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 
 from passlens import limits
 from passlens.errors import ReadError
-from passlens.io.onnx.attributes import (
-    attribute_value,
-    constant_content,
-    kind_of,
-    scope_of,
-    source_lines,
-)
+from passlens.io.onnx.attributes import attribute_value, constant_content, kind_of, source_lines
+from passlens.io.onnx.scopes import scope_of
 from passlens.io.onnx.weights import OnnxWeights, Tensor, text
 from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.names import UniqueNames
@@ -192,7 +187,7 @@ class _Builder:
             owner=scope.owner,
             constant=constant,
             domain=domain,
-            scope=scope_of(name),
+            scope=scope_of(proto, name),
             source_lines=source_lines(proto),
         )
         # A subgraph's inputs refer to those of its node by position, even to one that is left out.
