@@ -7,7 +7,18 @@ from passlens.analysis.debugger import Debugger
 from passlens.analysis.history import history
 from passlens.api import run
 from passlens.conversions.strategy import Strategy
-from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
+from passlens.engine import (
+    Fusion,
+    Match,
+    Pass,
+    PassError,
+    Pattern,
+    Rewriter,
+    Role,
+    Step,
+    option,
+    register,
+)
 from passlens.engine.run import Run
 from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
@@ -26,13 +37,16 @@ from passlens.testing import assert_rewrites
 __all__ = [
     "Constant",
     "Debugger",
+    "Fusion",
     "Graph",
     "Input",
+    "Match",
     "Node",
     "Parameter",
     "Pass",
     "PassError",
     "PassLensError",
+    "Pattern",
     "Port",
     "Ref",
     "Rewriter",

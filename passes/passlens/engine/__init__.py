@@ -1,6 +1,9 @@
 """The machinery that runs passes and records what they do."""
 
+from passlens.engine.fusion import Fusion
+from passlens.engine.match import Match
 from passlens.engine.passes import Pass, option, register
+from passlens.engine.patterns import Pattern
 from passlens.engine.reasons import reason
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.engine.roles import Role
@@ -9,8 +12,11 @@ from passlens.engine.step import Decline, Edit, Reason, Step
 __all__ = [
     "Decline",
     "Edit",
+    "Fusion",
+    "Match",
     "Pass",
     "PassError",
+    "Pattern",
     "Reason",
     "Rewriter",
     "Role",

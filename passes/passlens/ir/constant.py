@@ -15,6 +15,9 @@ from passlens.ir.shapes import Shape, element_count, is_static
 INLINE_LIMIT = 64
 """Readers and passes inline a constant of at most this many elements."""
 
+SMALL_LIMIT = 65_536
+"""A pass may read a constant of at most this many elements from the weight file."""
+
 Array = NDArray[Any]
 ConstantKind = Literal["tensor", "parameter", "scalar", "tuple", "dtype", "monad"]
 Derivation = Literal["reshape", "add", "sub", "mul", "div", "sqrt"]
@@ -56,6 +59,17 @@ class Operand(Struct, frozen=True):
         count = element_count(self.shape)
         small = self.constant.value is not None or (count is not None and count <= INLINE_LIMIT)
         return self.array(lambda _: None) if small else None
+
+    def small_array(self, weights: WeightSource | None) -> Array | None:
+        """The elements, if they are known and few enough to read from the weight file."""
+
+        def fetch(leaf: Operand) -> Array | None:
+            key = leaf.constant.stored
+            return weights.load(key) if weights and key else None
+
+        count = element_count(self.shape)
+        is_small = count is not None and count <= SMALL_LIMIT
+        return self.array(fetch) if is_small else self.inline_array()
 
     def array(self, fetch: Callable[["Operand"], Array | None]) -> Array | None:
         """The elements. `fetch` supplies those that the IR does not hold, or None."""

@@ -75,6 +75,13 @@ class Graph:
         """The nodes directly in one subgraph, or in the root graph for None."""
         return [self._nodes[member] for member in sorted(self._members.get(owner, ()))]
 
+    def by_op(self) -> list[list[Node]]:
+        """The nodes, grouped by op and domain, in no particular order."""
+        groups: defaultdict[str, list[Node]] = defaultdict(list)
+        for node in self._nodes.values():
+            groups[node.domain + node.op].append(node)
+        return list(groups.values())
+
     def port(self, output: Ref) -> Port:
         return self._nodes[output.node].outputs[output.index]
 

@@ -66,6 +66,11 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
         return (*[edge.port for edge in self.inputs], *self.outputs)
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether it is a constant that nothing may write."""
+        return self.constant is not None and self.constant.kind != "parameter"
+
+    @property
     def operand(self) -> Operand | None:
         """A constant node's content with its logical type."""
         if self.constant is None or not self.outputs:

@@ -125,6 +125,7 @@ _define_all(
 # Traits that cut across the families. Those about values are set with the rules, in values.py.
 amend("Data Variable Const GetNext", "source")
 amend("Depend Load TupleGetItem GetRefKey GetRefValue GetRefOrigin", "forwards")
+amend("Add Mul Maximum Minimum Equal NotEqual LogicalAnd LogicalOr", "commutative")
 amend("Concat Pack AddN", "reads-tuple")
 amend("While For Loop Scan SequenceMap", "loop")
 amend("If Case", "branch")

@@ -37,6 +37,7 @@ Trait = Literal[
     "source",  # its value comes from outside the graph
     "forwards",  # its output is its first input, or an element of it
     "reads-tuple",  # MindSpore passes its operands as one tuple
+    "commutative",  # its two operands may change places
     # Control flow
     "loop",  # runs its subgraphs repeatedly
     "branch",  # runs one of its subgraphs

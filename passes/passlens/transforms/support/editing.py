@@ -102,7 +102,7 @@ def is_read(rewriter: Rewriter, node: Node) -> bool:
 
 def is_fixed_weight(node: Node) -> bool:
     """Whether it is a constant that nothing may write, which can be converted ahead of time."""
-    return node.constant is not None and node.constant.kind != "parameter"
+    return node.is_fixed
 
 
 def cast_text(cast: Node) -> str:

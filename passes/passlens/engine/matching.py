@@ -1,0 +1,222 @@
+"""The pattern matcher. It recurses over a pattern's depth, and never over a graph's."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from passlens.engine import match_reasons as reasons
+from passlens.engine.match import Match
+from passlens.engine.rewriter import Rewriter
+from passlens.engine.step import Reason
+from passlens.engine.terms import Condition, Term
+from passlens.ir import Graph, Input, Node, Port, Ref
+from passlens.ir.shapes import element_count
+from passlens.ops import definition_of
+
+_LEAST_EVIDENCE = 2
+"""How many matched ops and repeated tensors make a failed match worth a decline."""
+
+
+class NearMatch(NamedTuple):
+    nodes: tuple[Node, ...]
+    reason: Reason
+
+
+class _State(NamedTuple):
+    """A partial match. It goes on past a miss, to tell a near match from an unrelated graph."""
+
+    edges: dict[Hashable, Input]
+    ops: tuple[tuple[Term, Node], ...] = ()
+    inner_uses: tuple[Ref, ...] = ()
+    """The inputs through which one matched op reads another."""
+    conditions: tuple[tuple[Condition, Node], ...] = ()
+    repeats: int = 0
+    misses: tuple[Reason, ...] = ()
+    has_wrong_op: bool = False
+
+    def missing(self, miss: Reason) -> "_State":
+        return self._replace(misses=(*self.misses, miss))
+
+
+def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
+    """Yield each match, then decline the near matches that no later match took nodes from."""
+    graph, near = rewriter.graph, []
+    for node in graph.current(_anchors(term, graph)):
+        rewriter.visiting = node
+        found = attempt(term, graph, node)
+        if isinstance(found, Match):
+            yield found
+        elif found:
+            near.append((node, found))
+    declined = set()
+    for node, (nodes, reason) in near:
+        if reason.text not in declined and all(each.id in graph for each in (node, *nodes)):
+            declined.add(reason.text)
+            rewriter.decline(node, reason)
+
+
+def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
+    """Match `term` with `root` as its last op, or else find the nearest miss, if one is near."""
+    name = definition_of(root).name
+    tops = [top for top in term.tops if name in top.op_names]
+    if not any(_is_promising(top, graph, root) for top in tops):
+        return None
+    best: tuple[tuple[int, int], NearMatch] | None = None
+    edge = Input(root.out(), root.outputs[0] if root.outputs else Port())
+    for state in _Matcher(graph).states(term, edge, None, _State({})):
+        if not state.ops or state.ops[-1][1].id != root.id:
+            continue
+        nodes = tuple({node.id: node for _, node in state.ops}.values())
+        evidence = len(nodes) + state.repeats
+        if not state.misses:
+            match = Match(graph, state.edges, nodes)
+            if not (miss := _failed_condition(match, state) or _outside_edge(graph, state)):
+                return match
+        elif evidence >= _LEAST_EVIDENCE and 2 * len(nodes) >= term.size:
+            miss = state.misses[0]
+        else:
+            continue
+        if best is None or (evidence, -len(state.misses)) > best[0]:
+            best = (evidence, -len(state.misses)), NearMatch(nodes, miss)
+    return best[1] if best else None
+
+
+def _anchors(term: Term, graph: Graph) -> list[int]:
+    """The nodes at which a match may end. Where its last op is optional, the longest goes first."""
+    names = {top_name for top in term.tops for top_name in top.op_names}
+    present = graph.by_op()
+    ops = {definition_of(node).name for nodes in present for node in nodes[:1]}
+    if len(term.ops_lacking(ops)) > 1:
+        return []
+    found = [n.id for nodes in present if definition_of(nodes[0]).name in names for n in nodes]
+    return sorted(found, reverse=len({top.size for top in term.tops}) > 1)
+
+
+def _is_promising(top: Term, graph: Graph, root: Node) -> bool:
+    """A quick test of what the root reads, which rules out nearly every node."""
+    sources = [edge.source for edge in root.inputs[: len(top.operands)] if edge.source]
+    producers = [graph[source.node] for source in sources]
+    if top.size == 1:
+        needs_constant = any(each.kind in ("constant", "number") for each in top.operands)
+        return not needs_constant or any(node.is_fixed for node in producers)
+    return any(
+        definition_of(node).name in top.inner_op_names
+        or (node.inputs and node.inputs[0].source in sources)
+        for node in producers
+    )
+
+
+class _Matcher:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def states(self, term: Term, edge: Input, use: Ref | None, state: _State) -> Iterator[_State]:
+        """Yield each way in which `term` matches the tensor that the input `use` reads."""
+        assert edge.source is not None
+        node = self._graph[edge.source.node]
+        if use and term.kind == "op":
+            state = state._replace(inner_uses=(*state.inner_uses, use))
+        if bound := state.edges.get(term.key):
+            found = iter([self._repeated(bound, edge, use, state)])
+        else:
+            state = state._replace(edges=state.edges | {term.key: edge})
+            found = self._first_seen(term, node, edge, use, state)
+        for each in found:
+            if term.conditions:
+                added = [(condition, node) for condition in term.conditions]
+                each = each._replace(conditions=(*each.conditions, *added))
+            yield each
+
+    def _first_seen(
+        self, term: Term, node: Node, edge: Input, use: Ref | None, state: _State
+    ) -> Iterator[_State]:
+        if term.kind == "either":
+            for choice in term.operands:
+                yield from self.states(choice, edge, use, state)
+        elif term.kind == "op":
+            yield from self._op(term, node, edge, use, state)
+        elif term.kind == "any" or use is None:
+            yield state
+        elif not node.is_fixed:
+            reader = self._graph[use.node].name
+            yield state.missing(reasons.not_constant(node=reader, input=use.index, got=node.name))
+        elif term.kind == "number" and not self._equals(node, term.number):
+            reader = self._graph[use.node].name
+            yield state.missing(reasons.other_number(node=reader, got=node.name, want=term.number))
+        else:
+            yield state
+
+    def _repeated(self, bound: Input, edge: Input, use: Ref | None, state: _State) -> _State:
+        if bound.source == edge.source:
+            return state._replace(repeats=state.repeats + 1)
+        assert use and bound.source and edge.source
+        node, got, want = (self._graph[ref.node].name for ref in (use, edge.source, bound.source))
+        return state.missing(reasons.other_tensor(node=node, got=got, want=want))
+
+    def _op(
+        self, term: Term, node: Node, edge: Input, use: Ref | None, state: _State
+    ) -> Iterator[_State]:
+        definition, wanted = definition_of(node), len(term.operands)
+        is_right = definition.name in term.op_names
+        if not is_right:
+            if use is None or state.has_wrong_op:
+                return
+            miss = reasons.other_op(node=node.name, got=node.op, want=list(term.ops))
+            state = state.missing(miss)._replace(has_wrong_op=True)
+        elif edge.source and edge.source.index:
+            state = state.missing(reasons.other_output(node=node.name, output=edge.source.index))
+        has_all = len(node.inputs) >= wanted and all(each.source for each in node.inputs[:wanted])
+        has_more = not term.is_open and any(each.source for each in node.inputs[wanted:])
+        if is_right and (has_more or not has_all):
+            count = sum(1 for each in node.inputs if each.source)
+            state = state.missing(reasons.other_inputs(node=node.name, got=count, want=wanted))
+        orders: list[Sequence[int]] = [range(wanted) if has_all else ()]
+        if has_all and wanted == 2 and "commutative" in definition.traits:
+            orders.append((1, 0))
+        for order in orders:
+            for each in self._operands(term.operands, node, order, state):
+                yield each._replace(ops=(*each.ops, (term, node))) if is_right else each
+
+    def _operands(
+        self, terms: Sequence[Term], node: Node, order: Sequence[int], state: _State
+    ) -> Iterator[_State]:
+        if not order:
+            yield state
+            return
+        for each in self.states(terms[0], node.inputs[order[0]], Ref(node.id, order[0]), state):
+            yield from self._operands(terms[1:], node, order[1:], each)
+
+    def _equals(self, constant: Node, number: float) -> bool:
+        """Whether its one element is `number`, as nearly as its dtype can hold that."""
+        operand = constant.operand
+        if operand is None or element_count(operand.shape) not in (1, None):
+            return False
+        array = operand.small_array(self._graph.weights)
+        tolerance = 4e-3 if operand.dtype == "bfloat16" else 1e-6
+        if operand.dtype == "float16":
+            tolerance = 5e-4
+        if array is None or array.size != 1 or array.dtype.kind == "c":
+            return False
+        return math.isclose(float(array.item()), number, rel_tol=tolerance)
+
+
+def _failed_condition(match: Match, state: _State) -> Reason | None:
+    for condition, node in state.conditions:
+        if not condition.test(match):
+            return reasons.failed_condition(node=node.name, condition=condition.name)
+    return None
+
+
+def _outside_edge(graph: Graph, state: _State) -> Reason | None:
+    """Find an edge that ties a matched op to the rest of the graph, so that it cannot go."""
+    root = state.ops[-1][1]
+    for term, node in state.ops:
+        if node.owner != root.owner:
+            return reasons.other_subgraph(node=node.name, root=root.name)
+        if node.id == root.id or term.is_shared:
+            continue
+        uses = (use for at in range(len(node.outputs)) for use in graph.uses(node.out(at)))
+        readers = (graph[use.node] for use in uses if use not in state.inner_uses)
+        if reader := next(readers, None) or next(iter(graph.followers(node)), None):
+            return reasons.read_elsewhere(node=node.name, reader=reader.name)
+    return None

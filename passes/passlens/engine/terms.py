@@ -1,0 +1,61 @@
+"""The parts of a pattern as the matcher reads them."""
+
+from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from passlens.ops import lookup
+
+
+class Condition(NamedTuple):
+    name: str
+    test: Callable[[Any], Any]
+    """Takes the `Match`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    kind: Literal["op", "either", "any", "constant", "number"]
+    key: Hashable
+    """Its name, if it has one. Terms with one key match one tensor."""
+    operands: tuple["Term", ...] = ()
+    """The inputs of an op, or the two choices."""
+    ops: tuple[str, ...] = ()
+    number: float = 0
+    is_open: bool = False
+    """Whether the op may have more inputs than `operands`."""
+    is_shared: bool = False
+    conditions: tuple[Condition, ...] = ()
+
+    @cached_property
+    def op_names(self) -> frozenset[str]:
+        """The names of the definitions of `ops`."""
+        return frozenset(lookup(op).name for op in self.ops)
+
+    @cached_property
+    def tops(self) -> tuple["Term", ...]:
+        """The terms that can match its own tensor: itself, or else each of its choices."""
+        if self.kind != "either":
+            return (self,)
+        return tuple(top for choice in self.operands for top in choice.tops)
+
+    @cached_property
+    def inner_op_names(self) -> frozenset[str]:
+        """The ops that it names anywhere below its top."""
+        operands = [each for top in self.tops for each in top.operands]
+        below = [top.op_names for each in operands for top in each.tops]
+        return frozenset().union(*below, *(each.inner_op_names for each in operands))
+
+    @cached_property
+    def size(self) -> int:
+        """The fewest ops that a match has."""
+        return len(self.ops_lacking(()))
+
+    def ops_lacking(self, present: Container[str]) -> frozenset[Hashable]:
+        """The keys of the fewest ops that a graph with only the ops `present` cannot supply."""
+        below = [operand.ops_lacking(present) for operand in self.operands]
+        if self.kind == "either":
+            return min(below, key=len)
+        is_lacking = self.kind == "op" and not any(name in present for name in self.op_names)
+        return frozenset([self.key] if is_lacking else ()).union(*below)

@@ -1,0 +1,68 @@
+"""What the built-in fusions share: the vendor's switch, and the chips on which each applies."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from passlens.engine import Fusion, Reason, Rewriter, Role, Step, reason
+from passlens.targets.table import Feature
+from passlens.transforms.support.reasons import has_kernel
+
+
+class VendorFusion(Fusion):
+    """One of the vendor's passes. Where it does not apply, each match is declined."""
+
+    vendor_name: ClassVar[str]
+    needs: ClassVar[tuple[Feature, ...]] = ()
+    """What a chip must have for it."""
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        obstacle = switched_off(rewriter, self.vendor_name, self.needs)
+        for match in self.pattern.matches(rewriter):
+            if obstacle:
+                rewriter.decline(match.root, obstacle)
+            elif step := self.rewrite(rewriter, match):
+                yield step
+
+
+class OnnxFusion(VendorFusion):
+    """A fusion of an ONNX model's ops, before their kernels are chosen."""
+
+    roles = (Role.NEEDS_SOURCE_OPS,)
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        if rewriter.graph.dialect != "onnx":
+            return
+        off = switched_off(rewriter, self.vendor_name, self.needs)
+        for match in self.pattern.matches(rewriter):
+            judged = [node for node in match.nodes if any(port.device for port in node.ports)]
+            if obstacle := has_kernel(node=judged[0].name) if judged else off:
+                rewriter.decline(match.root, obstacle)
+            elif step := self.rewrite(rewriter, match):
+                yield step
+
+
+def switched_off(rewriter: Rewriter, name: str, needs: tuple[Feature, ...] = ()) -> Reason | None:
+    """Say why the vendor's pass does not run. A real compile outranks the chip's features."""
+    target = rewriter.target
+    if not rewriter.settings.atc.is_on(name):
+        return fusion_off(fusion=name)
+    if name in target.fusions:
+        return None if target.fusions[name] else fusion_unseen(fusion=name, target=target.name)
+    if lacking := [feature for feature in needs if feature not in target.features]:
+        return fusion_needs(fusion=name, target=target.name, feature=lacking[0])
+    return None
+
+
+@reason("fusion-off")
+def fusion_off(*, fusion: str) -> str:
+    return f"{fusion} is switched off."
+
+
+@reason("fusion-unseen")
+def fusion_unseen(*, fusion: str, target: str) -> str:
+    return f"A real compile for {target} showed that {fusion} does not run."
+
+
+@reason("fusion-needs")
+def fusion_needs(*, fusion: str, target: str, feature: str) -> str:
+    return f"{fusion} needs a chip with {feature}, which {target} lacks."
