@@ -33,6 +33,7 @@ from passlens.ops.custom import register_op
 from passlens.ops.signature import Parameter
 from passlens.plugins import load_plugins, register_pipeline, register_target
 from passlens.testing import assert_rewrites
+from passlens.verifying import verify
 
 __all__ = [
     "Constant",
@@ -72,4 +73,5 @@ __all__ = [
     "save_trace",
     "to_networkx",
     "to_text",
+    "verify",
 ]

@@ -87,6 +87,9 @@ def test_a_real_table_gives_each_ops_mean_time_in_a_step(name):
         for row in csv.DictReader(file):
             duration = row.get("Duration(us)") or row["Task Duration(us)"]
             times[row.get("Name") or row["Op Name"]][row["Step Id"]] += float(duration)
-    expected = {op: sum(steps.values()) / len(steps) for op, steps in times.items()}
-    found = {timing.name: timing.time_us for timing in read_profile(path).timings}
+    count = len({step for steps in times.values() for step in steps})
+    expected = {op: sum(steps.values()) / count for op, steps in times.items()}
+    found = defaultdict(float)
+    for task in read_profile(path).tasks:
+        found[task.name] += task.time_us
     assert found == pytest.approx(expected, abs=1e-3)

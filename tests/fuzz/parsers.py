@@ -10,7 +10,7 @@ from typing import NamedTuple
 from onnx import parser as onnx_parser
 
 import passlens
-from passlens.analysis.explain.profile import read_profile
+from passlens.analysis.profiles import read_profile
 from passlens.io import load
 from passlens.io.archives import unpack
 from passlens.io.native.graph_json import to_json

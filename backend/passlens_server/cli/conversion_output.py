@@ -103,11 +103,12 @@ def _flags(options: Trial) -> Iterator[str]:
 
 def _print_profile(profile: ProfileJoin, limit: int | None) -> None:
     print()
-    share = f"{profile.conversions_us / profile.total_us:.1%}" if profile.total_us else "none"
-    say(
-        f"Profile, the mean of {counted(profile.steps, 'step')}: conversions take"
-        f" {profile.conversions_us:,.1f} of {profile.total_us:,.1f} us ({share})."
-    )
+    title = f"Profile, the mean of {counted(profile.steps, 'step')}:"
+    if (time := profile.conversions_us) is None:
+        say(f"{title} {profile.total_us:,.1f} us. No conversion of this graph was found in it.")
+    else:
+        share = f" ({time / profile.total_us:.1%})" if profile.total_us else ""
+        say(f"{title} conversions take {time:,.1f} of {profile.total_us:,.1f} us{share}.")
     if unmatched := profile.unmatched:
         say(f"Matched no node: {len(unmatched):,} of {len(unmatched) + len(profile.times):,} ops.")
         _print_rows([[op.name, op.op, f"{op.time_us:,.1f} us"] for op in unmatched], limit)

@@ -36,7 +36,13 @@ export function ProfileNote({ joined }: { joined: NonNullable<Explanation["profi
     <div className="profile-note">
       <p>
         <span>
-          Conversions take <strong>{time(conversions_us)}</strong> of {time(total_us)}{" "}
+          {conversions_us === null ? (
+            <>None of these conversions was found among the {time(total_us)}</>
+          ) : (
+            <>
+              Conversions take <strong>{time(conversions_us)}</strong> of {time(total_us)}
+            </>
+          )}{" "}
           <span className="tag">measured</span>{" "}
           <span className="muted">
             in {name}, the mean of {counted(steps, "step")}.

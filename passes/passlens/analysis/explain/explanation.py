@@ -9,10 +9,11 @@ from passlens.analysis.explain.causes import diagnose_all
 from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import MAX_READERS, Flow
-from passlens.analysis.explain.profile import Profile, join
+from passlens.analysis.explain.profile import join
 from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum
 from passlens.analysis.explain.what_if_runs import WhatIfRunner
 from passlens.analysis.explain.what_ifs import WhatIfs
+from passlens.analysis.profiles import Profile
 from passlens.conversions.cost import traffic
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role

@@ -71,7 +71,8 @@ class Timing(Struct, frozen=True, gc=False):
 class ProfileJoin(Struct):
     steps: int
     total_us: float
-    conversions_us: float
+    conversions_us: float | None
+    """Of those that the profile has; None if it has none of them."""
     times: dict[str, float]
     """By node name, for every node that the profile has."""
     unmatched: list[Timing]

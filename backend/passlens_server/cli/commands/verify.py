@@ -1,0 +1,44 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from passlens.explaining import Origin
+from passlens.io import load
+from passlens.io.reading import collector_paused
+from passlens.options import RunOptions
+from passlens.verifying import guessed_chip, options_for, read_real, verify_graph
+from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_warnings
+from passlens_server.cli.run_options import run_with_progress, with_run_options
+from passlens_server.cli.verification_output import print_verification
+
+
+@with_run_options
+def verify(
+    file: Annotated[Path, Argument(metavar="MODEL", help="The model that was compiled.")],
+    against: Annotated[
+        Path,
+        Option(metavar="REAL", help="Its .om, its dump or its profile."),
+    ],
+    options: RunOptions,
+    shows_all: Annotated[bool, Option("--all", help="List more than ten of each kind.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Match the predicted conversions of a model with those of a real compile.
+
+    The chip, the input shapes and the flags are those that REAL records, unless they are given.
+    """
+    with collector_paused(), redirect_stdout(sys.stderr):
+        model, real = load(file), read_real(against)
+        run = run_with_progress(model, options_for(model, real, options))
+        print_warnings(run.trace.summary.warnings)
+        exit_if_failed(run.trace.summary)
+        verification = verify_graph(run.graph, Origin.of(run.trace), real)
+    verification.warnings += guessed_chip(real, options, verification.target)
+    print_warnings(verification.warnings)
+    if as_json:
+        print_json(verification)
+    else:
+        print_verification(verification, shows_all)
