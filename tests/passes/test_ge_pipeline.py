@@ -157,7 +157,7 @@ def test_reset():
 @pytest.mark.parametrize(
     ("chip", "target"),
     [
-        ("Ascend310P3", "ascend310"),
+        ("Ascend310P3", "ascend310p"),
         ("Ascend910A", "ascend910"),
         ("ascend910b2", "ascend910b"),
         ("Kirin", "ascend910"),

@@ -19,5 +19,13 @@ __all__ = [
 ]
 
 # In this order: an op must exist before it gets rules, and have them before another copies it.
-for _module in ("catalog", "signatures", "shape_rules", "values", "kernels", "variants"):
+for _module in (
+    "catalog",
+    "signatures",
+    "shape_rules",
+    "values",
+    "kernels",
+    "variants",
+    "vendor_types",
+):
     import_module(f"{__name__}.{_module}")

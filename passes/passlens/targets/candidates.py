@@ -12,6 +12,7 @@ from passlens.targets import refusals
 from passlens.targets.operands import Request, request_for
 from passlens.targets.patterns import PATTERN_FORMATS, objection, stays_default
 from passlens.targets.refusals import Refusal
+from passlens.targets.selectors import axis_names, reduced_blocks
 from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Slots, Target
 
 # An op whose first dims are batch and channels keeps them there when its rank is short.
@@ -39,15 +40,32 @@ class Candidate(NamedTuple):
     ports: tuple[Port, ...]
     """The node's inputs, then its outputs, with the device sides of this kernel."""
     evidence: Evidence
+    source: str = ""
+    """The real compile in which an observed row was seen."""
 
 
 Dtypes = tuple[str | None, ...]
 """One for each of a request's `positions`."""
 
 
+def listed_name(target: Target, request: Request) -> str | None:
+    """Return the name under which the target lists the node's op, if it does."""
+    if target.compiler != "ge":
+        return request.op if request.op in target.ops else None
+    for listed in (target.overrides, target.ops):
+        for name in (request.compiler_op, request.op):
+            if name in listed:
+                return name
+    return None
+
+
+def is_listed(target: Target, request: Request) -> bool:
+    return listed_name(target, request) is not None
+
+
 def table_entry(target: Target, request: Request) -> OpKernels:
     """An op that the table lacks is taken to accept any dtype, in the default format."""
-    return target.ops.get(request.op, _GUESSED)
+    return target.ops.get(listed_name(target, request) or "", _GUESSED)
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +87,17 @@ def candidates(
     found: dict[tuple[Port, ...], Candidate] = {}
     for kernel in kernels:
         for candidate in _laid_out(target, request, entry, kernel, dtypes, also):
+            found.setdefault(candidate.ports, candidate)
+    return tuple(found.values())
+
+
+@lru_cache(maxsize=4096)
+def rows(target: Target, request: Request, also: tuple[Layout, ...] = ()) -> tuple[Candidate, ...]:
+    """List the op's legal kernels of every dtype in the table's order, with patterns expanded."""
+    entry = table_entry(target, request)
+    found: dict[tuple[Port, ...], Candidate] = {}
+    for kernel in entry.kernels:
+        for candidate in _laid_out(target, request, entry, kernel, _dtypes(kernel, request), also):
             found.setdefault(candidate.ports, candidate)
     return tuple(found.values())
 
@@ -114,9 +143,9 @@ def has_kernel(graph: Graph, target: Target, node: Node, ports: tuple[Port, ...]
 
 def format_objection(target: Target, request: Request, format: str) -> Refusal | None:
     """Why the op has no kernel whose main tensor is in a packed format."""
-    if request.op not in target.ops:
+    if not is_listed(target, request):
         return refusals.unlisted_op(target=target.name, op=request.op)
-    entry = target.ops[request.op]
+    entry = table_entry(target, request)
     listed = {name for k in entry.kernels for name in (k.formats.inputs[0], k.formats.outputs[0])}
     if format in listed:
         return None
@@ -126,7 +155,7 @@ def format_objection(target: Target, request: Request, format: str) -> Refusal |
     sizes = [target.c0("float16" if is_float(dtype) else dtype) for dtype in dtypes or [None]]
     if entry.pattern in _ELEMENTWISE and min(sizes) != max(sizes):
         return refusals.mixed_block_sizes(smallest=min(sizes), largest=max(sizes))
-    return objection(entry.pattern, request, format, sizes[0])
+    return objection(target, entry, request, format, sizes[0])
 
 
 def _per_position(slots: Slots, request: Request) -> tuple[str, ...]:
@@ -156,7 +185,7 @@ def _laid_out(
         options = iter([_listed_layouts(request, entry, names)])
     for layouts in options:
         if candidate := _candidate(target, request, dtypes, layouts, kernel.evidence):
-            yield candidate
+            yield candidate._replace(source=kernel.source)
 
 
 def _listed_layouts(request: Request, entry: OpKernels, names: tuple[str, ...]) -> list[Layout]:
@@ -182,7 +211,7 @@ def _pattern_layouts(
     if entry.pattern == "fixed" or not ports:
         return
     c0 = target.c0(dtypes[0])
-    legal = [Layout(f) for f in PATTERN_FORMATS if not objection(entry.pattern, request, f, c0)]
+    legal = [Layout(f) for f in PATTERN_FORMATS if not objection(target, entry, request, f, c0)]
     if entry.pattern == "agnostic":
         legal += also
     elif len({port.shape for port in ports}) == 1:
@@ -191,7 +220,23 @@ def _pattern_layouts(
         # Going element by element, it cannot turn blocks of one C0 into blocks of another.
         legal = [layout for layout in legal if layout.format not in formats.PACKED]
     for layout in legal:
-        yield [Layout() if stays_default(entry.pattern, request, p) else layout for p in ports]
+        layouts = [Layout() if stays_default(entry.pattern, request, p) else layout for p in ports]
+        if entry.pattern != "reduce" or target.compiler != "ge":
+            yield layouts
+        elif result := _reduced_layout(request, ports[0], layout.format, dtypes[0]):
+            yield [layouts[0], *[result] * (len(ports) - 1)]
+
+
+def _reduced_layout(
+    request: Request, source: Port, format: str, dtype: str | None
+) -> Layout | None:
+    """Return the layout of a reduction's result, or None if it has no kernel in this dtype."""
+    if reduced_blocks(request, source, format):
+        return Layout() if format == "FRACTAL_NZ" or dtype == "float16" else None
+    if request.keeps_dims or format == "FRACTAL_NZ":
+        return Layout(format)
+    kept = [name for at, name in enumerate(axis_names(source)) if at not in (request.axes or ())]
+    return Layout(format, reshape_type="".join(kept))
 
 
 def _candidate(

@@ -1,46 +1,33 @@
-"""The built-in targets, from the TOML files beside this one. docs/targets.md has the format."""
+"""Targets by name or `soc_version`. The built-in ones are the files in ge/ and mindspore/."""
 
-import tomllib
-from collections.abc import Callable
-from itertools import product
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
-import msgspec
-
 from passlens.errors import ReadError, UsageError, unknown_name
-from passlens.ir.dtypes import parse_dtype
-from passlens.ir.formats import parse_format
 from passlens.ops import lookup
-from passlens.targets.table import ANY, Evidence, Kernel, OpKernels, Pattern, Slots, Target
+from passlens.targets.deriving import as_assumed, derive, with_definition_names
+from passlens.targets.notation import read_notation
+from passlens.targets.table import Compiler, OpKernels, Target
 
 DEFAULT_TARGET = "ascend910"
 
+# The `soc_version`s of each built-in target, after "Ascend". The 710 was renamed 310P.
+_SOC_VERSIONS = {
+    "ascend310": "310",
+    "ascend310p": "310p 310p[0-9] 610* 710*",
+    "ascend310b": "310b 310b[0-9]",
+    "ascend910": "910 910a 910b 910pro[ab] 910premiuma",
+    "ascend910b": "910b[0-9] 910b[0-9]c 910b[0-9]-[0-9] 910c* 910_93*",
+    "ascend950": "950 950pr* 950dt* 910_95*",
+}
 _FOLDER = Path(__file__).parent
 _TARGETS: dict[str, Target] = {}
 
 
-class _Group(msgspec.Struct, forbid_unknown_fields=True):
-    """Ops that share their rows. Each row is `dtypes @ formats`."""
-
-    ops: list[str]
-    declared: list[str] = []
-    assumed: list[str] = []
-    pattern: Pattern = "fixed"
-    heavy: bool = False
-    reshape_types: str = ANY
-
-
-class _File(msgspec.Struct, forbid_unknown_fields=True):
-    description: str
-    chips: tuple[str, ...] = ()
-    based_on: str | None = None
-    c0: dict[str, int] = {}
-    same_rows: dict[str, str] = {}
-    kernels: list[_Group] = []
-
-
 def target_names() -> list[str]:
-    return sorted({*_TARGETS, *(path.stem for path in _FOLDER.glob("*.toml"))})
+    return sorted({*_TARGETS, *_SOC_VERSIONS})
 
 
 def register_target(target: Target) -> Target:
@@ -49,84 +36,86 @@ def register_target(target: Target) -> Target:
 
 
 def load_target(name: str) -> Target:
-    """A target by name. The name is never used as a path."""
-    name = name if name in _TARGETS else name.lower()
-    if name not in _TARGETS:
-        if name not in target_names():
-            raise UsageError(unknown_name("target", name, target_names()), field="target")
-        register_target(parse_target(name, (_FOLDER / f"{name}.toml").read_text("utf-8")))
-    return _TARGETS[name]
+    """Return a target by its name, or else by a `soc_version`. The name is never used as a path.
+
+    So `Ascend910B` is the target of that name here, while the `soc_version` is a 910.
+    """
+    if (known := known_target(name)) is None:
+        raise UsageError(unknown_name("target", name.lower(), target_names()), field="target")
+    return _TARGETS.get(known) or register_target(_built_in(known))
+
+
+def known_target(text: str) -> str | None:
+    """Return the name of the target that a name or a `soc_version` stands for."""
+    names = (name for name in (text, text.lower()) if name in _TARGETS or name in _SOC_VERSIONS)
+    return next(names, None) or target_of_chip(text)
+
+
+def target_of_chip(soc_version: str) -> str | None:
+    """Return the name of the target for a chip. The longest prefix in `chips` comes first."""
+    chip = soc_version.strip().lower()
+    prefixes = [(len(p), t.name) for t in _TARGETS.values() for p in t.chips if _begins(chip, p)]
+    if prefixes:
+        return max(prefixes)[1]
+    for name, patterns in _SOC_VERSIONS.items():
+        if any(fnmatchcase(chip, f"ascend{pattern}") for pattern in patterns.split()):
+            return name
+    return None
 
 
 def nearest_target(soc_version: str) -> Target:
-    """The target for a compiled model's chip: the one with the longest matching prefix."""
-    matches = [
-        (len(chip), name)
-        for name in target_names()
-        for chip in load_target(name).chips
-        if soc_version.lower().startswith(chip.lower())
-    ]
-    return load_target(max(matches)[1] if matches else DEFAULT_TARGET)
+    """Return the target for a compiled model's chip, or the default for an unknown one."""
+    return load_target(target_of_chip(soc_version) or DEFAULT_TARGET)
 
 
 def parse_target(name: str, text: str) -> Target:
-    try:
-        file = msgspec.convert(tomllib.loads(text), _File)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise ReadError(str(error), file=name) from None
-    ops = _assumed_from(load_target(file.based_on)) if file.based_on else {}
-    for group in file.kernels:
-        kernels = (*_kernels(group.declared, "declared"), *_kernels(group.assumed, "assumed"))
-        reshape_types = _slots(group.reshape_types, lambda axes: axes.strip(ANY))
-        entry = OpKernels(kernels, group.pattern, group.heavy, reshape_types)
-        ops.update({lookup(op).name: entry for op in group.ops})
-    for new, model in file.same_rows.items():
-        ops = {op: _with_twins(entry, _dtype(model), _dtype(new)) for op, entry in ops.items()}
-    c0 = {_dtype(dtype): size for dtype, size in file.c0.items()}
-    return Target(name, file.description, ops, c0, file.chips)
+    """Read a user's target. Its rows hold for both compilers."""
+    file = read_notation(name, text)
+    if not file.description:
+        raise ReadError("Object missing required field `description`", file=name)
+    base = load_target(file.based_on) if file.based_on else _empty("mindspore")
+    ge_base = base.for_ge if file.based_on else _empty("ge")
+    ge_view = derive(name, file, ge_base, by_definition=True)
+    return replace(derive(name, file, base, by_definition=True), ge_view=ge_view)
 
 
-def _assumed_from(base: Target) -> dict[str, OpKernels]:
-    """What the vendor declares for one chip is only our assumption for another."""
-    return {
-        op: entry._replace(kernels=tuple(k._replace(evidence="assumed") for k in entry.kernels))
-        for op, entry in base.ops.items()
+def _begins(chip: str, prefix: str) -> bool:
+    return chip.startswith(prefix.lower())
+
+
+def _empty(compiler: Compiler) -> Target:
+    return Target("", "", {}, compiler=compiler)
+
+
+def _built_in(name: str) -> Target:
+    """MindSpore takes the kernels of today's compiler on the chips that came after its table."""
+    ge = _table("ge", name)
+    # Ops that only MindSpore's table lists, such as those of training, keep its rows.
+    ops = as_assumed(_table("mindspore", DEFAULT_TARGET).ops) | with_definition_names(ge.ops)
+    ge = replace(ge, ops=ops)
+    if not (_FOLDER / "mindspore" / f"{name}.toml").exists():
+        return ge
+    own = _table("mindspore", name)
+    ge = replace(ge, ops={op: _confirmed(entry, own, op) for op, entry in ops.items()})
+    return replace(own, description=ge.description, features=ge.features, ge_view=ge)
+
+
+@cache
+def _table(compiler: Compiler, name: str) -> Target:
+    """Read `name.toml`, followed by the files of the folder `name` if there is one."""
+    folder = _FOLDER / compiler
+    paths = [folder / f"{name}.toml", *sorted(folder.glob(f"{name}/*.toml"))]
+    file = read_notation(name, "\n".join(path.read_text("utf-8") for path in paths))
+    base = _table(compiler, file.based_on) if file.based_on else _empty(compiler)
+    return derive(name, file, base, by_definition=False)
+
+
+def _confirmed(entry: OpKernels, mindspore: Target, op: str) -> OpKernels:
+    """Mark the assumed rows that MindSpore's table declares for the same chip."""
+    theirs = mindspore.ops.get(lookup(op).name)
+    if theirs is None or theirs.pattern != entry.pattern:
+        return entry
+    declared = {
+        k._replace(evidence="assumed"): k for k in theirs.kernels if k.evidence == "declared"
     }
-
-
-def _with_twins(entry: OpKernels, model: str, new: str) -> OpKernels:
-    """Add, for each row that reads the dtype `model`, the same row with `new` in its place."""
-    twins = [
-        Kernel(
-            Slots(*(tuple(new if d == model else d for d in side) for side in k.dtypes)),
-            k.formats,
-            "assumed",
-        )
-        for k in entry.kernels
-        if model in k.dtypes.inputs
-    ]
-    return entry._replace(kernels=(*entry.kernels, *twins))
-
-
-def _kernels(rows: list[str], evidence: Evidence) -> list[Kernel]:
-    kernels = []
-    for row in rows:
-        dtypes, _, layouts = row.partition("@")
-        for layout, types in product((layouts or ANY).split("|"), dtypes.split("|")):
-            kernels.append(Kernel(_slots(types, _dtype), _slots(layout, parse_format), evidence))
-    return kernels
-
-
-def _slots(text: str, parse: Callable[[str], str]) -> Slots:
-    inputs, arrow, outputs = text.partition("->")
-    sides = (inputs, outputs if arrow else inputs)
-    slots = Slots(*(tuple(map(parse, side.split())) for side in sides))
-    if not slots.inputs or not slots.outputs:
-        raise ReadError(f"'{text}' must name a value for the inputs and for the outputs")
-    return slots
-
-
-def _dtype(text: str) -> str:
-    if dtype := ANY if text == ANY else parse_dtype(text):
-        return dtype
-    raise ReadError(f"unknown dtype '{text}'")
+    return entry._replace(kernels=tuple([declared.get(k, k) for k in entry.kernels]))

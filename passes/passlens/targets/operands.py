@@ -7,6 +7,7 @@ from passlens.ir.device_shapes import CUBE
 from passlens.ir.shapes import has_rank
 from passlens.ops import OpDef, OperandRole, definition_of, operand_roles
 from passlens.ops.vocabulary import ARGUMENT_ROLES
+from passlens.targets.compiler_ops import compiler_op
 
 _ARGUMENT_KINDS = ("scalar", "tuple", "dtype")
 
@@ -30,6 +31,8 @@ class Request(NamedTuple):
     """Where a slice starts along the channels."""
     groups: int = 1
     rnn_sizes: tuple[int, int] = (CUBE, CUBE)
+    compiler_op: str = ""
+    """The vendor's type for the node, under which today's compiler lists its rows."""
 
     @property
     def positions(self) -> list[int]:
@@ -53,7 +56,12 @@ def request_for(graph: Graph, node: Node) -> Request:
     first = next((ports[index] for index in operands if index is not None), Port())
     rank = len(first.shape) if has_rank(first.shape) else 0
     op = _table_name(definition, rank, ports)
-    request = Request(op, definition.family, ports, len(node.inputs), operands, roles)
+    vendor_type = compiler_op(graph, node)
+    request = Request(
+        op, definition.family, ports, len(node.inputs), operands, roles, compiler_op=vendor_type
+    )
+    if definition.name in ("GlobalAveragePool", "GlobalMaxPool"):
+        return request._replace(axes=tuple(range(2, rank)) or None, keeps_dims=True)
     if definition.family == "convolution":
         return request._replace(groups=_size(node, 1, "group", "groups"))
     if definition.base == "DynamicRNN":

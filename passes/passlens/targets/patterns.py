@@ -6,24 +6,25 @@ Each rule gives its objection to a format or None if it has none.
 from collections.abc import Callable
 
 from passlens.ir import Port, Shape
-from passlens.ir.device_shapes import CUBE, named_dims
+from passlens.ir.device_shapes import CUBE
 from passlens.ir.shapes import has_rank, is_static
-from passlens.targets import refusals
+from passlens.targets import refusals, selectors
 from passlens.targets.operands import Request
 from passlens.targets.refusals import Refusal
-from passlens.targets.table import Pattern
+from passlens.targets.selectors import BLOCKED_AXES, axis_names, blocked_sizes
+from passlens.targets.table import OpKernels, Pattern, Target
 
 PATTERN_FORMATS = ("NC1HWC0", "FRACTAL_Z", "C1HWNCoC0", "FRACTAL_NZ", "NDC1HWC0")
 """The packed formats that the rules know, in the order in which they are offered."""
 
-# The axes that each format cuts into blocks.
-_BLOCKED_AXES = {"NC1HWC0": "C", "NDC1HWC0": "C", "FRACTAL_Z": "NC", "C1HWNCoC0": "NC"}
-
 Rule = Callable[[Request, list[Port], str, int], Refusal | None]
 
 
-def objection(pattern: Pattern, request: Request, format: str, c0: int) -> Refusal | None:
-    """Why an op of this pattern cannot work in a packed format."""
+def objection(
+    target: Target, entry: OpKernels, request: Request, format: str, c0: int
+) -> Refusal | None:
+    """Why an op's pattern does not let it work in a packed format."""
+    pattern = entry.pattern
     ports = [request.ports[position] for position in request.positions]
     ports = [port for port in ports if not stays_default(pattern, request, port)]
     if not ports:
@@ -35,7 +36,18 @@ def objection(pattern: Pattern, request: Request, format: str, c0: int) -> Refus
     fits = rank == 5 if is_3d else rank >= 2 if format == "FRACTAL_NZ" else rank <= 4
     if not fits or (rank == 1 and format != "NC1HWC0"):
         return refusals.wrong_rank(format=format, rank=rank)
-    return _RULES[pattern](request, ports, format, c0)
+    if format == "NC1HWC0" and _is_waived(entry, request, ports):
+        return None
+    return (_GE_RULES if target.compiler == "ge" else _RULES)[pattern](request, ports, format, c0)
+
+
+def _is_waived(entry: OpKernels, request: Request, ports: list[Port]) -> bool:
+    """Whether a variant of the pattern allows NC1HWC0 whatever the channel counts are."""
+    if not entry.variants or any(len(_shape(port)) != 4 for port in ports):
+        return False
+    if "unaligned-concat" in entry.variants and request.op == "Concat":
+        return all(is_static(blocked_sizes(port, "NC1HWC0")) for port in ports)
+    return "any-channels" in entry.variants and len(ports) == len(request.positions)
 
 
 def stays_default(pattern: Pattern, request: Request, port: Port) -> bool:
@@ -49,26 +61,15 @@ def _shape(port: Port) -> Shape:
     return port.shape or ()
 
 
-def _blocked_sizes(port: Port, format: str, axes: str | None = None) -> tuple[int, ...] | None:
-    """The sizes that the format cuts into blocks; None if the rank is not the format's own."""
-    shape = _shape(port)
-    if format == "FRACTAL_NZ":
-        return shape[-2:] if len(shape) >= 2 else None
-    if len(shape) != (5 if format == "NDC1HWC0" else 4):
-        return None
-    dims = named_dims(shape, port.format, format)
-    return tuple(dims[axis] for axis in axes or _BLOCKED_AXES[format])
-
-
 def _broadcast(request: Request, ports: list[Port], format: str, c0: int) -> Refusal | None:
     shapes = list(dict.fromkeys(_shape(port) for port in ports))
     if len(ports) < len(request.positions):
-        sizes = _blocked_sizes(ports[0], format, "N" if format == "C1HWNCoC0" else None)
+        sizes = blocked_sizes(ports[0], format, "N" if format == "C1HWNCoC0" else None)
         if sizes is None or any(size % CUBE for size in sizes):
             return refusals.scalar_fills_padding(format=format, shape=shapes[0])
     if len(shapes) == 1 and is_static(shapes[0]):
         return None
-    blocked = {_blocked_sizes(port, format) for port in ports}
+    blocked = {blocked_sizes(port, format) for port in ports}
     if format == "FRACTAL_Z" or len(blocked) > 1 or not is_static(blocked.pop()):
         return refusals.cannot_broadcast(format=format, shapes=shapes)
     return None
@@ -83,14 +84,14 @@ def _reduce(request: Request, ports: list[Port], format: str, c0: int) -> Refusa
         return None if is_safe else refusals.reduces_tiled_dim()
     if rank != 4 or not request.keeps_dims:
         return refusals.reduction_rank(format=format)
-    order = ports[0].logical_format if sorted(ports[0].logical_format) == sorted("NCHW") else "NCHW"
-    cut = [order[axis] for axis in request.axes if order[axis] in _BLOCKED_AXES[format]]
+    order = axis_names(ports[0])
+    cut = [order[axis] for axis in request.axes if order[axis] in BLOCKED_AXES[format]]
     return refusals.reduces_blocked_axis(format=format, axis=cut[0]) if cut else None
 
 
 def _axis(request: Request, ports: list[Port], format: str, c0: int) -> Refusal | None:
     """Concat, Split and Slice. The shapes tell whether they work along the channels."""
-    sizes = [_blocked_sizes(port, format) for port in ports]
+    sizes = [blocked_sizes(port, format) for port in ports]
     if format not in ("NC1HWC0", "NDC1HWC0"):
         return refusals.untested_format(format=format)
     channels = [size[0] for size in sizes if size]
@@ -119,4 +120,8 @@ _RULES: dict[Pattern, Rule] = {
     "reduce": _reduce,
     "axis": _axis,
     "per-channel": _per_channel,
+}
+_GE_RULES: dict[Pattern, Rule] = _RULES | {
+    "broadcast": selectors.broadcast,
+    "reduce": selectors.reduce,
 }

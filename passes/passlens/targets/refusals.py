@@ -138,6 +138,11 @@ def reduces_blocked_axis(*, format: str, axis: str) -> str:
 
 
 @_refusal("no-kernel")
+def reduction_too_large(*, format: str) -> str:
+    return f"without keep_dims, a reduction in {format} must be known to fit the unified buffer"
+
+
+@_refusal("no-kernel")
 def untested_format(*, format: str) -> str:
     return f"it is not known to work in {format}"
 

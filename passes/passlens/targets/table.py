@@ -14,6 +14,9 @@ MixList = Literal["white", "gray", "black"]
 Feature = Literal["fp32-cube", "bf16", "hif8", "fixpipe", "nd-loads", "ub-fusion"]
 """What a chip can do. With `nd-loads` its matrix unit converts ND to FRACTAL_NZ while loading."""
 Pattern = Literal["fixed", "agnostic", "broadcast", "reduce", "axis", "per-channel"]
+Variant = Literal["unaligned-concat", "any-channels"]
+"""A condition of a pattern that some kernels do without. docs/targets.md describes each."""
+Compiler = Literal["mindspore", "ge"]
 
 
 class Slots(NamedTuple):
@@ -48,10 +51,17 @@ class OpKernels(NamedTuple):
     """Its format spreads to its neighbours, and no optimiser changes it."""
     reshape_types: Slots = Slots(("",), ("",))
     mix_list: MixList = "gray"
+    variants: frozenset[Variant] = frozenset()
+    no_kernel: bool = False
+    """The op only relabels its input, as Reshape does."""
+    complete: bool = False
+    """The vendor declares no further dtypes for this op on this chip."""
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """A chip's kernels as one compiler sees them. `for_ge` is the view of today's compiler."""
+
     name: str
     description: str
     ops: Mapping[str, OpKernels]
@@ -61,6 +71,19 @@ class Target:
     features: frozenset[Feature] = frozenset()
     fusions: Mapping[str, bool] = field(default_factory=dict)
     """By the vendor's name, the fusions that a real compile showed to be on or off."""
+    compiler: Compiler = "mindspore"
+    """Whose selectors fill in the patterns. Under `ge`, `ops` also goes by the vendor's types."""
+    overrides: frozenset[str] = frozenset()
+    """The keys of `ops` that a user's table names. They win over the other names of an op."""
+    ge_view: "Target | None" = field(default=None, repr=False)
+
+    @property
+    def for_ge(self) -> "Target":
+        return self.ge_view or self
+
+    def cube_c0(self, dtype: str | None) -> int:
+        """Return the block size in which the matrix unit reads and writes a dtype."""
+        return 8 if dtype == "float32" and "fp32-cube" in self.features else self.c0(dtype)
 
     def c0(self, dtype: str | None) -> int:
         return self.c0_by_dtype.get(dtype or "") or default_c0(dtype)
