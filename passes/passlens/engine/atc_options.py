@@ -1,12 +1,16 @@
 """What an atc command line tells the passes. Files that it names are held by content, not by path.
 
-The chip, the precision mode and the input shapes are not here: they are settings of their own.
+Passes read the chip, the precision mode and the input shapes from settings of their own.
 A selector is a node's name, or `OpType::T` for every node of the compiler's op type T.
 """
 
 from msgspec import Struct
 
+from passlens.ir.port import Ranges
 from passlens.targets.table import MixList
+
+ALL_UB = "UBFusion.ALL"
+"""The switch for all buffer fusions. `ALL` is the one for all graph fusions."""
 
 
 class PortDtypes(Struct, frozen=True, omit_defaults=True):
@@ -16,12 +20,42 @@ class PortDtypes(Struct, frozen=True, omit_defaults=True):
     outputs: tuple[str, ...] = ()
 
 
+class AippConfig(Struct, frozen=True, omit_defaults=True):
+    """One `aipp_op` of an `--insert_op_conf` file. A size is (height, width); 0 is not stated."""
+
+    place: str
+    """Its file and line."""
+    pixel_format: str | None = None
+    """None in the dynamic mode, where it is chosen at run time."""
+    channels: int | None = None
+    image_size: tuple[int, int] = (0, 0)
+    result_size: tuple[int, int] = (0, 0)
+    """After cropping, resizing and padding."""
+
+
 class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     words: tuple[str, ...] = ()
     """The user's flags, less `--model`, `--output` and `--framework`, with bare file names."""
     files: dict[str, str] = {}
     """The text of each file that `words` names."""
+    warnings: tuple[str, ...] = ()
+    """What reading them showed to be left out of the plan."""
+    shapes: dict[str, tuple[int, ...]] = {}
+    """The input shapes that the flags ask for, in the gear that is planned."""
+    shape_ranges: dict[str, Ranges] = {}
+    gears: tuple[str, ...] = ()
+    gear: str | None = None
+    """The one that the user chose, in place of the largest."""
     input_format: str | None = None
+    fp16_inputs: tuple[str, ...] = ()
+    packed_inputs: tuple[str, ...] = ()
+    aipp: dict[str, AippConfig] = {}
+    """By the input's name."""
+    out_nodes: tuple[tuple[str, int], ...] = ()
+    """The outputs to return in place of the model's, each a node and an index."""
+    output_dtypes: dict[int, str] = {}
+    """By the output's position."""
+    packed_outputs: tuple[int, ...] = ()
     small_channel: bool = False
     keep_dtype: tuple[str, ...] = ()
     """Selectors."""
@@ -34,6 +68,8 @@ class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     switches: dict[str, bool] = {}
     """Whether a fusion or merging pass is on, by the vendor's name for it."""
 
-    def is_on(self, vendor_name: str) -> bool:
+    def is_on(self, vendor_name: str, *, is_ub_fusion: bool = False) -> bool:
         """Whether the user left one of the vendor's passes switched on."""
-        return self.switches.get(vendor_name, self.switches.get("ALL", True))
+        return self.switches.get(
+            vendor_name, self.switches.get(ALL_UB if is_ub_fusion else "ALL", True)
+        )

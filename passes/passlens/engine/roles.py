@@ -14,6 +14,8 @@ class Role(StrEnum):
     """It casts an op's operands to one dtype. Those Casts belong to the model's meaning."""
     NEEDS_SHAPES = "needs-shapes"
     """Its choices depend on shapes. A run warns if they are missing and no pass infers them."""
+    SETS_BOUNDARY = "sets-boundary"
+    """It makes the graph take or return what the run's atc flags say."""
     SELECTS_KERNELS = "selects-kernels"
     """It chooses dtypes and formats, and obeys the run's pins."""
     REFINES_KERNELS = "refines-kernels"

@@ -97,6 +97,8 @@ def ineffective_overrides(settings: Settings, last: Graph) -> Iterator[tuple[str
         elif not any(_obeys(port, pin) for port in last[name].ports):
             yield name, f"{name} is pinned to {pin}, but no pass chose its kernel after that."
     for name, shape in settings.shapes.items():
+        if name in settings.atc.aipp:
+            continue
         if name in last and all(port.shape != shape for port in last[name].outputs):
             yield name, f"{name} was given a shape, but infer-shapes did not visit it after that."
 

@@ -97,6 +97,37 @@ class RunOptions(TypedDict, total=False):
             write=write_shape,
         ),
     ]
+    atc: Annotated[
+        str | Iterable[str] | None,
+        Option(
+            "atc command",
+            "An atc command line, or only its flags. An option given beside it wins.",
+            "WORDS",
+            json_type=list[str] | str,
+            setting="atc",
+        ),
+    ]
+    atc_files: Annotated[
+        Mapping[str, str | PathLike[str]] | None,
+        Table(
+            "atc files",
+            "The text of a file that the atc command names. On the command line, where it is.",
+            "NAME=FILE",
+            "--atc-file",
+            setting="atc",
+            split=str.partition,
+            from_text=Path,
+        ),
+    ]
+    gear: Annotated[
+        str | None,
+        Option(
+            "Gear",
+            "The gear of the atc command to plan, such as 4 or 416,416. Default: the largest.",
+            "G",
+            setting="atc",
+        ),
+    ]
     reset: Annotated[
         bool | None,
         Switch(
@@ -109,6 +140,26 @@ class RunOptions(TypedDict, total=False):
     skip: Annotated[
         str | Iterable[str] | None,
         PassList("Skip passes", "Passes to leave out.", "PASS", forms=("run",)),
+    ]
+    before: Annotated[
+        Mapping[str, str] | None,
+        Table(
+            "Add passes before",
+            "Add passes before the first run of another.",
+            "PASS=NEW",
+            edits_passes=True,
+            split=str.partition,
+        ),
+    ]
+    after: Annotated[
+        Mapping[str, str] | None,
+        Table(
+            "Add passes after",
+            "Add passes after the last run of another.",
+            "PASS=NEW",
+            edits_passes=True,
+            split=str.partition,
+        ),
     ]
     optimize: Annotated[
         bool | None,

@@ -1,8 +1,11 @@
-"""Options that name a file. Only a path object does, so a request cannot make a server read one."""
+"""Options that name a file. A server never calls `load_files`, so no request makes it read one."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from passlens.engine.atc_flags import NAMES_A_FILE, without_paths
+from passlens.engine.atc_words import atc_error, parse_flags, write_flags
 from passlens.errors import reading_file
 from passlens.io.text import decode_text
 from passlens.targets import Target, register_target, target_names
@@ -14,14 +17,34 @@ if TYPE_CHECKING:
 
 
 def load_files(options: "RunOptions") -> "RunOptions":
-    """Register a target that is given as a file, and return the options with its name instead.
+    """Return the options with a target's name, and the text of atc's files, in place of paths.
 
     This is the one step with side effects. It comes before `resolve_settings`, which has none.
     """
+    if options.get("atc") is not None or options.get("atc_files"):
+        options = options | _with_atc_files(options)
     target = options.get("target")
     if target is None or isinstance(target, str):
         return options
     return options | {"target": read_target(Path(target)).name}
+
+
+def _with_atc_files(options: "RunOptions") -> "RunOptions":
+    flags = parse_flags(options.get("atc") or "")
+    names, given = without_paths(flags), dict(options.get("atc_files") or {})
+    for flag in NAMES_A_FILE:
+        if flag in names and given.keys().isdisjoint({flags[flag], names[flag]}):
+            given[flags[flag]] = path = Path(os.path.expanduser(flags[flag]))  # noqa: PTH111
+            if not os.path.isfile(path):  # noqa: PTH113  (it does not raise for a name too long)
+                hint = f"if it is elsewhere, add --atc-file {names[flag]}=FILE"
+                raise atc_error(f"there is no file '{flags[flag]}'; {hint}", flag)
+    texts = {name: each if isinstance(each, str) else _text(each) for name, each in given.items()}
+    return {"atc": None if options.get("atc") is None else write_flags(flags), "atc_files": texts}
+
+
+def _text(path: os.PathLike[str]) -> str:
+    with reading_file(Path(path).name):
+        return decode_text(Path(path).read_bytes())
 
 
 def read_target(path: Path) -> Target:

@@ -32,6 +32,10 @@ def with_passes(settings: Settings, options: RunOptions) -> Settings:
         specs = list(pipeline.passes)
     elif listed is not None:
         settings, specs = replace(settings, pipeline=None), parse_passes(listed)
+    for anchor, added in (options.get("before") or {}).items():
+        specs = pass_lists.with_added(specs, parse_passes(added), "before", anchor)
+    for anchor, added in (options.get("after") or {}).items():
+        specs = pass_lists.with_added(specs, parse_passes(added), "after", anchor)
     skipped, names = parse_passes(options.get("skip") or ()), set(pass_names(specs))
     for each in skipped:
         if each not in names:

@@ -11,13 +11,18 @@ from passlens.engine.settings import Fork, Settings
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph
 from passlens.ops import definition_of
+from passlens.options.atc import atc_after, atc_options_of, with_atc, with_recorded_flags
 from passlens.options.declaration import OPTIONS, RunOptions
 from passlens.options.pass_options import pass_options_of, with_passes
 from passlens.targets import load_target
 from passlens.targets.loader import nearest_target
 from passlens.transforms.pipelines import default_pipeline
 
-_STORED = {name: option for name, option in OPTIONS.items() if not option.edits_passes}
+_STORED = {
+    name: option
+    for name, option in OPTIONS.items()
+    if not option.edits_passes and option.setting != "atc"
+}
 
 
 def resolve_settings(graph: Graph, **options: Unpack[RunOptions]) -> Settings:
@@ -29,6 +34,8 @@ def resolve_settings(graph: Graph, **options: Unpack[RunOptions]) -> Settings:
         target=nearest_target(str(graph.attrs.get("soc_version", ""))).name,
         precision=pipeline.precision,
     )
+    if options.get("atc") is None:
+        defaults = with_recorded_flags(graph, defaults)
     return apply_what_if(graph, defaults, **options)
 
 
@@ -41,7 +48,9 @@ def apply_what_if(
     """
     for name in sorted(options.keys() - OPTIONS.keys()):
         raise UsageError(unknown_name("option", name, OPTIONS), field=name)
-    changed = with_passes(settings, options)
+    atc = atc_after(graph, settings.atc, options)
+    shapes = {**atc.shapes, **(options.get("shapes") or {})}
+    changed = with_atc(with_passes(settings, options | {"shapes": shapes}), atc, options)
     for name, option in _STORED.items():
         if (given := options.get(name)) is not None:
             field = option.setting or name
@@ -59,7 +68,7 @@ def options_of(settings: Settings) -> RunOptions:
         name: option.as_given(getattr(settings, option.setting or name))
         for name, option in _STORED.items()
     }
-    return pass_options_of(settings) | cast(RunOptions, stored)
+    return pass_options_of(settings) | cast(RunOptions, stored) | atc_options_of(settings)
 
 
 def _fork(settings: Settings, step: int | None) -> Fork | None:

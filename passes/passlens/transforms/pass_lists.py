@@ -1,12 +1,13 @@
 """Editing a list of pass specs, as `--reset`, `--optimize` and `--skip` do."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 from passlens.conversions.strategy import Strategy
 from passlens.engine.pass_roles import has_role, passes_with_role, strategy_of
-from passlens.engine.pass_specs import spec_name, split_specs
+from passlens.engine.pass_specs import pass_names, spec_name, split_specs
 from passlens.engine.roles import Role
-from passlens.errors import UsageError
+from passlens.errors import UsageError, unknown_name
 
 
 def without(specs: Iterable[str], unwanted: Collection[str]) -> list[str]:
@@ -22,6 +23,17 @@ def without(specs: Iterable[str], unwanted: Collection[str]) -> list[str]:
 
 def without_role(specs: Sequence[str], *roles: Role) -> list[str]:
     return without(specs, [name for role in roles for name in passes_with_role(specs, role)])
+
+
+def with_added(
+    specs: Sequence[str], added: Sequence[str], side: Literal["before", "after"], anchor: str
+) -> list[str]:
+    """Add passes before the first run of the pass `anchor`, or after its last."""
+    places = [at for at, spec in enumerate(specs) if anchor in pass_names([spec])]
+    if not places:
+        raise UsageError(unknown_name("pass in this run", anchor, {*pass_names(specs)}), field=side)
+    at = places[0] if side == "before" else places[-1] + 1
+    return [*specs[:at], *added, *specs[at:]]
 
 
 def with_reset(specs: Sequence[str], *, has_new_shapes: bool) -> list[str]:

@@ -71,8 +71,11 @@ register_pipeline(
         "Spread each heavy op's format, then convert only where an edge's ends disagree.",
         "force-fp16",
         (
+            "select-outputs",
             "infer-shapes+fold-constants+infer-value-ranges",
             "fold-batchnorm",
+            "insert-aipp",
+            "set-io-types",
             "select-kernels{rules=ge}",
             "spread-formats",
             "insert-conversions",

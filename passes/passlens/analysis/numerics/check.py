@@ -11,8 +11,9 @@ from passlens.analysis.numerics.reasons import error_text, numbers_changed
 from passlens.analysis.numerics.report import Report
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
 from passlens.analysis.numerics.tensors import Tensor, Value, write
-from passlens.engine import PassError, Rewriter, Step
+from passlens.engine import PassError, Rewriter, Role, Step
 from passlens.engine.numeric_options import NumericOptions
+from passlens.engine.pass_roles import has_role
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Ref
 from passlens.ir.dtypes import bit_width, is_float
@@ -30,6 +31,8 @@ class NumericCheck:
     def __init__(self, graph: Graph, settings: Settings) -> None:
         self.first = with_distinct_weights(graph)
         self._options = settings.numerics or NumericOptions()
+        sets_boundary = has_role(settings.passes, Role.SETS_BOUNDARY)
+        self._out_nodes = settings.atc.out_nodes if sets_boundary else ()
         with np.errstate(all="ignore"):
             self._sources = Sources(self.first, settings, self._options)
         self._before = RunningEvaluator(self.first.copy(), self._sources)
@@ -55,7 +58,12 @@ class NumericCheck:
             lasts = list(last.outputs())
             gaps = [result.gap for result in last.results.values() if result.gap]
             last.results.clear()
-            for (name, old), (_, new) in zip(first.outputs(), lasts, strict=False):
+            chosen = (
+                (name, first.result(self.first[name].id).outputs[index])
+                for name, index in self._out_nodes
+            )
+            firsts = chosen if self._out_nodes else first.outputs()
+            for (name, old), (_, new) in zip(firsts, lasts, strict=False):
                 gaps += [result.gap for result in first.results.values() if result.gap]
                 self._report.note_output(name, [] if gaps else differences(old, new))
         if message := self._report.unchecked_warning():

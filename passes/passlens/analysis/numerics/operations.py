@@ -25,6 +25,7 @@ from passlens.ir.dtypes import is_float
 from passlens.ir.packing import UnknownOrder
 from passlens.ir.shapes import element_count, is_static, shape_text
 from passlens.ops import definition_of
+from passlens.ops.boundary import MODEL_INPUT
 from passlens.ops.definition import spelling_of
 from passlens.ops.kernels import NoKernel, kernel_for
 from passlens.ops.plumbing import hands_on, tuple_index
@@ -40,7 +41,8 @@ class Result(NamedTuple):
 
 def is_source(node: Node) -> bool:
     """Whether its value comes from outside the graph, and so is generated."""
-    return "source" in definition_of(node).traits and node.constant is None
+    is_input = "source" in definition_of(node).traits or MODEL_INPUT in node.attrs
+    return is_input and node.constant is None
 
 
 def missing_kernel(graph: Graph, node: Node) -> Gap | None:

@@ -16,14 +16,11 @@ from passlens.ir.constant import Array, Operand
 from passlens.ir.dtypes import is_integer, numpy_dtype
 from passlens.ir.shapes import has_rank, shape_text
 from passlens.ops import definition_of
+from passlens.ops.boundary import MODEL_INPUT
+from passlens.ops.boundary import graph_inputs as graph_inputs
 from passlens.ops.inference import KNOWN_VALUE
 
 UNKNOWN_BATCH, UNKNOWN_SIZE = 1, 16
-
-
-def graph_inputs(graph: Graph) -> list[Node]:
-    nodes = graph.members(None)
-    return [node for node in nodes if definition_of(node).name == "Data" and node.outputs]
 
 
 def check_inputs(graph: Graph, settings: Settings) -> None:
@@ -72,6 +69,7 @@ class Sources:
         self.shapes = settings.shapes
         self._seed, self._weights = options.seed, first.weights
         self._input_names = {node.id: node.name for node in graph_inputs(first)}
+        self._inputs = {node.name: node for node in graph_inputs(first)}
         self._blanks: dict[int, tuple[str, Constant]] = {}
         self._orders: dict[str, str] = {}
         self.model_weights = self.stand_in_weights = 0
@@ -100,6 +98,7 @@ class Sources:
 
     def drawn(self, node: Node, index: int = 0) -> Array:
         """An input's value, or a stand-in for an output that cannot be computed."""
+        node = self._inputs.get(node.attrs.get(MODEL_INPUT, ""), node)
         port, name = node.outputs[index], self._input_names.get(node.id, "")
         if name in self.given:
             return self.given[name].astype(numpy_dtype(port.dtype or "") or self.given[name].dtype)

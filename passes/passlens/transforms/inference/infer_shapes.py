@@ -122,7 +122,11 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
     given = driver.rewriter.settings.shapes.get(node.name)
     try:
         if given is not None and node.owner is None and definition_of(node).name == "Data":
-            return (ports.reshaped((*node.outputs, Port())[0], given), *node.outputs[1:])
+            port = ports.reshaped((*node.outputs, Port())[0], given)
+            atc = driver.rewriter.settings.atc
+            if atc.shapes.get(node.name) == given:
+                port = port.replace(shape_range=atc.shape_ranges.get(node.name))
+            return (port, *node.outputs[1:])
         return _settled_outputs(node, _inferred(node, driver), driver)
     except (ShapeError, FormatError) as error:
         problem, given_inputs = str(error), input_facts(node)
