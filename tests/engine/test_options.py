@@ -1,6 +1,7 @@
 """One declaration of a run's options serves the command line, REST, Python and the page."""
 
 import random
+import shlex
 
 import msgspec
 import pytest
@@ -26,6 +27,8 @@ SAMPLES = {
     "target": ("--target ascend310", "ascend310"),
     "precision": ("--precision keep", "keep"),
     "shapes": ("--shape x=?,16,4,4", {"x": "?,16,4,4"}),
+    "before": ("--before select-kernels=cse", {"select-kernels": "cse"}),
+    "after": ("--after cse=merge-cast,cse", {"cse": "merge-cast,cse"}),
     "reset": ("--reset", True),
     "skip": ("--skip cse", "cse"),
     "optimize": ("--optimize", True),
@@ -44,7 +47,9 @@ def from_flags(words):
     def command(options):
         seen.append(options)
 
-    result = CliRunner().invoke(app, words.split(), env={"COLUMNS": "200"}, catch_exceptions=False)
+    result = CliRunner().invoke(
+        app, shlex.split(words), env={"COLUMNS": "200"}, catch_exceptions=False
+    )
     return seen[0] if seen else result.output
 
 
@@ -53,7 +58,21 @@ def through_rest(options):
     return msgspec.json.decode(msgspec.json.encode(given), type=JsonOptions)
 
 
-@pytest.mark.parametrize("name", OPTIONS)
+ATC_OPTIONS = {"atc", "atc_files", "gear"}
+
+
+def test_the_atc_options_arrive_by_every_way_and_come_back_from_the_settings(tmp_path):
+    (tmp_path / "other.txt").write_text("r")
+    flags = ["--input_shape=x:-1,16,4,4", "--dynamic_batch_size=2,4", "--keep_dtype=keep.cfg"]
+    options = {"atc": flags, "atc_files": {"keep.cfg": "r"}, "gear": "2"}
+    words = f"--atc '{' '.join(flags)}' --atc-file keep.cfg={tmp_path}/other.txt --gear 2"
+    assert from_flags(words) == through_rest(options) == options
+    settings = resolve_settings(GRAPH, **options)
+    assert (settings.shapes, settings.atc.keep_dtype) == ({"x": (2, 16, 4, 4)}, ("r",))
+    assert resolve_settings(GRAPH, **through_rest(options_of(settings))) == settings
+
+
+@pytest.mark.parametrize("name", [name for name in OPTIONS if name not in ATC_OPTIONS])
 def test_each_option_arrives_by_every_way_and_changes_the_settings(name):
     words, value = SAMPLES[name]
     assert from_flags(words) == through_rest({name: value}) == {name: value}

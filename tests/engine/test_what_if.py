@@ -59,7 +59,7 @@ def test_a_pin_that_no_kernel_meets_fails_on_its_node():
 
 def test_a_pass_can_be_left_out_even_from_a_joint_visit():
     passes = resolve_settings(GRAPH, skip="fold-constants,cse").passes
-    assert passes[0] == "infer-shapes+infer-value-ranges" and "cse" not in passes
+    assert passes[1] == "infer-shapes+infer-value-ranges" and "cse" not in passes
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ _define_all(
     IdentityN StopGradient Unpack=Unstack GatherNd=GatherND ReverseV2 NonZero Unique""",
 )
 _define_all("movement", names="Shape=TensorShape=DynamicShape Size Rank")
-_define_all("other", names="BatchMultiClassNonMaxSuppression CastLike")
+_define_all("other", names="Aipp BatchMultiClassNonMaxSuppression CastLike")
 _define_all(
     "movement", "reshape", names="Reshape Flatten=FlattenV2 Squeeze Unsqueeze=ExpandDims ReFormat"
 )
