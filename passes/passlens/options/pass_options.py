@@ -1,7 +1,8 @@
 """The options that edit a run's list of passes: applying them, and finding them in a list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
@@ -72,6 +73,25 @@ def _candidates(settings: Settings) -> Iterator[RunOptions]:
         whole = switches | {"pipeline": settings.pipeline}
         expected = pass_names(with_passes(Settings(shapes=settings.shapes), whole).passes)
         present = pass_names(specs)
-        yield whole | {"skip": [name for name in dict.fromkeys(expected) if name not in present]}
-    plain = pass_lists.without_role(specs, Role.RESETS_KERNELS, Role.OPTIMIZES_FORMATS)
-    yield switches | {"passes": plain}
+        whole["skip"] = [name for name in dict.fromkeys(expected) if name not in present]
+        yield whole
+        usual = with_passes(Settings(shapes=settings.shapes), whole).passes
+        yield whole | _additions(_plain(usual), _plain(specs))
+    yield switches | {"passes": _plain(specs)}
+
+
+def _plain(specs: Sequence[str]) -> list[str]:
+    return pass_lists.without_role(specs, Role.RESETS_KERNELS, Role.OPTIMIZES_FORMATS)
+
+
+def _additions(usual: list[str], specs: list[str]) -> RunOptions:
+    """Say the passes that `specs` has beyond `usual` as the options before and after."""
+    before, after = {}, {}
+    for kind, at, _, start, end in SequenceMatcher(None, usual, specs).get_opcodes():
+        if kind == "insert" and usual:
+            added, earlier = ",".join(specs[start:end]), pass_names(usual[:at])
+            if at == len(usual) or (earlier and earlier[-1] not in pass_names(usual[at:])):
+                after[earlier[-1]] = added
+            else:
+                before[pass_names(usual[at:])[0]] = added
+    return {"before": before, "after": after}

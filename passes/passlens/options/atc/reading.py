@@ -15,7 +15,7 @@ from passlens.options.atc import aipp, config_files
 from passlens.options.atc.boundary import with_inputs, with_outputs
 from passlens.options.atc.shapes import with_shapes
 from passlens.options.atc.values import choice, switch
-from passlens.targets import load_target
+from passlens.targets.loader import load_target, target_of_chip
 
 _INPUT_FORMATS = {name: name for name in ("NCHW", "NHWC", "ND", "NCDHW", "NDHWC")}
 _LEVELS = {"O1": False, "O3": True}
@@ -70,8 +70,10 @@ def precision_of(flags: Flags) -> Precision | None:
 
 
 def target_of(flags: Flags) -> str | None:
+    if not (chip := flags.get("soc_version")):
+        return None
     with _in_flag("soc_version"):
-        return load_target(flags["soc_version"]).name if flags.get("soc_version") else None
+        return target_of_chip(chip) or load_target(chip).name
 
 
 def _unmodelled(flags: Flags) -> Iterator[str]:
