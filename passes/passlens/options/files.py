@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from passlens.engine.atc_flags import NAMES_A_FILE, without_paths
 from passlens.engine.atc_words import atc_error, parse_flags, write_flags
-from passlens.errors import reading_file
+from passlens.errors import ReadError, reading_file
 from passlens.io.text import decode_text
-from passlens.targets import Target, register_target, target_names
-from passlens.targets.loader import parse_target
-from passlens.targets.vendor_tables import read_kernel_table
+from passlens.targets import Target, register_target
+from passlens.targets.loader import known_target, parse_target
+from passlens.targets.vendor_tables import read_kernel_tables
 
 if TYPE_CHECKING:
     from passlens.options.declaration import RunOptions
@@ -48,14 +48,27 @@ def _text(path: os.PathLike[str]) -> str:
 
 
 def read_target(path: Path) -> Target:
-    """Read a kernel table, ours or the vendor's, and register it under its file's name."""
-    read = parse_target if path.suffix.lower() == ".toml" else read_kernel_table
-    with reading_file(path.name):
-        return register_target(read(path.name, decode_text(path.read_bytes())))
+    """Read our table, the vendor's or a toolkit's folder of them, and register it by that name."""
+    path = path.resolve() if path.is_dir() else path
+    if path.suffix.lower() == ".toml":
+        with reading_file(path.name):
+            return register_target(parse_target(path.name, decode_text(path.read_bytes())))
+    name, folder, files = path.name, path.parent, [path]
+    if path.is_dir():
+        # The slash keeps a folder named after its chip from replacing the built-in target.
+        name, folder = f"{path.name}/", path
+        files = [file for file in path.iterdir() if file.suffix.lower() == ".json"]
+    if not files:
+        raise ReadError("the folder has no kernel table: expected aic-*-ops-info*.json", file=name)
+    texts = {}
+    for file in files:
+        with reading_file(file.name):
+            texts[file.name] = decode_text(file.read_bytes())
+    return register_target(read_kernel_tables(name, texts, folder.name))
 
 
 def name_or_path(text: str) -> str | Path:
     """Tell a target's name from a file's. A known name wins over a file of the same name."""
-    if not text or text in target_names() or text.lower() in target_names():
+    if not text or known_target(text):
         return text
     return Path(text) if Path(text).exists() or Path(text).suffix or "/" in text else text

@@ -68,6 +68,8 @@ def _parsed(graph: Graph, node: Node) -> str:
         return _RESIZES.get(str(node.attrs.get("mode", "nearest")), op)
     if op == "Split" and ("split" in node.attrs or graph.producer(node, 1)):
         return "SplitV"
+    if op == "Mod" and not node.attrs.get("fmod"):
+        return "FloorMod"
     if op == "PadV3" and node.attrs.get("mode") == "reflect":
         return "MirrorPad"
     return op
