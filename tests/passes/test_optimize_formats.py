@@ -39,7 +39,10 @@ def bytes_after_insertion(graph, kernels=()):
 
 def every_choice(greedy):
     rewriter = Rewriter(greedy, load_target("ascend910"), Settings())
-    options = [[(node, ports) for ports in legal_kernels(rewriter, node)] for node in greedy]
+    options = [
+        [(node, ports) for ports in legal_kernels(rewriter, node, Strategy.ON_MISMATCH)]
+        for node in greedy
+    ]
     return [each for each in options if len(each) > 1]
 
 

@@ -9,6 +9,7 @@ from passlens.engine.atc_options import AtcOptions
 from passlens.engine.numeric_options import NumericOptions
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph, Port, formats
+from passlens.targets.table import Feature, Target
 
 Precision = Literal[
     "keep",
@@ -53,6 +54,21 @@ def parse_precision(text: str) -> Precision:
         return precision
     synonyms = [name for name, mode in _SPELLINGS.items() if name != mode.replace("-", "_")]
     raise UsageError(unknown_name("precision", text, [*PRECISIONS, *synonyms]), field="precision")
+
+
+_NEEDED_FEATURES: dict[Precision, Feature] = {
+    "allow_fp32_to_bf16": "bf16",
+    "allow_mix_precision_bf16": "bf16",
+    "cube_hif8": "hif8",
+    "mixed_hif8": "hif8",
+}
+
+
+def check_precision(precision: Precision, target: Target) -> None:
+    """Refuse a mode that needs a dtype which the chip lacks, as atc does."""
+    if (feature := _NEEDED_FEATURES.get(precision)) and feature not in target.features:
+        message = f"{precision} needs a chip with {feature}, which {target.name} does not have"
+        raise UsageError(message, field="precision")
 
 
 class Pin(Struct, frozen=True, omit_defaults=True):

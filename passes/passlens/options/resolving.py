@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from passlens.analysis.numerics import check_inputs
 from passlens.engine.pass_roles import has_role
 from passlens.engine.roles import Role
-from passlens.engine.settings import Fork, Settings
+from passlens.engine.settings import Fork, Settings, check_precision
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph
 from passlens.ops import definition_of
@@ -55,7 +55,8 @@ def apply_what_if(
         if (given := options.get(name)) is not None:
             field = option.setting or name
             changed = replace(changed, **{field: option.merge(getattr(changed, field), given)})
-    load_target(changed.target)  # a stored run may name one that is not known here
+    target = load_target(changed.target)  # a stored run may name one that is not known here
+    check_precision(changed.precision, target)
     _check_shapes(graph, changed)
     _check_nodes(graph, changed)
     check_inputs(graph, changed)

@@ -166,3 +166,23 @@ def unaligned_start(*, c0: int) -> str:
 @_refusal("no-kernel")
 def feature_maps_only() -> str:
     return "it works packed only on a rank-4 tensor in NC1HWC0"
+
+
+@_refusal("no-kernel")
+def unfit_origin(*, format: str, origin: str) -> str:
+    return f"a tensor whose origin format is {origin} is never given {format}"
+
+
+@_refusal("no-kernel")
+def origins_differ(*, neighbours: str, own: str) -> str:
+    return f"the tensor's origin format is {own} at this end of the edge, and {neighbours} there"
+
+
+@_refusal("no-kernel")
+def empty_tensor() -> str:
+    return "one of its tensors is empty"
+
+
+@_refusal("no-kernel")
+def plain_cast(*, dtype: str) -> str:
+    return f"a Cast from or to {dtype} stays in a plain format"

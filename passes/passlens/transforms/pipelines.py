@@ -73,11 +73,13 @@ register_pipeline(
         (
             "select-outputs",
             "infer-shapes+fold-constants+infer-value-ranges",
+            "infer-origin-formats",
             "fold-batchnorm",
             "insert-aipp",
             "set-io-types",
             "select-kernels{rules=ge}",
             "spread-formats",
+            "refresh-cube-c0",
             "insert-conversions",
             "cse",
             "eliminate-redundant",

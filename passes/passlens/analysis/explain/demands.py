@@ -8,6 +8,8 @@ from passlens.analysis.explain.wording.facts import Objection
 from passlens.conversions.agreement import needs_transdata
 from passlens.conversions.codes import Cause
 from passlens.conversions.kinds import handles_tuples, is_kernel
+from passlens.conversions.strategy import Strategy
+from passlens.engine.pass_roles import strategy_of
 from passlens.engine.settings import Pin, Settings
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import is_float
@@ -19,10 +21,12 @@ from passlens.targets.candidates import (
     candidates,
     dtype_options,
     format_objection,
+    is_listed,
     table_entry,
     uniform_candidate,
 )
 from passlens.targets.operands import Request, request_for
+from passlens.targets.origins import origin_objection
 from passlens.targets.refusals import Refusal
 from passlens.targets.table import ANY, Evidence
 
@@ -37,6 +41,12 @@ class Kernels:
     target: Target
     settings: Settings
     _requests: dict[int, Request] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Take the view of the table that the graph's compiler has."""
+        strategy = strategy_of(self.settings.passes)
+        if strategy == Strategy.ON_MISMATCH if strategy else self.graph.dialect != "mindspore":
+            self.target = self.target.for_ge
 
     def request(self, node: Node) -> Request:
         if node.id not in self._requests:
@@ -108,7 +118,7 @@ class FormatDemand:
             return True
         request = kernels.request(node)
         entry = table_entry(kernels.target, request)
-        if entry.pattern != "fixed" or self._is_pretended(node):
+        if (entry.pattern != "fixed" and not entry.heavy) or self._is_pretended(node):
             return False
         legal = candidates(kernels.target, request, kernels.dtypes(node))
         return entry.heavy or all(any(map(needs_transdata, each.ports)) for each in legal)
@@ -155,7 +165,8 @@ class DtypeDemand:
             return Objection(Cause.MODEL_CAST)
         if self.name in kernels.dtypes(node):
             return Objection(Cause.MIXED_KERNEL)
-        if (op := kernels.request(node).op) not in kernels.target.ops:
+        op = kernels.request(node).op
+        if not is_listed(kernels.target, kernels.request(node)):
             return _refused(refusals.unlisted_dtypes(target=kernels.target.name, op=op))
         if self._rows(node, self.wide, self.name):
             return None
@@ -200,10 +211,17 @@ class DtypeDemand:
 
 @lru_cache(maxsize=4096)
 def _in_format(target: Target, request: Request, dtypes: Dtypes, format: str) -> Ports | None:
-    for candidate in candidates(target, request, dtypes, (Layout(format),)) if dtypes else ():
-        if any(port.physical.format == format for port in candidate.ports):
-            return candidate.ports
-    return None
+    rows = _rows_in_format(target, request, dtypes, format)
+    return next((ports for ports in rows if not _void(target, request, ports)), None)
+
+
+def _rows_in_format(target: Target, request: Request, dtypes: Dtypes, format: str) -> list[Ports]:
+    legal = candidates(target, request, dtypes, (Layout(format),)) if dtypes else ()
+    return [row.ports for row in legal if any(p.physical.format == format for p in row.ports)]
+
+
+def _void(target: Target, request: Request, ports: Ports) -> Refusal | None:
+    return origin_objection(request, ports) if target.compiler == "ge" else None
 
 
 @lru_cache(maxsize=4096)
@@ -222,6 +240,10 @@ def _pretended(target: Target, request: Request, dtypes: Dtypes, format: str) ->
 def _format_refusal(target: Target, request: Request, format: str) -> Refusal:
     if refusal := format_objection(target, request, format):
         return refusal
+    for row in dtype_options(target, request):
+        for ports in _rows_in_format(target, request, row, format):
+            if refusal := _void(target, request, ports):
+                return refusal
     rows = (
         row for row in dtype_options(target, request) if _in_format(target, request, row, format)
     )

@@ -1,5 +1,6 @@
-"""Choosing one kernel for a node, and saying why. Equal nodes share one answer."""
+"""MindSpore's choice of a kernel, and what the op judge shares with it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -28,7 +29,6 @@ Rules = Literal["mindspore", "ge"]
 
 
 class Policy(NamedTuple):
-    rules: Rules
     precision: Precision
     pin: Pin | None = None
     pretended_format: str | None = None
@@ -50,10 +50,7 @@ def choose(
     also = tuple(dict.fromkeys(Layout.of(supply.port) for supply in supplies))
     tier, offered = _legal_kernels(target, request, also, policy)
     if policy.pin and policy.pin.format:
-        offered = _in_format(target, request, offered, policy.pin.format)
-    elif policy.rules == "ge":
-        fewest = min(_packed_count(candidate) for candidate in offered)
-        offered = [candidate for candidate in offered if _packed_count(candidate) == fewest]
+        offered = in_format(target, request, offered, policy.pin.format)
     elif supplies and table_entry(target, request).pattern == "agnostic":
         first = request.positions[0]
         offered = [each for each in offered if Layout.of(each.ports[first]) == also[0]] or offered[
@@ -61,25 +58,38 @@ def choose(
         ]
     scores = [score(request, candidate, supplies) for candidate in offered]
     kernel = offered[scores.index(max(scores))]
+    facts = chosen_facts(target, request, policy, offered, scores, kernel) | {
+        "listed": request.op in target.ops,
+        "format_rule": _format_rule(target, request, policy, len(offered)),
+        "dtypes": tier,
+        "decided_by": deciding_counter(scores),
+        "counters": COUNTERS,
+    }
+    return Choice(kernel, tier, facts)
+
+
+def chosen_facts(
+    target: Target,
+    request: Request,
+    policy: Policy,
+    offered: Sequence[Candidate],
+    scores: Sequence[tuple[int, ...]],
+    kernel: Candidate,
+) -> dict[str, Any]:
+    """The facts of `kernel-chosen` that do not depend on the rules."""
     main = main_port_of(request, kernel)
-    facts = {
+    return {
         "op": request.op,
         "target": target.name,
-        "listed": request.op in target.ops,
         "precision": policy.precision,
         "model_dtype": main.dtype,
         "runs_as": str(main.physical),
-        "format_rule": _format_rule(target, request, policy, len(offered)),
-        "dtypes": tier,
         "evidence": kernel.evidence,
-        "decided_by": deciding_counter(scores),
-        "counters": COUNTERS,
         "candidates": [
             {**_sides(request, each), "scores": points, "chosen": each is kernel}
             for each, points in zip(offered, scores, strict=True)
         ],
     }
-    return Choice(kernel, tier, facts)
 
 
 def pretended_candidates(
@@ -87,6 +97,12 @@ def pretended_candidates(
 ) -> list[Candidate]:
     kernels = (uniform_candidate(target, request, row, Layout(format)) for row in rows if format)
     return [kernel for kernel in kernels if kernel]
+
+
+def pinned_dtypes(logical: Dtypes, dtype: str) -> Dtypes:
+    """The dtypes of a node that is pinned to one for which it has no row."""
+    is_alike = is_float if is_float(logical[0]) else {logical[0]}.__contains__
+    return tuple([dtype if is_alike(was) else was for was in logical])
 
 
 def _legal_kernels(
@@ -97,8 +113,7 @@ def _legal_kernels(
     tiers = dtype_tiers(logical, options, policy.precision)
     if policy.pin and (dtype := policy.pin.dtype):
         tiers = iter([("pinned", pinned_rows(logical, options, dtype))])
-        is_alike = is_float if is_float(logical[0]) else {logical[0]}.__contains__
-        logical = tuple([dtype if is_alike(was) else was for was in logical])
+        logical = pinned_dtypes(logical, dtype)
     elif policy.keeps_dtypes:
         tiers = iter([("exact", [logical])])
     elif request.op == "Cast" and policy.precision == "force-fp16":
@@ -119,7 +134,7 @@ def main_port_of(request: Request, candidate: Candidate) -> Port:
     return candidate.ports[request.input_count if len(request.ports) > request.input_count else 0]
 
 
-def _in_format(
+def in_format(
     target: Target, request: Request, offered: list[Candidate], format: str
 ) -> list[Candidate]:
     is_plain = format in formats.COMMON or format == formats.DEFAULT
@@ -133,10 +148,6 @@ def _in_format(
             " format to see what that would change."
         )
     return [candidate for candidate, fit in zip(offered, fits, strict=True) if fit]
-
-
-def _packed_count(candidate: Candidate) -> int:
-    return sum(not port.is_default for port in candidate.ports)
 
 
 def _sides(request: Request, candidate: Candidate) -> dict[str, Any]:
@@ -155,6 +166,4 @@ def _format_rule(target: Target, request: Request, policy: Policy, count: int) -
         return "pinned"
     if count > 1:
         return "scores"
-    if policy.rules == "ge" and not entry.heavy:
-        return "not-heavy"
     return "format-agnostic" if entry.pattern == "agnostic" else "only-format"

@@ -1,9 +1,10 @@
-"""The dtype filter: which of an op's dtype rows a precision mode allows."""
+"""MindSpore's dtype filter: which of an op's dtype rows a precision mode allows."""
 
 from collections.abc import Iterator, Set
 from typing import Literal
 
 from passlens.engine.settings import Precision
+from passlens.errors import PassLensError
 from passlens.ir.dtypes import is_float
 from passlens.targets.candidates import Dtypes
 
@@ -12,6 +13,15 @@ Tier = Literal["exact", "raised", "reduced", "forced", "pinned", "borrowed", "fa
 _RAISED = {("float16", "float32")}
 _HALVED = {("float32", "float16")}
 _REDUCED = _HALVED | {("int64", "int32")}
+
+
+def check_mindspore_precision(precision: Precision) -> None:
+    """Refuse a mode that only GE's op judge has."""
+    if precision not in ("keep", "allow-fp16", "force-fp16"):
+        raise PassLensError(
+            f"{precision} is a mode of atc, which MindSpore's kernel selection does not have."
+            " Use the ge pipeline, or one of keep, allow-fp16 and force-fp16."
+        )
 
 
 def dtype_tiers(

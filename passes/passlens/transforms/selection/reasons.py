@@ -5,10 +5,28 @@ from typing import Any, Literal
 
 from passlens.engine.reasons import reason
 from passlens.targets.refusals import clause_of
+from passlens.transforms.selection.judge.dtype_rules import DtypeRule
 from passlens.transforms.selection.precision import Tier
 from passlens.wording import counted
 
-FormatRule = Literal["pinned", "scores", "not-heavy", "format-agnostic", "only-format"]
+FormatRule = Literal[
+    "pinned", "scores", "heavy", "not-heavy", "packed-input", "format-agnostic", "only-format"
+]
+
+
+_DTYPE_RULES: dict[DtypeRule, str] = {
+    "fp32": "{mode} takes a float32 kernel if there is one, and else a float16 one",
+    "cube": "{mode} narrows the ops of the matrix unit",
+    "cube-fp32-out": "{mode} lets the matrix unit read float16 and write float32 where it can",
+    "white": "{op} is on the white list of {mode}",
+    "black": "{op} is on the black list of {mode}, and is never narrowed",
+    "gray": "{op} is on neither list of {mode}, so it follows its producer where it can",
+    "no-kernel": "{op} runs no kernel, so it follows its producer",
+    "keep-dtype": "keep_dtype names it, so it is narrowed only if it must be",
+    "customized": "customize_dtypes gives its dtypes",
+}
+_WORTH_NAMING = ("black", "gray", "keep-dtype", "customized")
+"""These explain a node that keeps the model's dtypes, too."""
 
 
 @reason("kernel-chosen")
@@ -27,6 +45,8 @@ def kernel_chosen(
     decided_by: str | None,
     counters: Sequence[str],
     candidates: Sequence[Mapping[str, Any]],
+    filters: Sequence[Mapping[str, Any]] = (),
+    dtype_rule: DtypeRule | None = None,
 ) -> str:
     why_dtype = {
         "exact": f"{precision} keeps the model's {model_dtype}, since a kernel takes it",
@@ -37,11 +57,15 @@ def kernel_chosen(
         "borrowed": f"it keeps its dtypes, and takes the formats of {op}",
         "fallback": f"{target} has no kernel that fits, so a plain CPU kernel is assumed",
     }[dtypes]
+    if dtype_rule and (dtypes != "exact" or dtype_rule in _WORTH_NAMING):
+        why_dtype = _DTYPE_RULES.get(dtype_rule, why_dtype).format(mode=precision, op=op)
     if not listed:
         why_dtype = f"{target} lists no kernel for {op}, so a plain one is assumed"
     why_format = {
         "pinned": "its format is pinned",
         "scores": f"it is the first of {len(candidates)} with equal scores",
+        "heavy": "a heavy op takes a packed format if it has one",
+        "packed-input": "a graph input is handed to it in that format",
         "not-heavy": "only a heavy op starts out in a packed format",
         "format-agnostic": "it works in whatever format it is given",
         "only-format": "no other format is on offer",
@@ -70,6 +94,21 @@ def format_refused(
     if refusal:
         why = clause_of(refusal)
     return f"{node} cannot take {format} from {neighbour}: {why}."
+
+
+@reason("not-a-seed")
+def not_a_seed(*, node: str, format: str) -> str:
+    return f"{node} does not spread {format}: a cube op with float32 input and output never does."
+
+
+@reason("weight-holds-format")
+def weight_holds_format(*, node: str, format: str, reader: str) -> str:
+    return f"{node} does not pass {format} on to its other readers, since {reader} cannot take it."
+
+
+@reason("cube-c0")
+def cube_c0(*, node: str, c0: int) -> str:
+    return f"{node} runs on the matrix unit in float32, which reads blocks of {c0} channels."
 
 
 @reason("fewer-bytes")

@@ -1,4 +1,4 @@
-"""select-kernels, after MindSpore's Ascend kernel selection."""
+"""select-kernels, after MindSpore's Ascend kernel selection or GE's op judge."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,9 +12,13 @@ from passlens.ir import Graph, Input, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
+from passlens.targets import Target
 from passlens.targets.operands import Request, request_for
 from passlens.transforms.selection import reasons
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
+from passlens.transforms.selection.judge.case import case_of
+from passlens.transforms.selection.judge.verdict import judge
+from passlens.transforms.selection.precision import check_mindspore_precision
 from passlens.transforms.selection.reset import Replanning
 from passlens.transforms.selection.scoring import FEATURE_MAP, UNDECIDED, WEIGHT, Supply
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight
@@ -33,16 +37,28 @@ class SelectKernels(Pass):
     rules: Rules = option(
         "mindspore",
         "With mindspore an op follows its producers, and a weight its first reader."
-        " With ge only heavy ops take a packed format, and weights stay as they are.",
+        " With ge the op judge filters an op's rows port by port, and weights stay as they are.",
+    )
+    format_mode: int = option(
+        0,
+        "GE's ge.exec.formatMode, for matrix products that are heavy: 0 prefers packed inputs,"
+        " 1 has no preference, 2 wants ND times FRACTAL_NZ.",
     )
 
+    def __post_init__(self) -> None:
+        if self.format_mode not in (0, 1, 2):
+            raise ValueError("format-mode must be 0, 1 or 2")
+
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        if self.rules == "mindspore":
+            check_mindspore_precision(rewriter.settings.precision)
         feature_maps = run_time_nodes(rewriter.graph)
         guessed: set[tuple[str, str | None]] = set()
         for node in rewriter.nodes():
             if not is_kernel(node):
                 if pin := rewriter.settings.pins.get(node.name):
-                    yield pin_boundary(rewriter, node, pin)
+                    target = rewriter.target.for_ge if self.rules == "ge" else rewriter.target
+                    yield pin_boundary(rewriter, target, node, pin)
             elif has_kernel_chosen(node) and node.name not in rewriter.settings.pins:
                 rewriter.decline(node, has_kernel(node=node.name))
             elif handles_tuples(rewriter.graph, node):
@@ -64,15 +80,18 @@ class SelectKernels(Pass):
             for index in request.operands
             if index is not None and (source := node.inputs[index].source)
         }
-        supplies = tuple([_supply(graph, source, feature_maps) for source in sources.values()])
         policy = Policy(
-            self.rules,
             settings.precision,
             settings.pins.get(node.name),
             settings.supports.get(node.name),
             rewriter.state(Replanning).keeps_dtypes,
         )
-        choice = choose(rewriter.target, request, supplies, policy)
+        if self.rules == "ge":
+            case = case_of(rewriter, node, request, policy, sources, feature_maps, self.format_mode)
+            choice = judge(rewriter.target.for_ge, request, case)
+        else:
+            supplies = tuple([_supply(graph, source, feature_maps) for source in sources.values()])
+            choice = choose(rewriter.target, request, supplies, policy)
         node = set_kernel(rewriter, node, choice.kernel.ports)
         if self.rules == "mindspore":
             for index, source in sources.items():
@@ -92,11 +111,11 @@ def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
     return node
 
 
-def pin_boundary(rewriter: Rewriter, node: Node, pin: Pin) -> Step:
+def pin_boundary(rewriter: Rewriter, target: Target, node: Node, pin: Pin) -> Step:
     """A pinned input, weight or output is taken to be handed over as the pin says."""
     ports = tuple(
         [
-            port.laid_out(pin.format or port.physical.format, dtype, c0=rewriter.target.c0(dtype))
+            port.laid_out(pin.format or port.physical.format, dtype, c0=target.c0(dtype))
             if port.is_tensor
             else port
             for port in node.ports
@@ -170,7 +189,7 @@ def _warn_if_guessed(
     guessed: set[tuple[str, str | None]],
 ) -> None:
     """Once for each op and dtype."""
-    is_listed = request.op in rewriter.target.ops
+    is_listed = choice.facts["listed"]
     dtype = request.ports[request.positions[0]].dtype if is_listed else None
     if (is_listed and choice.tier != "fallback") or (request.op, dtype) in guessed:
         return

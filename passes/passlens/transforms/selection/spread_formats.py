@@ -1,88 +1,232 @@
 """spread-formats, after the heavy-format propagation of GE's fusion engine."""
 
-from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from passlens.conversions.agreement import needs_transdata, same_memory_layout
 from passlens.engine import Pass, Rewriter, Role, Step, register
-from passlens.ir import Graph, Node, Port
+from passlens.ir import Graph, Node, Port, Ref
+from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
-from passlens.targets.candidates import Layout, format_objection
-from passlens.targets.operands import request_for
+from passlens.targets import refusals
+from passlens.targets.candidates import Candidate, Layout, format_objection, table_entry
+from passlens.targets.operands import Request, request_for
+from passlens.targets.origins import origin_objection
+from passlens.targets.refusals import Refusal
 from passlens.transforms.selection import reasons
 from passlens.transforms.selection.alternatives import alternatives, is_free
+from passlens.transforms.selection.cube import is_fp32_cube, is_product
 from passlens.transforms.selection.select_kernels import set_kernel
+
+_SCORED_AS_HEAVY = ("NC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D", "C1HWNCoC0", "FRACTAL_NZ")
+_NEED_ONE_ORIGIN = ("NC1HWC0", "FRACTAL_Z", "FRACTAL_Z_C04")
+
+
+class Arrival(NamedTuple):
+    """A packed format that reaches one port of a node, from the other end of its edge."""
+
+    node: int
+    position: int
+    """Among the node's inputs, then its outputs."""
+    offered: Port
+    neighbour: str
+
+
+class Options(NamedTuple):
+    """The rows that a node has for one arriving layout, best first."""
+
+    request: Request
+    rows: list[Candidate]
+    refusal: Refusal | None
+    """Why the first void row is void."""
 
 
 @register
 class SpreadFormats(Pass):
     """Spread each heavy op's format, up and down the graph, to the neighbours that can take it.
 
-    A node keeps the first format that reaches it.
+    The heavy ops go in graph order, each depth first and as far as it gets. A node keeps the first
+    format that it takes, and no cost is computed.
     """
 
     name = "spread-formats"
     roles = (Role.REFINES_KERNELS,)
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        graph = rewriter.graph
-        queue = deque((node.id, node) for node in rewriter.nodes() if _is_packed(node))
-        settled = {node_id for node_id, _ in queue}
-        asked: set[tuple[int, Port]] = set()
-        while queue:
-            node_id, heavy = queue.popleft()
-            for port, other_id, position in _packed_edges(graph, graph[node_id]):
-                if other_id in settled or (other_id, port) in asked:
-                    continue
-                asked.add((other_id, port))
-                rewriter.visiting = other = graph[other_id]
-                if not is_free(graph, rewriter.target, rewriter.settings, other):
-                    settled.add(other_id)
-                elif step := take_format(rewriter, other, position, port, graph[node_id], heavy):
-                    settled.add(other_id)
-                    queue.append((other_id, heavy))
-                    yield step
+        walk = Walk(rewriter)
+        for seed in [node for node in rewriter.nodes() if walk.is_seed(node)]:
+            yield from walk.spread_from(seed)
+
+
+class Walk:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter, self.graph, self.target = rewriter, rewriter.graph, rewriter.target.for_ge
+        self._settled: set[int] = set()
+        self._visited_ports: set[tuple[int, int]] = set()
+        self._refused: set[tuple[int, str]] = set()
+        self._options: dict[tuple[int, Layout], Options] = {}
+
+    def is_seed(self, node: Node) -> bool:
+        """A heavy op spreads its packed formats, and so does a node that is pinned to one."""
+        if (port := next(filter(needs_transdata, node.ports), None)) is None:
+            return False
+        if (pin := self.rewriter.settings.pins.get(node.name)) and pin.format:
+            self._settled.add(node.id)
+            return True
+        if not table_entry(self.target, request_for(self.graph, node)).heavy:
+            return False
+        self._settled.add(node.id)
+        if "fp32-cube" in self.target.features and is_fp32_cube(node):
+            why = reasons.not_a_seed(node=node.name, format=port.physical.format)
+            self.rewriter.decline(node, why)
+            return False
+        return True
+
+    def spread_from(self, seed: Node) -> Iterator[Step]:
+        stack = list(_arrivals_from(self.graph, seed))
+        while stack:
+            arrival = stack.pop()
+            if arrival.node in self._settled or arrival[:2] in self._visited_ports:
+                continue
+            self._visited_ports.add(arrival[:2])
+            self.rewriter.visiting = node = self.graph[arrival.node]
+            if definition_of(node).name in ("Data", "Const", "Variable"):
+                stack += self._other_readers(node, arrival)
+            elif not self._is_open(node, arrival):
+                self._settled.add(node.id)
+            else:
+                options = self._options_at(node, arrival)
+                row = _first_fit(options, arrival)
+                if row is None and (key := (node.id, _format(arrival))) not in self._refused:
+                    self._refused.add(key)
+                    take_format(self.rewriter, node, options, arrival, seed)
+                elif row:
+                    self._settled.add(node.id)
+                    if step := take_format(self.rewriter, node, options, arrival, seed):
+                        yield step
+                    stack += _arrivals_from(self.graph, self.graph[node.id])
+
+    def _is_open(self, node: Node, arrival: Arrival) -> bool:
+        if (node.id, Layout.of(arrival.offered)) in self._options:
+            return True
+        if is_product(node) and any(p.physical.format == "FRACTAL_NZ" for p in node.ports):
+            return False
+        return is_free(self.graph, self.target, self.rewriter.settings, node)
+
+    def _options_at(self, node: Node, arrival: Arrival) -> Options:
+        layout = Layout.of(arrival.offered)
+        if (node.id, layout) not in self._options:
+            request = request_for(self.graph, node)
+            rows = alternatives(self.graph, self.target, self.rewriter.settings, node, (layout,))
+            if "reads-shape" in definition_of(node).traits and len(node.inputs) == 1:
+                rows.append(_reading_any_format(node, arrival))
+            self._options[node.id, layout] = _ranked(request, tuple(rows), layout.format)
+        return self._options[node.id, layout]
+
+    def _other_readers(self, source: Node, arrival: Arrival) -> list[Arrival]:
+        """An input or a weight keeps its own format, but passes the arriving one on."""
+        uses = real_uses(self.graph, Ref(source.id, arrival.position - len(source.inputs)))
+        onward = [Arrival(use.node, use.index, arrival.offered, source.name) for use in uses]
+        if definition_of(source).name == "Data" or len(onward) == 1:
+            return onward
+        for each in onward:
+            reader = self.graph[each.node]
+            if same_memory_layout(each.offered, reader.inputs[each.position].port):
+                continue
+            if not _first_fit(self._options_at(reader, each), each):
+                why = reasons.weight_holds_format(
+                    node=source.name, format=_format(arrival), reader=reader.name
+                )
+                self.rewriter.decline(source, why)
+                return []
+        return onward
 
 
 def take_format(
-    rewriter: Rewriter, node: Node, position: int, offered: Port, neighbour: Node, heavy: Node
+    rewriter: Rewriter, node: Node, options: Options, arrival: Arrival, heavy: Node
 ) -> Step | None:
-    """Give the node a kernel whose port at `position` has the memory layout of `offered`."""
-    graph, target, format = rewriter.graph, rewriter.target, offered.physical.format
-    for kernel in alternatives(graph, target, rewriter.settings, node, (Layout.of(offered),)):
-        port = kernel.ports[position]
-        if needs_transdata(port) and same_memory_layout(offered, port):
-            set_kernel(rewriter, node, kernel.ports)
-            why = reasons.format_spread(
-                node=node.name,
-                format=format,
-                heavy=heavy.name,
-                through=None if neighbour.id == heavy.id else neighbour.name,
-                evidence=kernel.evidence,
-            )
-            return rewriter.commit(node, why)
-    refusal = format_objection(target, request_for(graph, node), format)
-    why = reasons.format_refused(
+    """Give the node its best row with the arriving layout, or record why it has none."""
+    format = _format(arrival)
+    if (row := _first_fit(options, arrival)) is None:
+        refusal = (
+            format_objection(rewriter.target.for_ge, options.request, format)
+            or options.refusal
+            or _edge_objection(arrival.offered, options.request.ports[arrival.position])
+        )
+        why = reasons.format_refused(
+            node=node.name,
+            format=format,
+            heavy=heavy.name,
+            neighbour=arrival.neighbour,
+            refusal=refusal.as_fact() if refusal else None,
+        )
+        rewriter.decline(node, why)
+        return None
+    if row.ports == node.ports:
+        return None
+    set_kernel(rewriter, node, row.ports)
+    why = reasons.format_spread(
         node=node.name,
         format=format,
         heavy=heavy.name,
-        neighbour=neighbour.name,
-        refusal=refusal.as_fact() if refusal else None,
+        through=None if arrival.neighbour == heavy.name else arrival.neighbour,
+        evidence=row.evidence,
     )
-    rewriter.decline(node, why)
+    return rewriter.commit(node, why)
+
+
+@lru_cache(maxsize=4096)
+def _ranked(request: Request, rows: tuple[Candidate, ...], format: str) -> Options:
+    """Drop the void rows that have the format, and order the others by their score."""
+
+    def points(port: Port) -> int:
+        if port.physical.format == format:
+            return 2000
+        return 200 if port.physical.format in _SCORED_AS_HEAVY else 100 if port.is_default else 1
+
+    having = [row for row in rows if any(port.physical.format == format for port in row.ports)]
+    objections = [origin_objection(request, row.ports) for row in having]
+    valid = [row for row, objection in zip(having, objections, strict=True) if not objection]
+    valid.sort(key=lambda row: -sum(points(row.ports[at]) for at in request.positions))
+    return Options(request, valid, next(filter(None, objections), None))
+
+
+def _first_fit(options: Options, arrival: Arrival) -> Candidate | None:
+    for row in options.rows:
+        port = row.ports[arrival.position]
+        is_same = needs_transdata(port) and same_memory_layout(arrival.offered, port)
+        if is_same and not _edge_objection(arrival.offered, port):
+            return row
     return None
 
 
-def _is_packed(node: Node) -> bool:
-    return any(map(needs_transdata, node.ports))
+def _edge_objection(offered: Port, port: Port) -> Refusal | None:
+    origins = offered.logical_format, port.logical_format
+    if offered.physical.format in _NEED_ONE_ORIGIN and origins[0] != origins[1]:
+        return refusals.origins_differ(neighbours=origins[0], own=origins[1])
+    return None
 
 
-def _packed_edges(graph: Graph, node: Node) -> Iterator[tuple[Port, int, int]]:
-    """Each packed port, with the node at the edge's other end and that end's place in its ports."""
+def _reading_any_format(node: Node, arrival: Arrival) -> Candidate:
+    """Shape and its like read no element, so any layout will do."""
+    port, side = node.inputs[0].port, arrival.offered.physical
+    port = port.with_device(side).with_device_dtype(port.physical.dtype)
+    return Candidate((port, *node.outputs), "declared")
+
+
+def _format(arrival: Arrival) -> str:
+    return arrival.offered.physical.format
+
+
+def _arrivals_from(graph: Graph, node: Node) -> Iterator[Arrival]:
+    """The readers of the node's packed outputs, then the producers of its packed inputs."""
     for index, port in enumerate(node.outputs):
         if needs_transdata(port):
-            yield from ((port, use.node, use.index) for use in real_uses(graph, node.out(index)))
+            for use in real_uses(graph, node.out(index)):
+                yield Arrival(use.node, use.index, port, node.name)
     for index, source in data_inputs(node):
         if needs_transdata(port := node.inputs[index].port):
             origin = real_source(graph, source)
-            yield port, origin.node, len(graph[origin.node].inputs) + origin.index
+            position = len(graph[origin.node].inputs) + origin.index
+            yield Arrival(origin.node, position, port, node.name)

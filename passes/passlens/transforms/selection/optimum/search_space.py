@@ -14,6 +14,8 @@ from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ops.plumbing import data_inputs, hands_on, is_ordering_input, real_source, real_uses
 from passlens.targets.candidates import Layout
+from passlens.targets.operands import request_for
+from passlens.targets.origins import origin_objection
 from passlens.transforms.selection.alternatives import alternatives, is_free
 from passlens.transforms.selection.optimum.problem import Charge, Need, Problem
 
@@ -37,7 +39,7 @@ class SearchSpace:
         self.is_dynamic = False
         self._running = run_time_nodes(graph)
         running = list(graph.current(sorted(self._running)))
-        options = _pruned(running, [legal_kernels(rewriter, n) for n in running], graph)
+        options = _pruned(running, [legal_kernels(rewriter, n, strategy) for n in running], graph)
         self.free = [node for node, each in zip(running, options, strict=True) if len(each) > 1]
         self.kernels = [each for each in options if len(each) > 1]
         self._variables = {node.id: variable for variable, node in enumerate(self.free)}
@@ -110,13 +112,17 @@ class SearchSpace:
         return size or 0
 
 
-def legal_kernels(rewriter: Rewriter, node: Node) -> list[Ports]:
+def legal_kernels(rewriter: Rewriter, node: Node, strategy: Strategy) -> list[Ports]:
     """The node's present kernel first, then the others that it may take, if it is free to."""
-    graph, target, settings = rewriter.graph, rewriter.target, rewriter.settings
+    graph, settings, is_ge = rewriter.graph, rewriter.settings, strategy == Strategy.ON_MISMATCH
+    target = rewriter.target.for_ge if is_ge else rewriter.target
     rewriter.visiting = node
     if not any(port.device for port in node.ports) or not is_free(graph, target, settings, node):
         return [node.ports]
     others = alternatives(graph, target, settings, node, _layouts_around(graph, node))
+    if is_ge:
+        request = request_for(graph, node)
+        others = [kernel for kernel in others if not origin_objection(request, kernel.ports)]
     return list(dict.fromkeys([node.ports, *(kernel.ports for kernel in others)]))
 
 

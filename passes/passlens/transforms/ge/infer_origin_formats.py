@@ -1,0 +1,162 @@
+"""infer-origin-formats, after GE's format refiner."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+
+from passlens.conversions.kinds import is_kernel
+from passlens.engine import Pass, Rewriter, Role, Step, register
+from passlens.engine.reasons import reason
+from passlens.ir import Graph, Input, Node, Port, formats
+from passlens.ir.shapes import has_rank
+from passlens.ops import definition_of, operand_roles
+
+ND = "ND"
+
+
+@register
+class InferOriginFormats(Pass):
+    """Name the axes of every tensor that a convolution, a pooling or an image input can reach.
+
+    A tensor that none reaches stays ND, and is then never given NC1HWC0 by its neighbours.
+    """
+
+    name = "infer-origin-formats"
+    roles = (Role.NEEDS_SOURCE_OPS,)
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        nodes = list(rewriter.nodes())
+        origins = Origins(rewriter.graph, nodes)
+        for node in nodes:
+            origins.spread_from(node)
+        is_onnx = rewriter.graph.dialect == "onnx"
+        input_format = rewriter.settings.atc.input_format or ("NCHW" if is_onnx else ND)
+        for node in nodes:
+            if definition_of(node).name == "Data" and node.owner is None and input_format != ND:
+                origins.name_input(node, input_format)
+        for node in nodes:
+            ports = tuple(map(_with_origin, node.ports, origins.formats[node.id]))
+            if ports != node.ports:
+                rewriter.visiting = node
+                yield set_origins(rewriter, node, ports, origins.anchors.get(node.id))
+
+
+def set_origins(
+    rewriter: Rewriter, node: Node, ports: tuple[Port, ...], anchor: str | None
+) -> Step:
+    format = next(new.format for old, new in zip(node.ports, ports, strict=True) if old != new)
+    inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
+    rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
+    return rewriter.commit(node, origin_format(node=node.name, format=str(format), anchor=anchor))
+
+
+class Origins:
+    """The origin format of each port, inputs first. Only ND is overwritten: the first one stays."""
+
+    def __init__(self, graph: Graph, nodes: list[Node]) -> None:
+        self.graph = graph
+        self.formats = {node.id: _own_formats(graph, node) for node in nodes}
+        self.anchors = {n.id: n.name for n in nodes if set(self.formats[n.id]) - {ND}}
+        """For each node that has a named format, the node where that came from."""
+        self._has_own_rule = {node.id for node in nodes if _names_its_axes(node)}
+        self._left: set[int] = set()
+
+    def name_input(self, data: Node, format: str) -> None:
+        own = self.formats[data.id]
+        if data.outputs and len(data.outputs[0].shape or ()) >= 4 and own[-1] == ND:
+            own[:] = [format] * len(own)
+            self.anchors[data.id] = data.name
+            self.spread_from(data)
+
+    def spread_from(self, anchor: Node) -> None:
+        """Walk breadth first, backwards and forwards."""
+        if self.anchors.get(anchor.id) != anchor.name:
+            return
+        queue = deque([anchor])
+        while queue:
+            node = queue.popleft()
+            if node.id in self._left or _ends_walk(node):
+                continue
+            self._left.add(node.id)
+            self._fill(node)
+            for format, other, position in self._edges(node):
+                theirs = self.formats[other.id]
+                if format != ND == theirs[position] and _may_enter(other, position):
+                    theirs[position] = format
+                    self.anchors.setdefault(other.id, anchor.name)
+                    queue.append(other)
+
+    def _fill(self, node: Node) -> None:
+        """Copy one named format, an output's if there is one, to the node's other ports."""
+        own, split = self.formats[node.id], len(node.inputs)
+        if node.id not in self._has_own_rule:
+            named = next(format for format in own[split:] + own[:split] if format != ND)
+            for position, port in enumerate(node.ports):
+                if own[position] == ND and port.shape != () and port.is_tensor:
+                    own[position] = named
+
+    def _edges(self, node: Node) -> Iterator[tuple[str, Node, int]]:
+        graph, own = self.graph, self.formats[node.id]
+        for format, edge in zip(own, node.inputs, strict=False):
+            if edge.source:
+                producer = graph[edge.source.node]
+                yield format, producer, len(producer.inputs) + edge.source.index
+        for index, format in enumerate(own[len(node.inputs) :]):
+            for use in graph.uses(node.out(index)):
+                yield format, graph[use.node], use.index
+
+
+def _own_formats(graph: Graph, node: Node) -> list[str]:
+    """ONNX names no formats: its parser gives them to the ops whose axes have a meaning."""
+    if graph.dialect != "onnx":
+        return [p.logical_format if p.logical_format in formats.PLAIN else ND for p in node.ports]
+    if not _names_its_axes(node):
+        return [ND] * (len(node.inputs) + len(node.outputs))
+    roles = [*operand_roles(node), *["data"] * len(node.outputs)]
+    ranks = [len(port.shape or ()) for port in node.ports]
+    format = "NCDHW" if 5 in ranks else "NCHW"
+    return [
+        format if role in ("data", "filter") and rank > 1 else ND
+        for role, rank in zip(roles, ranks, strict=True)
+    ]
+
+
+def _names_its_axes(node: Node) -> bool:
+    definition = definition_of(node)
+    is_per_channel = definition.family == "normalization" and "per-channel" in definition.operands
+    is_image_op = definition.base in ("Resize", "ResizeBilinear", "ResizeNearestNeighbor", "LRN")
+    return definition.family in ("convolution", "pooling") or is_per_channel or is_image_op
+
+
+def _ends_walk(node: Node) -> bool:
+    """The ports of a NetOutput or a control-flow op have nothing to do with each other."""
+    return not is_kernel(node) and "source" not in definition_of(node).traits
+
+
+def _may_enter(node: Node, position: int) -> bool:
+    split = len(node.inputs)
+    port = node.inputs[position].port if position < split else node.outputs[position - split]
+    if port.shape == () or not port.is_tensor:
+        return False
+    return len(port.shape or ()) >= 4 or definition_of(node).name not in ("Squeeze", "Unsqueeze")
+
+
+@lru_cache(maxsize=8192)
+def _with_origin(port: Port, format: str) -> Port:
+    """A port that a compiler has laid out, or whose rank is not known, stays as it is."""
+    if port.device or not has_rank(port.shape) or port.logical_format not in formats.PLAIN:
+        return port
+    if format == port.logical_format:
+        return port
+    if len(port.shape) > len(format) or (format in formats.THREE_D and len(port.shape) != 5):
+        format = ND
+    return port if format == port.logical_format else port.replace(format=format)
+
+
+@reason("origin-format")
+def origin_format(*, node: str, format: str, anchor: str | None) -> str:
+    if format == ND:
+        return f"{node} works on ND tensors: no op that names its axes reaches them."
+    if anchor == node:
+        return f"{node} names the axes of its tensors: their origin format is {format}."
+    return f"{node} takes the origin format {format} from {anchor}."

@@ -1,0 +1,1 @@
+"""The op judge of GE's fusion engine: ordered rows, filtered port by port."""
