@@ -14,8 +14,10 @@ from passlens.analysis.explain import (
     Trial,
     WhatIfRunner,
     build_explanation,
+    explain_profile,
     read_profile,
 )
+from passlens.analysis.profiles import is_profile
 from passlens.api import apply_what_if, resolve_settings, start
 from passlens.conversions.kinds import is_compiled
 from passlens.engine.pass_roles import has_role, unregistered
@@ -59,6 +61,7 @@ def explain(
     """Explain the conversions of a graph as it is, or of a run, which is finished first.
 
     With `profile`, an `op_summary` or `kernel_details` file, they are ranked by measured time.
+    Such a file may also be the subject itself.
     """
     times = None if profile is None else read_profile(Path(profile))
     if isinstance(subject, Run):
@@ -67,7 +70,13 @@ def explain(
     if isinstance(subject, Trace):
         last = subject.graph_at(len(subject.steps))
         return explain_graph(last, Origin.of(subject), profile=times)
-    return explain_graph(subject if isinstance(subject, Graph) else load(subject), profile=times)
+    if isinstance(subject, Graph):
+        return explain_graph(subject, profile=times)
+    if not is_profile(Path(subject)):
+        return explain_graph(load(subject), profile=times)
+    if times:
+        raise UsageError(f"{Path(subject).name} is a profile; a second one cannot be joined to it")
+    return explain_profile(read_profile(Path(subject)))
 
 
 def explain_graph(

@@ -14,6 +14,7 @@ from passlens_server.cli.output import printable, say
 
 _SHOWN = 10
 _MAX_WIDTH = 110
+_NO_SHAPE = "no shape"
 
 
 def size(count: int | None) -> str:
@@ -57,17 +58,28 @@ def _print_totals(explanation: Explanation) -> None:
     count = sum(row.runtime for row in rows)
     text = f"{counted(count, 'conversion')} at every inference, moving"
     total = explanation.runtime_bytes
-    text += f" {size(total)} ({total:,} bytes)" if total >= 1024 else f" {total} bytes"
+    if explanation.dynamic and not total:
+        text += " an unknown number of bytes"
+    else:
+        text += f" {size(total)} ({total:,} bytes)" if total >= 1024 else f" {total} bytes"
     say(text + (f"; {len(rows) - count:,} more only on weights." if len(rows) > count else "."))
-    if explanation.dynamic:
+    if count and explanation.share is not None:
+        say(
+            f"That is {explanation.share:.1%} of the {size(explanation.model_bytes)}"
+            " that all ops move."
+        )
+    if count and explanation.estimated_us is not None:
+        say(f"Estimated time: {explanation.estimated_us:,.0f} us, from {explanation.calibration}.")
+    if explanation.dynamic and explanation.target:
         say(f"Not counted: {explanation.dynamic:,} with a dynamic shape. Give one with --shape.")
     if evidence := " and ".join(sorted({row.evidence for row in rows})):
-        say(f"Costs are {explanation.cost}; causes are {evidence}, for {explanation.target}.")
+        chip = f", for {explanation.target}" if explanation.target else ""
+        say(f"Costs are {explanation.cost}; causes are {evidence}{chip}.")
 
 
 def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) -> None:
     is_dynamic = not culprit.bytes and any(row.bytes is None for row in rows)
-    cost = size(None if is_dynamic else culprit.bytes)
+    cost = size(None if is_dynamic else culprit.bytes) if rows[0].tensor else _NO_SHAPE
     cost = cost if culprit.time_us is None else f"{culprit.time_us:,.1f} us, {cost}"
     kernels = f", {culprit.kernels} kernels" if culprit.kernels else ""
     say(f"{culprit.node} ({culprit.op}{kernels}): {cost} in {counted(len(rows), 'conversion')}")
@@ -87,8 +99,12 @@ def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) 
 
 
 def _cells(row: Conversion) -> list[str]:
-    cost = size(row.bytes) + ("" if row.runtime else ", once")
-    cost += "" if row.time_us is None else f", {row.time_us:,.1f} us"
+    cost = (size(row.bytes) if row.tensor else _NO_SHAPE) + ("" if row.runtime else ", once")
+    cost += f" ({row.share:.2%})" if row.share else ""
+    if row.time_us is not None:
+        cost += f", {row.time_us:,.1f} us measured"
+    elif row.estimated_us:
+        cost += f", {row.estimated_us:,.0f} us estimated"
     origin = (row.pass_name or "in the model") + (f", step {row.step}" if row.step else "")
     return [row.node, row.change, row.tensor, cost, origin]
 
@@ -104,8 +120,12 @@ def _flags(options: Trial) -> Iterator[str]:
 def _print_profile(profile: ProfileJoin, limit: int | None) -> None:
     print()
     title = f"Profile, the mean of {counted(profile.steps, 'step')}:"
-    if (time := profile.conversions_us) is None:
-        say(f"{title} {profile.total_us:,.1f} us. No conversion of this graph was found in it.")
+    time = profile.conversions_us
+    if not profile.has_conversions:
+        say(
+            f"{title} {profile.total_us:,.1f} us. No conversion was found in it,"
+            " so their time is not known."
+        )
     else:
         share = f" ({time / profile.total_us:.1%})" if profile.total_us else ""
         say(f"{title} conversions take {time:,.1f} of {profile.total_us:,.1f} us{share}.")

@@ -10,6 +10,7 @@ from passlens.analysis.explain import (
     Explanation,
     Profile,
     compare,
+    explain_profile,
     read_profile,
     to_csv,
 )
@@ -67,6 +68,11 @@ def explain(subject: Subject, target: str | None, file: ProfileFile | None, form
     return to_csv(explanation) if form == "csv" else encode(explanation)
 
 
+def explain_alone(file: ProfileFile, form: Form) -> bytes:
+    explanation = explain_profile(read_profile(file.path, file.name))
+    return to_csv(explanation) if form == "csv" else encode(explanation)
+
+
 def compare_runs(before: Subject, after: Subject) -> bytes:
     return encode(compare(_explanation(before), _explanation(after)))
 
@@ -89,11 +95,11 @@ def _explanation(
 ) -> Explanation:
     trace, target = TraceFolder(subject.folder), load_target(target_name) if target_name else None
     with collector_paused():
-        graph, origin = trace.graph_at(subject.step), _origin(subject, trace)
+        graph, origin = trace.graph_at(subject.step), origin_of(subject, trace)
         return explain_graph(graph, origin, target=target, profile=profile, what_ifs=what_ifs)
 
 
-def _origin(subject: Subject, trace: TraceFolder) -> Origin | None:
+def origin_of(subject: Subject, trace: TraceFolder) -> Origin | None:
     if subject.summary is None:
         return None
     return Origin(

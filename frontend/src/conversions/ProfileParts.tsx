@@ -36,7 +36,7 @@ export function ProfileNote({ joined }: { joined: NonNullable<Explanation["profi
     <div className="profile-note">
       <p>
         <span>
-          {conversions_us === null ? (
+          {!joined.has_conversions ? (
             <>None of these conversions was found among the {time(total_us)}</>
           ) : (
             <>

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from passlens.ir import Graph, Node, Port, formats
+from passlens.ir import Graph, Node, Port, Shape, formats
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import has_rank
@@ -65,7 +65,28 @@ def is_listed(target: Target, request: Request) -> bool:
 
 def table_entry(target: Target, request: Request) -> OpKernels:
     """An op that the table lacks is taken to accept any dtype, in the default format."""
-    return target.ops.get(listed_name(target, request) or "", _GUESSED)
+    entry = target.ops.get(listed_name(target, request) or "", _GUESSED)
+    return _for_shapes(entry, request) if entry.by_shape else entry
+
+
+def _for_shapes(entry: OpKernels, request: Request) -> OpKernels:
+    """Drop the rows that are limited to other shapes, and those that an `only` row rules out."""
+    shapes = [request.ports[position].shape for position in request.positions]
+    kept = [
+        kernel
+        for kernel in entry.kernels
+        if not kernel.shapes or all(map(_has_shape, shapes, _per_position(kernel.shapes, request)))
+    ]
+    taken = {kernel.dtypes.inputs[0] for kernel in kept if kernel.only}
+    kept = [kernel for kernel in kept if kernel.only or kernel.dtypes.inputs[0] not in taken]
+    return entry._replace(kernels=tuple(kept) or _GUESSED.kernels)
+
+
+def _has_shape(shape: Shape | None, pattern: str) -> bool:
+    dims = [] if pattern == "scalar" else pattern.split(",")
+    if not has_rank(shape) or len(shape) != len(dims):
+        return False
+    return all(dim in ("?", str(size)) for dim, size in zip(dims, shape, strict=True))
 
 
 @lru_cache(maxsize=4096)

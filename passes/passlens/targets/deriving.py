@@ -47,6 +47,10 @@ def derive(name: str, file: TargetFile, base: Target, *, by_definition: bool) ->
         chips=file.chips,
         features=base.features if file.features is None else frozenset(file.features),
         fusions={**base.fusions, **file.fusions},
+        speeds={
+            **(base.speeds if file.same_chip else {}),
+            **{str(op): it for op, it in file.speeds.items()},
+        },
         overrides=base.overrides | named if by_definition else base.overrides,
     )
 
@@ -55,7 +59,7 @@ def as_assumed(ops: Mapping[str, OpKernels]) -> Ops:
     """What is declared or observed for one chip is only our assumption for another."""
     return {
         op: entry._replace(
-            kernels=tuple([Kernel(k.dtypes, k.formats, "assumed") for k in entry.kernels]),
+            kernels=tuple([k._replace(evidence="assumed", source="") for k in entry.kernels]),
             complete=False,
         )
         for op, entry in ops.items()
@@ -105,6 +109,7 @@ def _with_twins(entry: OpKernels, model: str, new: str) -> OpKernels:
             Slots(*(tuple(new if d == model else d for d in side) for side in k.dtypes)),
             k.formats,
             "assumed",
+            shapes=k.shapes,
         )
         for k in entry.kernels
         if model in k.dtypes.inputs

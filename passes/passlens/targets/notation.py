@@ -1,8 +1,10 @@
 """The TOML notation of a target, read and written. docs/targets.md describes it."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from itertools import product
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +12,7 @@ from msgspec import Struct
 from passlens.errors import ReadError
 from passlens.ir.dtypes import parse_dtype
 from passlens.ir.formats import parse_format
+from passlens.targets.speed import Speed
 from passlens.targets.table import (
     ANY,
     Evidence,
@@ -35,6 +38,8 @@ class Group(Struct, forbid_unknown_fields=True, omit_defaults=True):
     mix_list: MixList | None = None
     no_kernel: bool | None = None
     reshape_types: str | None = None
+    shapes: str | None = None
+    only: bool = False
     source: str = ""
     observed: list[str] = []
     declared: list[str] = []
@@ -50,9 +55,15 @@ class Group(Struct, forbid_unknown_fields=True, omit_defaults=True):
             *_kernels(self.declared, "declared"),
             *_kernels(self.assumed, "assumed"),
         )
+        if self.shapes:
+            shapes = _slots(self.shapes, _shape_pattern)
+            kernels = tuple([each._replace(shapes=shapes, only=self.only) for each in kernels])
+        elif self.only:
+            raise ReadError(f"`only` needs `shapes`, in the rows of {', '.join(self.ops)}")
         axes = self.reshape_types
         return base._replace(
             kernels=distinct([*kernels, *base.kernels]),
+            by_shape=base.by_shape or bool(self.shapes),
             pattern=self.pattern or base.pattern,
             heavy=base.heavy if self.heavy is None else self.heavy,
             reshape_types=_slots(axes, lambda one: one.strip(ANY)) if axes else base.reshape_types,
@@ -76,6 +87,7 @@ class TargetFile(Struct, forbid_unknown_fields=True, omit_defaults=True):
     c0: dict[str, int] = {}
     same_rows: dict[str, str] = {}
     fusions: dict[str, bool] = {}
+    speeds: dict[Literal["TransData", "Cast"], Speed] = {}
     kernels: list[Group] = []
 
 
@@ -97,9 +109,9 @@ def row_text(dtypes: Slots, formats: Slots | None = None) -> str:
 
 def distinct(kernels: Iterable[Kernel]) -> tuple[Kernel, ...]:
     """Keep the first of the rows that differ only in their evidence."""
-    found: dict[tuple[Slots, Slots], Kernel] = {}
+    found: dict[tuple[Slots | None, ...], Kernel] = {}
     for kernel in kernels:
-        found.setdefault((kernel.dtypes, kernel.formats), kernel)
+        found.setdefault((kernel.dtypes, kernel.formats, kernel.shapes), kernel)
     return tuple(found.values())
 
 
@@ -107,6 +119,12 @@ def dtype_named(text: str) -> str:
     if dtype := ANY if text == ANY else parse_dtype(text):
         return dtype
     raise ReadError(f"unknown dtype '{text}'")
+
+
+def _shape_pattern(text: str) -> str:
+    if not re.fullmatch(r"scalar|(\?|[0-9]{1,18})(,(\?|[0-9]{1,18}))*", text):
+        raise ReadError(f"'{text}' is not a shape such as ?,16,?,? or scalar")
+    return text
 
 
 def _slots_text(slots: Slots) -> str:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from passlens.ir import Port, formats
 from passlens.ir.device_shapes import default_c0
+from passlens.targets.speed import Speeds
 
 ANY = "*"
 
@@ -42,6 +43,10 @@ class Kernel(NamedTuple):
     evidence: Evidence
     source: str = ""
     """The real compile in which an observed row was seen."""
+    shapes: Slots | None = None
+    """The logical shapes that the row is limited to, each like `?,13,?,?`."""
+    only: bool = False
+    """For those shapes, the op has no other rows that read the same dtype."""
 
 
 class OpKernels(NamedTuple):
@@ -56,6 +61,8 @@ class OpKernels(NamedTuple):
     """The op only relabels its input, as Reshape does."""
     complete: bool = False
     """The vendor declares no further dtypes for this op on this chip."""
+    by_shape: bool = False
+    """Some of its rows are limited to certain shapes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +78,8 @@ class Target:
     features: frozenset[Feature] = frozenset()
     fusions: Mapping[str, bool] = field(default_factory=dict)
     """By the vendor's name, the fusions that a real compile showed to be on or off."""
+    speeds: Speeds = field(default_factory=dict)
+    """Empty unless a profile of this chip has calibrated them."""
     compiler: Compiler = "mindspore"
     """Whose selectors fill in the patterns. Under `ge`, `ops` also goes by the vendor's types."""
     overrides: frozenset[str] = frozenset()

@@ -12,9 +12,11 @@ from passlens.analysis.explain import (
     Explanation,
     Profile,
     compare,
+    explain_profile,
     read_profile,
     to_csv,
 )
+from passlens.analysis.profiles import is_profile
 from passlens.api import resolve_settings
 from passlens.conversions.kinds import is_compiled
 from passlens.engine.run import Run
@@ -43,7 +45,8 @@ from passlens_server.cli.run_options import run_with_progress, with_run_options
 @with_run_options
 def explain(
     file: Annotated[
-        Path, Argument(metavar="INPUT", help="Any graph file, or a dump's folder or archive.")
+        Path,
+        Argument(metavar="INPUT", help="A graph file, a dump's folder or archive, or a profile."),
     ],
     options: RunOptions,
     lineage: Annotated[
@@ -67,9 +70,37 @@ def explain(
     """
     if csv and csv.resolve() in {each.resolve() for each in (file, profile) if each}:
         raise UsageError(f"--csv would overwrite {csv.name}, which is an input")
-    times = read_profile(profile) if profile else None
-    for warning in times.warnings if times else ():
+    if not is_profile(file):
+        explanation, comparison, options = _of_graph(file, options, lineage, profile)
+    elif options or lineage or profile:
+        raise UsageError(f"{file.name} is a profile; to join it to a run: explain MODEL --profile")
+    else:
+        explanation, comparison = explain_profile(_read_profile(file)), None
+    if csv:
+        write_file(csv, to_csv(explanation))
+    if as_json:
+        print_json(msgspec.to_builtins(explanation) | {"what_if": comparison})
+    else:
+        print_explanation(explanation, shows_all)
+        if comparison:
+            baseline = "a plain replan" if options.get("reset") else "the run without the what-if"
+            print_comparison(comparison, baseline, shows_all)
+    if budget is not None:
+        _check_budget(explanation, budget)
+
+
+def _read_profile(path: Path) -> Profile:
+    profile = read_profile(path)
+    for warning in profile.warnings:
         complain("warning", f"the profile: {warning}")
+    return profile
+
+
+def _of_graph(
+    file: Path, options: RunOptions, lineage: str | None, profile: Path | None
+) -> tuple[Explanation, Comparison | None, RunOptions]:
+    """Explain a graph or its run. Also gives the what-if's comparison, and the options used."""
+    times = _read_profile(profile) if profile else None
     with collector_paused(), redirect_stdout(sys.stderr), TemporaryDirectory() as scratch:
         dump = _replayed(file, lineage, Path(scratch))
         graph, comparison = dump.graph if dump else load(file), None
@@ -82,17 +113,7 @@ def explain(
             comparison = _against_baseline(options, graph, explanation)
         else:
             explanation = _as_it_is(graph, dump, options, times)
-    if csv:
-        write_file(csv, to_csv(explanation))
-    if as_json:
-        print_json(msgspec.to_builtins(explanation) | {"what_if": comparison})
-    else:
-        print_explanation(explanation, shows_all)
-        if comparison:
-            baseline = "a plain replan" if options.get("reset") else "the run without the what-if"
-            print_comparison(comparison, baseline, shows_all)
-    if budget is not None:
-        _check_budget(explanation, budget)
+    return explanation, comparison, options
 
 
 def _replayed(file: Path, lineage: str | None, scratch: Path) -> Run | None:

@@ -1,12 +1,20 @@
 """The conversions of a graph or a run: their costs, culprits and remedies."""
 
 from asyncio import to_thread
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from passlens.analysis.explain import Comparison, Explanation
-from passlens_server.jobs.conversions import Form, ProfileFile, Subject, compare_runs, explain
+from passlens_server.jobs.conversions import (
+    Form,
+    ProfileFile,
+    Subject,
+    compare_runs,
+    explain,
+    explain_alone,
+)
 from passlens_server.models import ACTIVE, RunInfo
 from passlens_server.problems import refusal
 from passlens_server.service import Service
@@ -78,6 +86,16 @@ async def explain_run_with_profile(
     return await _profiled(service, request, _subject(service, run, step, target), target, form)
 
 
+@router.post("/profiles/conversions", responses=_REPLIES, openapi_extra=_WITH_PROFILE)
+async def explain_profile(
+    service: TheService, request: Request, form: TheForm = "json"
+) -> Response:
+    """The conversions of the profile in the body, without its model. It is not kept."""
+    async with service.new_folder() as folder:
+        file = await _received_profile(request, folder)
+        return _replied(await service.workers.call(explain_alone, file, form), form)
+
+
 @router.get("/runs/{id}/comparison", responses=returns(Comparison))
 async def compare_conversions(
     service: TheService,
@@ -107,11 +125,15 @@ async def _profiled(
     service: Service, request: Request, subject: Subject, target: str | None, form: Form
 ) -> Response:
     async with service.new_folder() as folder:
-        upload, *others = await receive_files(request, folder)
-        if others:
-            raise refusal(422, "send one profile", field="file")
-        file = ProfileFile(upload.path, upload.name.rpartition("/")[2] or "request body")
+        file = await _received_profile(request, folder)
         return await _explained(service, subject, target, form, file)
+
+
+async def _received_profile(request: Request, folder: Path) -> ProfileFile:
+    upload, *others = await receive_files(request, folder)
+    if others:
+        raise refusal(422, "send one profile", field="file")
+    return ProfileFile(upload.path, upload.name.rpartition("/")[2] or "request body")
 
 
 async def _explained(
@@ -121,5 +143,8 @@ async def _explained(
     form: Form,
     profile: ProfileFile | None = None,
 ) -> Response:
-    content = await service.workers.call(explain, subject, target, profile, form)
+    return _replied(await service.workers.call(explain, subject, target, profile, form), form)
+
+
+def _replied(content: bytes, form: Form) -> Response:
     return Response(content, media_type=_CSV) if form == "csv" else reply(content)

@@ -3,6 +3,7 @@
 from passlens.analysis.explain.comparison import Comparison, compare
 from passlens.analysis.explain.csv_export import to_csv
 from passlens.analysis.explain.explanation import build_explanation
+from passlens.analysis.explain.profile_alone import explain_profile
 from passlens.analysis.explain.report import Conversion, Explanation, Trial
 from passlens.analysis.explain.what_if_runs import WhatIfRunner
 from passlens.analysis.profiles import Profile, read_profile
@@ -16,6 +17,7 @@ __all__ = [
     "WhatIfRunner",
     "build_explanation",
     "compare",
+    "explain_profile",
     "read_profile",
     "to_csv",
 ]

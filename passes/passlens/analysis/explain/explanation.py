@@ -14,7 +14,9 @@ from passlens.analysis.explain.report import Conversion, Culprit, Explanation, O
 from passlens.analysis.explain.what_if_runs import WhatIfRunner
 from passlens.analysis.explain.what_ifs import WhatIfs
 from passlens.analysis.profiles import Profile
+from passlens.analysis.profiles.calibration import fit_speeds
 from passlens.conversions.cost import traffic
+from passlens.conversions.times import estimated_us, model_bytes
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role
 from passlens.engine.settings import Settings
@@ -60,9 +62,19 @@ def build_explanation(
         for row in rows:
             row.time_us = joined.times.get(row.node)
     rows.sort(key=lambda row: (-(row.time_us or 0), not row.runtime, -(row.bytes or 0)))
+    speeds = {**target.speeds, **(fit_speeds(profile.tasks, profile.name) if profile else {})}
+    at_run_time, whole = [row for row in rows if row.runtime], model_bytes(graph)
+    for row in at_run_time:
+        row.share = round(row.bytes / whole, 6) if whole and row.bytes is not None else None
+        row.estimated_us = estimated_us([graph[row.node]], speeds)
+    size = sum(row.bytes or 0 for row in at_run_time)
     optimum = summary.results.get("optimum") if summary and is_whole else None
     return Explanation(
-        runtime_bytes=sum(row.bytes or 0 for row in rows if row.runtime),
+        runtime_bytes=size,
+        model_bytes=whole,
+        share=round(size / whole, 4) if whole else None,
+        estimated_us=estimated_us([graph[row.node] for row in at_run_time], speeds),
+        calibration="; ".join(dict.fromkeys(speed.source for speed in speeds.values())) or None,
         dynamic=sum(row.runtime and row.bytes is None for row in rows),
         cost="measured" if any(row.time_us is not None for row in rows) else "estimated",
         target=target.name,

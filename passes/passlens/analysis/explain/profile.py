@@ -30,10 +30,11 @@ def join(profile: Profile, graph: Graph, conversions: Set[str]) -> ProfileJoin:
     return ProfileJoin(
         profile.steps,
         profile.total_us,
-        round(sum(measured), 3) if is_known else None,
+        round(sum(measured), 3),
         dict(times),
         [Timing(*key, round(strays[key], 4)) for key in sorted(strays, key=lambda k: -strays[k])],
         list(profile.warnings),
+        bool(is_known),
     )
 
 

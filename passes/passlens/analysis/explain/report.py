@@ -35,7 +35,12 @@ class Conversion(Struct, kw_only=True, gc=False):
     """The run-time bytes that the what-if `trial` saved; None if it was not run."""
     bytes_read: int | None
     bytes_written: int | None
+    share: float | None = None
+    """Of `model_bytes`."""
     time_us: float | None = None
+    """Measured by a profile."""
+    estimated_us: float | None = None
+    """From its bytes, if the chip's speeds are calibrated."""
     change: str
     """As `NCHW > NC1HWC0` or `float32 > float16`."""
     before: str = ""
@@ -71,13 +76,15 @@ class Timing(Struct, frozen=True, gc=False):
 class ProfileJoin(Struct):
     steps: int
     total_us: float
-    conversions_us: float | None
-    """Of those that the profile has; None if it has none of them."""
+    conversions_us: float
+    """Of those that the profile has."""
     times: dict[str, float]
     """By node name, for every node that the profile has."""
     unmatched: list[Timing]
     warnings: list[str] = []
     """About the file, such as a guessed encoding."""
+    has_conversions: bool = True
+    """False if no conversion was found in the profile, so that `conversions_us` is not known."""
 
 
 class FormatChoice(Struct):
@@ -97,6 +104,14 @@ class Explanation(Struct, kw_only=True):
     runtime_bytes: int
     dynamic: int
     """How many run-time conversions have no static size, and are missing from `runtime_bytes`."""
+    model_bytes: int | None = None
+    """What all ops read and write in an inference, conversions and weights included."""
+    share: float | None = None
+    """`runtime_bytes` as a share of that; None if a size is not known."""
+    estimated_us: float | None = None
+    """Of all run-time conversions; None unless each has an estimate."""
+    calibration: str | None = None
+    """The profiles that the estimates rest on."""
     cost: Literal["estimated", "measured"]
     """What the order rests on: bytes, or a profile's times."""
     target: str

@@ -21,6 +21,7 @@ from passlens.ir.shapes import Shape
 # For a table without op types: `trans_TransData_7`, or `aclnnTopk_CastAiCore_Cast`.
 _CONVERSION_NAME = re.compile(r"(?:trans_|aclnn\w+_)?(TransData(?:RNN)?|Cast)(?:_?\d+)?")
 _STEADY_SHARE = 0.85
+_NO_MODEL = str(2**32 - 1)
 
 
 class Task(NamedTuple):
@@ -34,6 +35,12 @@ class Task(NamedTuple):
     """In one step, on average over all steps."""
     calls: float
     """Likewise. An eager framework runs one op many times in a step."""
+
+    @property
+    def bytes(self) -> int | None:
+        """Read plus written in one call; None if the profile does not tell."""
+        sizes = [tensor.byte_size for tensor in (*self.inputs, *self.outputs)]
+        return None if None in sizes or not sizes else sum(filter(None, sizes))
 
 
 class Profile(NamedTuple):
@@ -72,9 +79,6 @@ def read_profile(path: Path, name: str | None = None) -> Profile:
     return Profile(name, steps, _tasks(rows, steps), tuple(warnings))
 
 
-_NO_MODEL = str(2**32 - 1)
-
-
 def _in_order(rows: list[tuple[Row, float]]) -> list[tuple[Row, float]]:
     """Sort by start time, since people sort the table by duration before they save it."""
     if not all(re.fullmatch(r"[0-9]+([.,][0-9]+)?", row.start) for row, _ in rows):
@@ -97,17 +101,19 @@ def _tasks(rows: list[tuple[Row, float]], steps: int) -> list[Task]:
     runs: defaultdict[Row, list[float]] = defaultdict(list)
     for row, time in rows:
         runs[row._replace(line=0, duration="", step="", device="", start="")].append(time)
-    return [
-        Task(
-            row.name,
-            row.op or (named[1] if (named := _CONVERSION_NAME.fullmatch(row.name)) else ""),
-            _tensors(row.input_dtypes, row.input_formats, row.input_shapes),
-            _tensors(row.output_dtypes, row.output_formats, row.output_shapes),
-            round(sum(times) / steps, 4),
-            len(times) / steps,
-        )
-        for row, times in runs.items()
-    ]
+    return [_task(row, sum(times) / steps, len(times) / steps) for row, times in runs.items()]
+
+
+def _task(row: Row, time_us: float, calls: float) -> Task:
+    named = _CONVERSION_NAME.fullmatch(row.name)
+    # The compiler keeps `trans_` for its conversions. A row of another type describes another op.
+    if named and row.op not in ("", named[1]) and row.name.startswith("trans_"):
+        row = row._replace(op="", input_formats="", output_formats="")
+    inputs = _tensors(row.input_dtypes, row.input_formats, row.input_shapes)
+    outputs = _tensors(row.output_dtypes, row.output_formats, row.output_shapes)
+    return Task(
+        row.name, row.op or (named[1] if named else ""), inputs, outputs, round(time_us, 4), calls
+    )
 
 
 def _tensors(dtypes: str, formats: str, shapes: str) -> tuple[Device, ...]:
@@ -118,7 +124,7 @@ def _tensors(dtypes: str, formats: str, shapes: str) -> tuple[Device, ...]:
     return tuple(
         Device(
             parse_dtype(dtype.strip()) if dtype else None,
-            parse_format(format.partition(":")[0].strip().upper().removeprefix("FORMAT_")),
+            parse_format(format.partition(":")[0]),
             _shape(shape),
         )
         for dtype, format, shape in zip_longest(*columns)

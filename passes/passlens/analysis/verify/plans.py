@@ -49,6 +49,15 @@ class Op:
         """What a conversion reads and writes, if that is recorded."""
         return (self.inputs[0], self.outputs[0]) if self.inputs and self.outputs else None
 
+    @property
+    def change(self) -> tuple[str, str]:
+        """A conversion's dtypes or formats, before and after."""
+        if not self.sides:
+            return "?", "?"
+        have, want = self.sides
+        is_cast = self.kind == "Cast"
+        return (have.dtype or "?", want.dtype or "?") if is_cast else (have.format, want.format)
+
 
 @dataclass
 class Plan:

@@ -34,7 +34,7 @@ def score(predicted: Plan, real: Plan, kind: Kind, causes: Mapping[str, Cause]) 
             node=op.name,
             real_node=twin.name if twin else None,
             op=op.op,
-            change=change_of(op),
+            change=" > ".join(op.change) if op.sides else "",
             tensor=shape_text(op.sides[1].shape) if op.sides else "",
             bytes=op.sides and traffic(op.op, *(Port(device=side) for side in op.sides)),
             time_us=twin.time_us if twin else None,
@@ -59,8 +59,3 @@ def score(predicted: Plan, real: Plan, kind: Kind, causes: Mapping[str, Cause]) 
         extra=[placed(op, None, unmatched(op)) for op in ours if op not in pairs],
         matches=[placed(op, pairs[op], causes[op.name]) for op in ours if op in pairs],
     )
-
-
-def change_of(op: Op) -> str:
-    words = (side.dtype or "?" if op.kind == "Cast" else side.format for side in op.sides or ())
-    return " > ".join(words)
