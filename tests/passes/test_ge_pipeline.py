@@ -43,7 +43,7 @@ def test_a_format_spreads_both_ways_and_stops_with_a_reason():
         (f"{T} @ f16 NC1HWC0", "@ i8 NC1HWC0", "Cast TransData TransData"),
         (f"{T} @ NC1HWC0", "f32[1,32,2,8] @ NC1HWC0", "TransData TransData"),
         (T, "NC1HWC0", "TransData"),
-        ("f32[4,10]", "@ NC1HWC0", "Reshape TransData"),
+        ("f32[4,10]", "@ NC1HWC0", "UnsqueezeV2 TransData"),
         (T, "f32[1,512] @ ND", ""),
         ("f32[32]", "@ NC1HWC0", ""),
     ],

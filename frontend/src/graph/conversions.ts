@@ -20,10 +20,12 @@ export function isTransData(op: string): boolean {
   return op === "TransData" || op === "TransDataRNN";
 }
 
-/** Whether the node is a TransData or Cast, or a Reshape or Transpose inserted with one. */
+const HELPERS = new Set(["Reshape", "ReFormat", "SqueezeV2", "UnsqueezeV2", "Transpose"]);
+
+/** Whether the node is a TransData or Cast, or a reshape or Transpose inserted with one. */
 export function isConversion(node: Node, ops: OpTable): boolean {
   const { name } = definitionOf(node, ops);
-  const isHelper = Boolean(node.inserted_by) && (name === "Reshape" || name === "Transpose");
+  const isHelper = Boolean(node.inserted_by) && HELPERS.has(name);
   return isHelper || name === "Cast" || isTransData(name);
 }
 

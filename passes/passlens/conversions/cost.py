@@ -1,12 +1,16 @@
 """What conversions cost: the bytes that they read and write at each inference."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from passlens.conversions.kinds import is_conversion, run_time_nodes
-from passlens.conversions.planning import plan
+from passlens.conversions.chains import moves_only_ones
+from passlens.conversions.kinds import FREE_OPS, is_conversion, run_time_nodes
+from passlens.conversions.planning import Hop, plan, transdata_hop
 from passlens.conversions.strategy import Strategy
 from passlens.ir import Graph, Port
+from passlens.ir.shapes import is_static
+from passlens.targets import Target
 
 
 class Cost(NamedTuple):
@@ -23,15 +27,39 @@ class Cost(NamedTuple):
 
 def traffic(op: str, have: Port, want: Port) -> int | None:
     """The bytes that a conversion reads and writes, padding included; None if they are dynamic."""
-    if op == "Reshape":
+    if op in FREE_OPS:
         return 0
     read, written = have.physical.byte_size, want.physical.byte_size
     return None if read is None or written is None else read + written
 
 
-def edge_cost(strategy: Strategy, have: Port, wants: Iterable[Port]) -> Cost:
+@lru_cache(maxsize=8192)
+def merged_plan(
+    strategy: Strategy, have: Port, want: Port, target: Target | None = None
+) -> tuple[Hop, ...]:
+    """The plan for an edge as the merging passes leave it, which is what it costs.
+
+    Without a `target`, no TransData is known to do the work of a Transpose.
+    """
+    hops: list[Hop] = []
+    for hop in plan(strategy, have, want):
+        if target and hops and hops[-1].op == "Transpose" and hop.op == "TransData":
+            is_folded = is_static(have.shape) and target.converts(hop.op, hops[-1].have, hop.want)
+            hop = transdata_hop(hops.pop().have, hop.want) if is_folded else hop
+        hops.append(hop)
+    return tuple(
+        hop._replace(op="Reshape")
+        if hop.op == "Transpose" and moves_only_ones(hop.have.physical.shape, hop.attrs["perm"])
+        else hop
+        for hop in hops
+    )
+
+
+def edge_cost(
+    strategy: Strategy, have: Port, wants: Iterable[Port], target: Target | None = None
+) -> Cost:
     """The cost of bringing one tensor to its readers, who share the hops that begin their plans."""
-    plans = [plan(strategy, have, want) for want in wants]
+    plans = [merged_plan(strategy, have, want, target) for want in wants]
     beginnings = {hops[: at + 1] for hops in plans for at in range(len(hops))}
     return Cost.of(traffic(hop.op, hop.have, hop.want) for *_, hop in beginnings)
 

@@ -5,6 +5,8 @@ from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.order import execution_order
 from passlens.ops import definition_of
 
+FREE_OPS = frozenset({"Reshape", "ReFormat", "SqueezeV2", "UnsqueezeV2"})
+"""The ops that a compiler inserts beside a TransData, and that move no bytes."""
 _TUPLES = ("tuple", "sequence")
 
 
@@ -18,9 +20,9 @@ def is_transdata(node: Node) -> bool:
 
 
 def is_conversion(node: Node) -> bool:
-    """Whether the node is a TransData or Cast, or a Reshape or Transpose inserted with one."""
+    """Whether the node is a TransData or Cast, or a reshape or Transpose inserted with one."""
     name = definition_of(node).name
-    is_helper = bool(node.inserted_by) and name in ("Reshape", "Transpose")
+    is_helper = bool(node.inserted_by) and (name in FREE_OPS or name == "Transpose")
     return is_helper or name == "Cast" or name in TRANSDATA_OPS
 
 

@@ -8,3 +8,5 @@ from passlens.ops.definition import define
 
 define("MatMulV2", like="MatMul", batched=None)
 define("BatchMatMulV2", like="BatchMatMul")
+define("SqueezeV2", like="Squeeze")
+define("UnsqueezeV2", like="Unsqueeze")

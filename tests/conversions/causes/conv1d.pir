@@ -6,7 +6,7 @@
 x = Data() -> <f16[1,16,1,8]>
 w = Const() -> <f16[16,16,1,1]> fill=1
 first = Conv2D(x, w) -> <f16[1,16,1,8]>
-squeeze = Reshape(first) {shape=[1,16,8]} -> <f16[1,16,8]>
-lift = Reshape(squeeze) {shape=[1,16,1,8]} -> <f16[1,16,1,8]>
+squeeze = Squeeze(first) {axis=[2]} -> <f16[1,16,8]>
+lift = Unsqueeze(squeeze) {axes=[2]} -> <f16[1,16,1,8]>
 second = Conv2D(lift, w) -> <f16[1,16,1,8]>
 out = NetOutput(second)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from msgspec import Struct
 
 from passlens.analysis.explain.report import Conversion, Explanation
+from passlens.conversions.kinds import FREE_OPS
 from passlens.ir import formats
 
 
@@ -62,7 +63,7 @@ _KEYS: tuple[Callable[[Conversion], Hashable], ...] = (
 
 def _work(row: Conversion) -> Hashable:
     sides = ["ND" if side in formats.COMMON else side for side in (row.before, row.after)]
-    return row.op, row.runtime, *(() if row.op == "Reshape" else sides)
+    return row.op, row.runtime, *(() if row.op in FREE_OPS else sides)
 
 
 def _totals(explanation: Explanation) -> Totals:

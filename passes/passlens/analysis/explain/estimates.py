@@ -10,6 +10,7 @@ from passlens.conversions.cost import edge_cost
 from passlens.conversions.planning import Hop, plan
 from passlens.conversions.strategy import Strategy
 from passlens.ir import Port, Ref
+from passlens.targets import Target
 
 _DYNAMIC_BYTES = 1 << 20
 """What a conversion of unknown size counts as, to rank what-ifs. It is never shown."""
@@ -19,9 +20,10 @@ Changes = Mapping[int, Ports]
 
 
 class Estimator:
-    def __init__(self, flow: Flow, strategy: Strategy) -> None:
+    def __init__(self, flow: Flow, strategy: Strategy, target: Target) -> None:
         self._flow = flow
         self._strategy = strategy
+        self._target = target
         self._wanted: defaultdict[Ref, Counter[Port]] = defaultdict(Counter)
         for edges in flow.edges["up"].values():
             for edge in edges:
@@ -39,8 +41,8 @@ class Estimator:
                 wants[edge.want] -= 1
                 wants[changes[node.id][edge.reader.index]] += 1
         return sum(
-            _price(flow.graph.port(output), frozenset(wanted[output]), self._strategy)
-            - _price(self.output(output, changes), frozenset(+wants), self._strategy)
+            _price(flow.graph.port(output), frozenset(wanted[output]), self._strategy, self._target)
+            - _price(self.output(output, changes), frozenset(+wants), self._strategy, self._target)
             for output, wants in after.items()
             if output.node in flow.at_run_time
         )
@@ -57,6 +59,6 @@ class Estimator:
 
 
 @lru_cache(maxsize=8192)
-def _price(have: Port, wants: frozenset[Port], strategy: Strategy) -> int:
-    cost = edge_cost(strategy, have, wants)
+def _price(have: Port, wants: frozenset[Port], strategy: Strategy, target: Target) -> int:
+    cost = edge_cost(strategy, have, wants, target)
     return cost.bytes + cost.dynamic * _DYNAMIC_BYTES

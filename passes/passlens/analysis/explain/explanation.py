@@ -16,6 +16,7 @@ from passlens.analysis.explain.what_ifs import WhatIfs
 from passlens.analysis.profiles import Profile
 from passlens.analysis.profiles.calibration import fit_speeds
 from passlens.conversions.cost import traffic
+from passlens.conversions.kinds import FREE_OPS
 from passlens.conversions.times import estimated_us, model_bytes
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role
@@ -130,7 +131,7 @@ def _sides(node: Node) -> tuple[str, str]:
     have, want = node.inputs[0].port.physical, node.outputs[0].physical
     if (op := definition_of(node).name) == "Cast":
         return have.dtype or "?", want.dtype or "?"
-    if op == "Reshape":
+    if op in FREE_OPS and op != "ReFormat":
         return shape_text(have.shape), shape_text(want.shape)
     return have.format, want.format
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from passlens.conversions.chains import permutation
 from passlens.conversions.kinds import is_conversion, is_transdata, run_time_nodes
 from passlens.engine.passes import declared_roles, registered_passes
 from passlens.engine.roles import Role
@@ -105,7 +106,7 @@ class Flow:
 
     def _is_listed(self, node: Node) -> bool:
         is_whole = is_conversion(node) and bool(node.inputs and node.outputs)
-        return is_whole and (not _is_helper(node) or node.id in self.helpers)
+        return is_whole and (not _is_helper(node) or node.id in self.helpers or _reorders(node))
 
     def _is_inserted(self, node: Node) -> bool:
         """Whether a compiler put it on an edge, unlike a Cast that the model's meaning needs."""
@@ -124,6 +125,12 @@ def is_promotion(cast: Node) -> bool:
 
 def _is_helper(node: Node) -> bool:
     return is_conversion(node) and definition_of(node).family != "conversion"
+
+
+def _reorders(node: Node) -> bool:
+    """Whether it is an inserted Transpose from one plain format to another."""
+    have, want = node.inputs[0].port.physical, node.outputs[0].physical
+    return definition_of(node).name == "Transpose" and bool(permutation(have.format, want.format))
 
 
 def _helpers(graph: Graph, nodes: list[Node]) -> dict[int, int]:

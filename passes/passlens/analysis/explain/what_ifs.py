@@ -105,7 +105,7 @@ class WhatIfs:
 
     @cached_property
     def _estimator(self) -> Estimator:
-        return Estimator(self._flow, self._strategy)
+        return Estimator(self._flow, self._strategy, self._kernels.target)
 
     @property
     def _float16(self) -> Demand:

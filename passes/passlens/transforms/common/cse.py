@@ -1,11 +1,16 @@
 """cse, after MindSpore's CommonSubexpressionElimination and GE's TransOpBreadthFusion."""
 
 from collections.abc import Hashable, Iterator
+from typing import Literal
 
-from passlens.engine import Pass, Rewriter, Step, register
+from passlens.conversions.kinds import is_conversion
+from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.engine.reasons import reason
 from passlens.ir import Node
 from passlens.ops import definition_of
+from passlens.transforms.support.merging import SHARING_PASS, switch_obstacle
+
+_CSE_PASS = "CommonSubexpressionEliminationPass"
 
 
 @register
@@ -13,13 +18,21 @@ class Cse(Pass):
     """Merge nodes that have the same op, attributes, inputs and kernel."""
 
     name = "cse"
+    rules: Literal["mindspore", "ge"] = option(
+        "mindspore", "With ge, atc's switches for CSE and for sharing conversions apply."
+    )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         first_of: dict[Hashable, Node] = {}
         for node in rewriter.nodes():
             if node.inputs and node.outputs and not node.subgraphs:
                 first = first_of.setdefault(_identity(node), node)
-                if first is not node and (step := merge_twin(rewriter, node, first)):
+                if first is node:
+                    continue
+                switch = SHARING_PASS if is_conversion(node) else _CSE_PASS
+                if self.rules == "ge" and (obstacle := switch_obstacle(rewriter, switch)):
+                    rewriter.decline(node, obstacle)
+                elif step := merge_twin(rewriter, node, first):
                     yield step
 
 

@@ -1,7 +1,7 @@
 """eliminate-redundant, after MindSpore's EliminateRedundantOp and GE's symmetry elimination."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal
 
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.engine.reasons import reason
@@ -17,6 +17,12 @@ from passlens.transforms.support.editing import (
     describe_downstream,
     remove_unread,
 )
+from passlens.transforms.support.merging import (
+    SYMMETRY_PASS,
+    kept_cast,
+    permutation_of,
+    switch_obstacle,
+)
 from passlens.transforms.support.reasons import internal_output
 
 
@@ -26,6 +32,9 @@ class EliminateRedundant(Pass):
 
     name = "eliminate-redundant"
     keep_lossy: bool = option(False, "Keep a Cast pair whose round trip loses information.")
+    rules: Literal["mindspore", "ge"] = option(
+        "mindspore", "With ge, a Cast to bool, or from a float to int32 or int64, stays."
+    )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         for node in rewriter.nodes():
@@ -50,6 +59,9 @@ class EliminateRedundant(Pass):
             rewriter.decline(second, obstacle)
             return None
         is_lossy, stages = _is_lossy(first), _stages(first, second)
+        if self.rules == "ge" and (obstacle := _ge_obstacle(rewriter, first)):
+            rewriter.decline(second, obstacle)
+            return None
         if is_lossy and (self.keep_lossy or _is_undone_next(graph, second)):
             rewriter.decline(
                 second,
@@ -83,13 +95,17 @@ def _obstacle(graph: Graph, first: Node, second: Node) -> Reason | None:
     return None
 
 
+def _ge_obstacle(rewriter: Rewriter, first: Node) -> Reason | None:
+    return switch_obstacle(rewriter, SYMMETRY_PASS) or kept_cast([first])
+
+
 def _restores(graph: Graph, first: Node, second: Node) -> bool:
     start, end = first.inputs[0].port.physical, second.outputs[0].physical
     match definition_of(second).name:
         case "Cast":
             return start.dtype is not None and start.dtype == end.dtype
         case "Transpose":
-            there, back = _permutation(graph, first), _permutation(graph, second)
+            there, back = permutation_of(graph, first), permutation_of(graph, second)
             if not there or not back or sorted(there) != sorted(back):
                 return False
             return all(0 <= axis < len(there) and there[axis] == at for at, axis in enumerate(back))
@@ -99,12 +115,6 @@ def _restores(graph: Graph, first: Node, second: Node) -> bool:
     return (start.format, start.shape, start.groups, middle[0].format, middle[0].groups) == (
         (end.format, end.shape, end.groups, middle[1].format, middle[1].groups)
     )
-
-
-def _permutation(graph: Graph, transpose: Node) -> Any:
-    given = graph.producer(transpose, 1)
-    order = transpose.attrs.get("perm", given.constant.value if given and given.constant else None)
-    return order if isinstance(order, tuple) and all(type(axis) is int for axis in order) else None
 
 
 def _is_lossy(first: Node) -> bool:

@@ -14,6 +14,7 @@ from passlens.ir.order import predecessors
 from passlens.ir.type_numbers import GE_TYPE_NUMBERS
 from passlens.ops import definition_of
 from passlens.transforms.ge import reasons
+from passlens.transforms.support.merging import is_cast, retyped
 from passlens.transforms.support.reasons import unknown_dtype
 from passlens.transforms.support.rewiring import redirect_all
 
@@ -31,8 +32,8 @@ class _Fusion(Struct, frozen=True):
         source, result = self.translates[0].ports
         before, after = self.casts[0].ports
         if self.cast_first:
-            return _retyped(source, before), result
-        return source, _retyped(result, after)
+            return retyped(source, before), result
+        return source, retyped(result, after)
 
     @property
     def is_what_if(self) -> bool:
@@ -68,10 +69,10 @@ class FuseCastTranslate(NodePass):
         return name == "Translate" or (self.transdata and name == "TransData")
 
     def _match(self, rewriter: Rewriter, node: Node) -> _Fusion | None:
-        if not (cast_first := _is_cast(node)) and not self._translates(node):
+        if not (cast_first := is_cast(node)) and not self._translates(node):
             return None
         readers = rewriter.graph.consumers(node)
-        is_partner = self._translates if cast_first else _is_cast
+        is_partner = self._translates if cast_first else is_cast
         partner = next(filter(is_partner, readers), None)
         if partner is None:
             if cast_first and any(definition_of(each).name == "TransData" for each in readers):
@@ -87,10 +88,6 @@ class FuseCastTranslate(NodePass):
         return None
 
 
-def _is_cast(node: Node) -> bool:
-    return definition_of(node).name == "Cast"
-
-
 def _obstacle(graph: Graph, node: Node, readers: list[Node]) -> Reason | None:
     """What keeps the node from fusing with its readers."""
     for each in (node, *readers):
@@ -103,7 +100,7 @@ def _obstacle(graph: Graph, node: Node, readers: list[Node]) -> Reason | None:
     first = _signature(readers[0])
     if other := next((each for each in readers if _signature(each) != first), None):
         return reasons.unequal_readers(reader=readers[0].name, other=other.name)
-    if _is_cast(node) and _would_close_a_cycle(graph, readers):
+    if is_cast(node) and _would_close_a_cycle(graph, readers):
         return reasons.ordered_readers(node=node.name)
     return None
 
@@ -126,11 +123,6 @@ def _would_close_a_cycle(graph: Graph, siblings: list[Node]) -> bool:
         seen |= earlier
         pending += earlier
     return False
-
-
-def _retyped(port: Port, like: Port) -> Port:
-    port = port.replace(dtype=like.dtype)
-    return port.with_device_dtype(like.physical.dtype) if port.device or like.device else port
 
 
 def _is_supported(rewriter: Rewriter, node: Node, fusion: _Fusion) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from passlens.conversions.kinds import run_time_nodes
 from passlens.conversions.planning import Hop, plan
 from passlens.conversions.strategy import Strategy
-from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
+from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
 from passlens.ir import Node, Ref
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops.plumbing import data_inputs, real_source
 from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import add_hops
+from passlens.transforms.support.merging import SHARING_PASS
 from passlens.transforms.support.reasons import ends_disagree, unconvertible_format
 
 Made = dict[tuple[Ref, Hop, Ref | None], Ref]
@@ -24,17 +25,19 @@ class InsertConversions(Pass):
     name = "insert-conversions"
     roles = (Role.INSERTS_CONVERSIONS,)
     strategy = Strategy.ON_MISMATCH
+    cast_weights_last: bool = option(False, "Lay a weight out before its Cast, as GE did in 2020.")
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         graph = rewriter.graph
-        at_run_time = run_time_nodes(graph)
+        at_run_time = run_time_nodes(graph) if self.cast_weights_last else graph
         made: Made = {}
+        shares = rewriter.settings.atc.is_on(SHARING_PASS)
         for node in rewriter.nodes():
             for index, source in data_inputs(node):
                 origin = real_source(graph, source)
                 have, want = graph.port(origin), node.inputs[index].port
-                if hops := plan(self.strategy, have, want, origin.node in at_run_time):
-                    yield mend_edge(rewriter, node, index, source, hops, made)
+                if hops := plan(self.strategy, have, want, origin.node not in at_run_time):
+                    yield mend_edge(rewriter, node, index, source, hops, made if shares else {})
 
 
 def mend_edge(

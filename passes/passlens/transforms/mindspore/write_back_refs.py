@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from passlens.conversions.agreement import same_memory_layout
-from passlens.conversions.planning import Hop, plan, tensor_of
-from passlens.conversions.strategy import Strategy
+from passlens.conversions.planning import Hop, layout_then_cast, tensor_of
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Input, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
@@ -109,7 +108,7 @@ def _plan_write_back(have: Port, stored: Port) -> tuple[Hop, ...]:
     """The layout first, and then the dtype."""
     if not _differ_in_layout(have, stored):
         stored = have.with_device_dtype(stored.physical.dtype)
-    return plan(Strategy.ON_MISMATCH, have, tensor_of(stored), at_run_time=False)
+    return layout_then_cast(have, tensor_of(stored))
 
 
 def _run_before_successors(rewriter: Rewriter, node: Node, last: Node, *, of_data: bool) -> None:

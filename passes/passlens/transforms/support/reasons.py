@@ -19,7 +19,7 @@ def ends_disagree(
     if differs:
         return f"{text}: the {differs} differs."
     if transdata > 1:
-        return f"{text}; no kernel goes from one packed format to another, so it takes two steps."
+        return f"{text}; the compiler goes through a plain format, so it takes two steps."
     return f"{text}."
 
 

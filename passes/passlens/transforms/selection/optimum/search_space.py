@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from passlens.conversions.cost import traffic
+from passlens.conversions.cost import merged_plan, traffic
 from passlens.conversions.kinds import is_conversion, is_kernel, run_time_nodes
-from passlens.conversions.planning import Hop, plan
+from passlens.conversions.planning import Hop
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Rewriter
 from passlens.ir import Graph, Node, Port, Ref
@@ -35,6 +35,7 @@ class SearchSpace:
     def __init__(self, rewriter: Rewriter, strategy: Strategy) -> None:
         self._graph = graph = rewriter.graph
         self._strategy = strategy
+        self._target = rewriter.target
         self._wraps_kernels = self._strategy == Strategy.WRAP_AND_CANCEL
         self.is_dynamic = False
         self._running = run_time_nodes(graph)
@@ -76,7 +77,7 @@ class SearchSpace:
             last_hops: dict[Hashable, Hop] = {}
             for place, forms in wants:
                 for want, need in forms:
-                    hops = plan(self._strategy, have, want)
+                    hops = merged_plan(self._strategy, have, want, self._target)
                     for length, hop in enumerate(hops, 1):
                         callers[key := (place, hops[:length])].append(need)
                         last_hops[key] = hop
