@@ -24,3 +24,22 @@ def codes(records):
 
 def warning_codes(trace):
     return [warning.code for warning in trace.summary.warnings]
+
+
+def checked_run(graph, passes, **options):
+    """Run passes under the verifier and the numeric check, neither of which may object."""
+    graph = from_text(graph) if isinstance(graph, str) else graph
+    run = api.run(graph, passes=passes, check_numerics=True, verify_each=True, **options)
+    summary = run.finish().summary
+    assert summary.error is None, summary.error.message
+    assert "unchecked" not in warning_codes(run.trace), summary.warnings
+    return run
+
+
+def ops_between(graph, first, last):
+    """The ops on the way from one named node to the first input of another."""
+    ops, node = [], graph.producer(graph[last])
+    while node.name != first:
+        ops.insert(0, node.op)
+        node = graph.producer(node)
+    return " ".join(ops)
