@@ -21,7 +21,7 @@ def convolution(dtype, side, reader):
     return f"""
         x = Data() -> <{dtype}[1,16,4,4] @ {side}>
         w = Const() -> <{dtype}[16,16,1,1]> fill=1
-        conv = Conv2D(x, w<@ FRACTAL_Z>) -> <{dtype}[1,16,4,4] @ {side}>
+        conv = Conv2D(x<@ NC1HWC0>, w<@ FRACTAL_Z>) -> <{dtype}[1,16,4,4] @ {side}>
         {reader}
     """
 
@@ -31,7 +31,7 @@ def convolution(dtype, side, reader):
     [
         (product(), "ascend310b", 0, None),
         (
-            product(reader=f"Softmax(mm) -> <f16[20,16] {NZ}>"),
+            product(reader=f"Softmax(mm<{NZ}>) -> <f16[20,16] {NZ}>"),
             "ascend310b",
             2,
             "product-stays-packed",
@@ -64,7 +64,7 @@ def test_fixpipe_writes_nhwc_but_not_nchw(origin, ops):
     text = f"""
         x = Data() -> <f16[1,16,16,16] {origin} @ NC1HWC0>
         w = Const() -> <f16[16,16,1,1] NCHW> fill=1
-        conv = Conv2D(x, w<@ FRACTAL_Z>) -> <f16[1,16,16,16] {origin} @ NC1HWC0>
+        conv = Conv2D(x<@ NC1HWC0>, w<@ FRACTAL_Z>) -> <f16[1,16,16,16] {origin} @ NC1HWC0>
         out = NetOutput(conv<@ {origin}>)
     """
     run = checked_run(text, FROM_INSERTION, target="ascend310b")
@@ -77,14 +77,15 @@ def test_fixpipe_writes_nhwc_but_not_nchw(origin, ops):
 )
 def test_an_activation_between_fp32_convolutions(activation, target, transdata):
     reader = f"""act = {activation}(conv<@ NCHW>) -> <f32[1,16,4,4]>
-        next = Conv2D(act<@ NC1HWC0>, w<@ FRACTAL_Z>) -> <f32[1,16,4,4] @ NC1HWC0>"""
+        next = Conv2D(act<@ NC1HWC0>, w<@ FRACTAL_Z>) -> <f32[1,16,4,4] @ NC1HWC0>
+        out = NetOutput(next<@ NC1HWC0>)"""
     run = checked_run(convolution("f32", "NC1HWC0", reader), FROM_INSERTION, target=target)
     assert run.graph.transdata_count == transdata
 
 
 WIDENED = """
-    a = Data() -> <f16[16,32] @ ND>
-    b = Data() -> <f16[32,16] @ ND>
+    a = Data() -> <f16[16,32]>
+    b = Data() -> <f16[32,16]>
     op = MatMul(a, b) -> <f16[16,16] @ ND>
     wide = Cast(op) {dst_type=float32} -> <f32[16,16] @ ND>
     out = NetOutput(wide)

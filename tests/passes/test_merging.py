@@ -22,10 +22,18 @@ GE = pipeline_named("ge").passes
 FROM_INSERTION = GE[GE.index("insert-conversions") :]
 
 
-def line(first, *links):
-    """A graph in which the ops `links` lead from an input to the output."""
-    rows = [f"n{at} = {link.replace('_', f'n{at - 1}', 1)}" for at, link in enumerate(links, 1)]
-    return "\n".join([f"n0 = Data() -> <{first}>", *rows, f"out = NetOutput(n{len(links)})"])
+def line(port, *links, is_converted=True):
+    """A graph in which the ops `links` lead from an input to the output.
+
+    Each reads `_`, as its producer gives it, or else in the plain format.
+    """
+    rows = [f"n0 = Data() -> <{port}>"]
+    for at, link in enumerate([*links, "NetOutput(_)"]):
+        name = f"n{at + 1}" if at < len(links) else "out"
+        edge = f"n{at}<{port}>" if is_converted else f"n{at}"
+        rows.append(f"{name} = {link.replace('_', edge, 1)}")
+        port = link.rpartition("<")[2].removesuffix(">")
+    return "\n".join(rows)
 
 
 def cast(port):
@@ -221,7 +229,7 @@ def test_a_rounding_that_goes_is_a_warning():
 
 
 def test_a_rebuilt_cast_is_still_the_models():
-    text = line(I32, cast(F32), f"Relu(_<@ f16>) -> <{F32} @ f32>")
+    text = line(I32, cast(F32), f"Relu(_<@ f16>) -> <{F32} @ f32>", is_converted=False)
     [row] = passlens.explain(checked_run(text, FROM_INSERTION)).conversions
     assert (row.node, row.change, row.code) == ("n1", "int32 > float16", "model-cast")
 
@@ -304,7 +312,7 @@ def test_any_chain_of_casts_and_reshapes_keeps_its_numbers(seed):
             links.append(f"Transpose(_) {{perm={perm}}} -> <{dtype}{shape}>")
         else:
             links.append(f"Neg(_<@ NC1HWC0>) -> <{dtype}{shape} @ NC1HWC0>")
-    text = line(f"{F16} @ NC1HWC0", *links)
+    text = line(f"{F16} @ NC1HWC0", *links, is_converted=False)
     merged, unmerged = checked_run(text, FROM_INSERTION), checked_run(text, "insert-conversions")
     assert merged.graph.transdata_count <= unmerged.graph.transdata_count
     assert merged.graph.cast_count <= unmerged.graph.cast_count

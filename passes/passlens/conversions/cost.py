@@ -41,11 +41,12 @@ def merged_plan(
 
     Without a `target`, no TransData is known to do the work of a Transpose.
     """
+    table = target.for_ge if target and is_static(have.shape) else None
     hops: list[Hop] = []
     for hop in plan(strategy, have, want):
-        if target and hops and hops[-1].op == "Transpose" and hop.op == "TransData":
-            is_folded = is_static(have.shape) and target.converts(hop.op, hops[-1].have, hop.want)
-            hop = transdata_hop(hops.pop().have, hop.want) if is_folded else hop
+        is_pair = bool(hops) and (hops[-1].op, hop.op) == ("Transpose", "TransData")
+        if is_pair and table and table.converts(hop.op, hops[-1].have, hop.want):
+            hop = transdata_hop(hops.pop().have, hop.want)
         hops.append(hop)
     return tuple(
         hop._replace(op="Reshape")

@@ -99,7 +99,7 @@ class AbsorbMatMulTransData(VendorFusion):
 
 class _AbsorbCast(VendorFusion):
     def rewrite(self, rewriter: Rewriter, match: Match) -> Step | None:
-        op, cast, target = match["op"], match.root, rewriter.target
+        op, cast, target = match["op"], match.root, rewriter.target.for_ge
         ports = (*op.ports[: len(op.inputs)], merging.retyped(op.outputs[0], cast.outputs[0]))
         if len(op.outputs) > 1 or not has_kernel(rewriter.graph, target, op, ports):
             rewriter.decline(cast, no_fp32_result(node=op.name, chip=target.name))

@@ -43,7 +43,7 @@ def fold_into_transdata(rewriter: Rewriter, transpose: Node, reader: Node) -> St
         return None
     hop = transdata_hop(have.laid_out(given.format, given.dtype), want)
     obstacle = merging.switch_obstacle(rewriter, "TransposeTransDataPass")
-    if not rewriter.target.converts(hop.op, hop.have, hop.want):
+    if not rewriter.target.for_ge.converts(hop.op, hop.have, hop.want):
         obstacle = no_direct_transdata(
             chip=rewriter.target.name, source=str(given), target=want.physical.format
         )

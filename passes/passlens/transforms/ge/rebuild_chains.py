@@ -81,7 +81,7 @@ def _obstacle(rewriter: Rewriter, chain: list[Node], hops: tuple[Hop, ...]) -> R
     if kept := merging.kept_cast(chain):
         return kept
     for hop in hops:
-        if hop.op == "Cast" and not rewriter.target.converts(hop.op, hop.have, hop.want):
+        if hop.op == "Cast" and not rewriter.target.for_ge.converts(hop.op, hop.have, hop.want):
             source, target = hop.have.physical.dtype, hop.want.physical.dtype
             return no_direct_cast(chip=rewriter.target.name, source=source, target=target)
     return merging.switch_obstacle(rewriter, "TransOpWithoutReshapeFusionPass")
