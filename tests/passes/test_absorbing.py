@@ -106,8 +106,14 @@ def test_a_product_absorbs_a_widening_cast_if_it_has_the_row(options, casts, cod
     assert codes([*run.trace.steps, *run.trace.declines]) == [code]
 
 
+def test_a_cast_that_the_compiler_inserted_stays():
+    text = WIDENED.replace("-> <f32[16,16] @ ND>", "-> <f32[16,16] @ ND> inserted_by=compiler")
+    assert checked_run(text, "absorb-matmul-cast", target="ascend910b").graph.cast_count == 1
+
+
 def test_a_convolution_absorbs_a_widening_cast():
-    reader = "out = NetOutput(conv<@ f32 NC1HWC0>)"
+    reader = """wide = Cast(conv<@ NC1HWC0>) {dst_type=float32} -> <f32[1,16,4,4] @ NC1HWC0>
+        out = NetOutput(wide<@ NC1HWC0>)"""
     run = checked_run(convolution("f16", "NC1HWC0", reader), FROM_INSERTION, target="ascend910b")
     assert run.graph.cast_count == 0
     assert run.graph["conv"].outputs[0].physical.dtype == "float32"

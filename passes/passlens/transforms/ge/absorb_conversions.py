@@ -111,14 +111,15 @@ class _AbsorbCast(VendorFusion):
 
 def _cast_after(ops: str) -> Pattern:
     def widens(match: Match) -> bool:
-        return [end.physical.dtype for end in ends_of([match.root])] == ["float16", "float32"]
+        dtypes = [end.physical.dtype for end in ends_of([match.root])]
+        return dtypes == ["float16", "float32"] and not match.root.inserted_by
 
-    return _after("Cast", ops).where("goes from float16 to float32", widens)
+    return _after("Cast", ops).where("is the model's own, from float16 to float32", widens)
 
 
 @register
 class AbsorbMatMulCast(_AbsorbCast):
-    """Let a product write float32, in which it sums, without the Cast after it."""
+    """Let a product write float32, in which it sums, without the model's Cast after it."""
 
     name = "absorb-matmul-cast"
     vendor_name = "MatmulCastFusionPass"
@@ -127,7 +128,7 @@ class AbsorbMatMulCast(_AbsorbCast):
 
 @register
 class AbsorbConvCast(_AbsorbCast):
-    """Let a convolution write float32, in which it sums, without the Cast after it."""
+    """Let a convolution write float32, in which it sums, without the model's Cast after it."""
 
     name = "absorb-conv-cast"
     vendor_name = "ConvCastFusionPass"
