@@ -190,7 +190,7 @@ def test_a_heavy_op_prefers_a_packed_row(both_kinds):
     ("mode", "formats"), [(0, "FRACTAL_NZ FRACTAL_NZ"), (1, "ND ND"), (2, "ND FRACTAL_NZ")]
 )
 def test_format_mode(both_kinds, mode, formats):
-    run = judged(PRODUCT, f"select-kernels{{rules=ge format-mode={mode}}}", target=both_kinds)
+    run = judged(PRODUCT, f"select-kernels{{rules=ge,format-mode={mode}}}", target=both_kinds)
     assert [side.split()[0] for side in sides(run, "product")[:2]] == formats.split()
 
 

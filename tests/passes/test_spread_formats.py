@@ -114,7 +114,7 @@ def test_an_origin_format_reaches_any_rank_but_not_through_a_squeeze():
     """
     run = planned(text, "infer-origin-formats")
     assert formats(run, "flat near wide far") == ["NCHW", "NCHW", "ND", "ND"]
-    assert run.trace.steps[-1].reason.text == "near takes the origin format NCHW from x."
+    assert run.trace.steps[-1].reason.text == "near takes the origin format NCHW from flat."
 
 
 @pytest.mark.parametrize(("flags", "format"), [("", "NCHW"), ("--input_format=ND", "ND")])
