@@ -208,4 +208,7 @@ def test_the_step_says_which_filter_removed_which_rows():
     assert "NC1HWC0" in by_filter["input 0", "its origin format"]
     assert [row["outputs"] for row in facts["candidates"]] == [["NCHW f16"]]
     assert len(json.dumps(facts)) < 800
-    assert step_of(run, "last").reason.facts["filters"] is step_of(run, "after").reason.facts["filters"]
+    assert (
+        step_of(run, "last").reason.facts["filters"]
+        is step_of(run, "after").reason.facts["filters"]
+    )

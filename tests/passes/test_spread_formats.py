@@ -35,7 +35,9 @@ def test_a_packed_op_that_is_not_heavy_spreads_nothing():
 
 
 def test_a_packed_op_that_is_not_heavy_passes_a_format_on():
-    run = planned(f"{START}c = Conv2D(x, w) -> <{T}>\np = MaxPool(c) -> <{T}>\nb = Relu(p) -> <{T}>")
+    run = planned(
+        f"{START}c = Conv2D(x, w) -> <{T}>\np = MaxPool(c) -> <{T}>\nb = Relu(p) -> <{T}>"
+    )
     assert formats(run, "b") == ["NC1HWC0"]
 
 

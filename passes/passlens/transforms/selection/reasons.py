@@ -59,6 +59,8 @@ def kernel_chosen(
     }[dtypes]
     if dtype_rule and (dtypes != "exact" or dtype_rule in _WORTH_NAMING):
         why_dtype = _DTYPE_RULES.get(dtype_rule, why_dtype).format(mode=precision, op=op)
+    if dtypes == "fallback" and not counters:  # the op judge, which has no counters
+        why_dtype = f"{target} has no row that {precision} allows, so a plain kernel is assumed"
     if not listed:
         why_dtype = f"{target} lists no kernel for {op}, so a plain one is assumed"
     why_format = {

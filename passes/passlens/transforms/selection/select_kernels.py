@@ -13,7 +13,9 @@ from passlens.ir.dtypes import parse_dtype
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets import Target
+from passlens.targets.candidates import table_entry
 from passlens.targets.operands import Request, request_for
+from passlens.targets.support import Gap, gap_of
 from passlens.transforms.selection import reasons
 from passlens.transforms.selection.choice import Choice, Policy, Rules, choose
 from passlens.transforms.selection.judge.case import case_of
@@ -96,7 +98,9 @@ class SelectKernels(Pass):
         if self.rules == "mindspore":
             for index, source in sources.items():
                 lay_out_weight(rewriter, source, node, index)
-        _warn_if_guessed(rewriter, node, request, choice, guessed)
+            _warn_if_guessed(rewriter, node, request, choice, guessed)
+        elif choice.tier == "fallback" or not choice.facts["listed"]:
+            _warn_of_gap(rewriter, node, request, guessed)
         why = reasons.kernel_chosen(node=node.name, **choice.facts)
         is_exact = choice.tier in ("exact", "borrowed")
         return rewriter.commit(node, why, exactness="exact" if is_exact else "precision-changing")
@@ -179,6 +183,26 @@ def _as_read(port: Port, wanted: Port, dtype: str | None) -> Port:
     if wanted.physical.format in formats.HOST:
         return port.with_device(replace(wanted.physical, dtype=dtype))
     return port.laid_out(formats.DEFAULT, dtype)
+
+
+def _warn_of_gap(
+    rewriter: Rewriter, node: Node, request: Request, warned: set[tuple[str, str | None]]
+) -> None:
+    """Say once for each op and dtype what the target lacks, and whether the chip lacks it too."""
+    target, ports = rewriter.target.for_ge, node.ports
+    dtypes = tuple([ports[at].physical.dtype for at in request.positions])
+    gap = gap_of(target, request, dtypes)
+    if gap is None and not table_entry(target, request).no_kernel:
+        gap = Gap(
+            "no-row",
+            request.compiler_op,
+            " and ".join(dict.fromkeys(map(str, dtypes))),
+            target.name,
+        )
+    if gap and (gap.op, gap.dtype) not in warned:
+        warned.add((gap.op, gap.dtype))
+        code = "cannot-compile" if gap.status == "cannot-compile" else "no-kernel"
+        rewriter.warn(node, code, gap.text)
 
 
 def _warn_if_guessed(

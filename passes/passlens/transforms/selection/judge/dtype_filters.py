@@ -27,6 +27,7 @@ from passlens.transforms.selection.judge.dtype_rules import (
 from passlens.transforms.selection.judge.row_filter import RowFilter
 from passlens.transforms.selection.precision import Tier, pinned_rows
 
+_INDEX_DTYPES = ("int32", "int64")
 _STAY_NARROW = ("allow-fp16", "allow_fp32_to_fp16")
 """Under these, once a port has been narrowed, the node's later ports prefer float16."""
 
@@ -81,6 +82,11 @@ def _wanted_by_port(left: RowFilter, case: Case, rule: DtypeRule) -> dict[int, t
         if (own := request.ports[at].dtype)
     }
     first, last = request.positions[0], request.positions[-1]
+    if precision != "keep" and not case.op.states_dtypes:
+        # Indices take the width that the kernel has, as those of a TopK in a real compile do.
+        for at, dtypes in wanted.items():
+            if dtypes[0] in _INDEX_DTYPES and dtypes[0] != request.ports[first].dtype:
+                wanted[at] = (*dtypes, *_INDEX_DTYPES)
     if rule == "no-kernel" and first in wanted and last in wanted:
         wanted[last] += wanted[first]
     if rule == "gray":

@@ -7,7 +7,7 @@ from passlens.targets.table import MixList
 
 F16, BF16, F32, HIF8 = "float16", "bfloat16", "float32", "hifloat8"
 JUDGED_FLOATS = (F16, BF16, F32)
-"""Every other dtype, int64 and float64 included, must match a row exactly."""
+"""No precision mode changes any other dtype, not even int64 or float64."""
 
 DtypeRule = Literal[
     "raise",
