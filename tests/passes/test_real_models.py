@@ -22,6 +22,11 @@ def finished(graph, **options):
     return run
 
 
+def layout(side):
+    """ND and NCHW are one layout: real compiles have edges between them, with no conversion."""
+    return side.format.replace("NCHW", "ND"), side.shape
+
+
 def assert_ends_agree(graph):
     """Stricter than check-consistency, and written without it."""
     for node in graph:
