@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from passlens.analysis.explain import Comparison, Conversion, Explanation, Trial
-from passlens.analysis.explain.report import Culprit, Optimum, ProfileJoin
+from passlens.analysis.explain.report import Culprit, Optimum, ProfileJoin, Unsupported
 from passlens.wording import counted
 from passlens_server.cli.output import printable, say
 
@@ -29,6 +29,9 @@ def print_explanation(explanation: Explanation, shows_all: bool) -> None:
     rows: defaultdict[str, list[Conversion]] = defaultdict(list)
     for row in explanation.conversions:
         rows[row.culprit].append(row)
+    _print_unsupported(explanation.unsupported, limit)
+    if not explanation.compiles:
+        return
     _print_totals(explanation)
     for culprit in explanation.culprits[:limit]:
         print()
@@ -48,9 +51,23 @@ def print_comparison(comparison: Comparison, baseline: str, shows_all: bool) -> 
     change = f"{'saves' if saved > 0 else 'costs'} {size(abs(saved))}" if saved else "no change"
     before, after = (size(side.runtime_bytes) for side in (comparison.before, comparison.after))
     print()
+    if not (comparison.before.compiles and comparison.after.compiles):
+        which = "that" if comparison.after.compiles else "this"
+        say(f"Against {baseline}: no saving can be given, since {which} plan cannot compile.")
+        return
     say(f"Against {baseline}: {before} > {after}, {change}")
     for word, rows in (("gone", comparison.gone), ("new", comparison.new)):
         _print_rows([[word, *_cells(row)[1:4], f"after {row.source}"] for row in rows], limit)
+
+
+def _print_unsupported(unsupported: list[Unsupported], limit: int | None) -> None:
+    for row in unsupported[:limit]:
+        nodes = row.nodes[0] + (" and others" if row.count > 1 else "")
+        say(f"{row.text} ({counted(row.count, 'node')}: {nodes})")
+    if limit and len(unsupported) > limit:
+        say(f"and {counted(len(unsupported) - limit, 'more op')}, which --all lists")
+    if unsupported:
+        print()
 
 
 def _print_totals(explanation: Explanation) -> None:
@@ -106,7 +123,7 @@ def _cells(row: Conversion) -> list[str]:
     elif row.estimated_us:
         cost += f", {row.estimated_us:,.0f} us estimated"
     origin = (row.pass_name or "in the model") + (f", step {row.step}" if row.step else "")
-    return [row.node, row.change, row.tensor, cost, origin]
+    return [row.node, row.change, row.tensor, cost, origin, row.basis]
 
 
 def _flags(options: Trial) -> Iterator[str]:

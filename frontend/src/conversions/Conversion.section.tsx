@@ -13,7 +13,7 @@ function Why({ node }: { node: Node }) {
   if (!explained || !row) return null;
   return (
     <Section title="Why it is here">
-      <Verdict row={row} explanation={explained.explanation} step={explained.subject.step} />
+      <Verdict row={row} step={explained.subject.step} />
     </Section>
   );
 }

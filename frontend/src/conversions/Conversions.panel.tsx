@@ -12,6 +12,7 @@ import { ProfileNote, ProfilePicker } from "./ProfileParts";
 import type { Explanation, Subject } from "./requests";
 import { saveConversions } from "./saving";
 import { hasServer, useConversions, useExplanation } from "./state";
+import { WillItRun } from "./WillItRun";
 import "./conversions.css";
 
 function ConversionsPanel() {
@@ -55,7 +56,8 @@ function Summary({ explanation, subject }: { explanation: Explanation; subject: 
   const { setState } = useConversions;
   return (
     <>
-      {conversions.length === 0 ? (
+      <WillItRun unsupported={explanation.unsupported} step={subject.step} />
+      {!explanation.compiles ? null : conversions.length === 0 ? (
         <p className="muted">
           No conversions here.{!run && " Run a pipeline to see what a compiler would insert."}
         </p>
@@ -98,7 +100,7 @@ function Summary({ explanation, subject }: { explanation: Explanation; subject: 
       {optimum && (
         <OptimumNote optimum={optimum} onShow={(node) => goToPlace(subject.step, node)} />
       )}
-      {!optimum && count > 0 && (
+      {!optimum && count > 0 && explanation.compiles && (
         <TryButton
           className="link"
           label="Could other formats move less?"

@@ -10,9 +10,10 @@ const EVIDENCE = {
   recorded: "From the kernels and settings that this run used.",
   inferred: "From another compiler's result, read against our kernel table.",
 };
-const KERNELS = {
-  declared: "The vendor declares this op's kernels.",
-  assumed: "No public table lists this op's formats; they are our assumption.",
+const BASIS = {
+  declared: "The vendor declares all the rows that cause this conversion.",
+  observed: "The weakest row that causes this conversion was seen in a real compile.",
+  assumed: "A row that causes this conversion is our assumption.",
 };
 
 interface Props {
@@ -22,8 +23,7 @@ interface Props {
 }
 
 /** Who forces a conversion, why, and how to lose it. */
-export function Verdict({ row, explanation, step }: Props) {
-  const culprit = explanation.culprits.find((each) => each.node === row.culprit);
+export function Verdict({ row, step }: Omit<Props, "explanation">) {
   return (
     <div className="conversion-verdict">
       <p>
@@ -34,11 +34,9 @@ export function Verdict({ row, explanation, step }: Props) {
         <span className="tag" title={EVIDENCE[row.evidence]}>
           {row.evidence}
         </span>{" "}
-        {culprit?.kernels && (
-          <span className="tag" title={KERNELS[culprit.kernels]}>
-            {culprit.kernels} kernels
-          </span>
-        )}
+        <span className="tag" title={BASIS[row.basis]}>
+          {row.basis} rows
+        </span>
       </p>
       <p>{row.cause}</p>
       <p className={row.needed ? "remedy" : "remedy open"}>{row.remedy}</p>
@@ -68,7 +66,7 @@ export function Details({ row, explanation, step }: Props) {
         </button>{" "}
         <span className="mono muted">{row.tensor}</span>
       </h3>
-      <Verdict {...{ row, explanation, step }} />
+      <Verdict row={row} step={step} />
       <Fields
         rows={{
           Moves: row.bytes === null ? "a dynamic shape; give one under What if" : moved,

@@ -81,6 +81,10 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
 }
 
 function Saving({ comparison: { saved_bytes: saved, before, after } }: { comparison: Comparison }) {
+  if (!after.compiles) {
+    return <p className="saving bad">This plan cannot compile, so it saves nothing</p>;
+  }
+  if (!before.compiles) return <p className="saving">The plan before this cannot compile</p>;
   if (before.dynamic !== after.dynamic) {
     const counts = `${number(before.dynamic)} before, ${number(after.dynamic)} after`;
     return <p className="saving">Conversions of dynamic shape are not counted: {counts}</p>;
@@ -113,10 +117,16 @@ function Side({ label, run, totals, kind, rows, resized }: SideProps) {
         {isReplan && <span className="muted">, replanned</span>}
         <Link href={placeIn(run)}>Open this run</Link>
       </h3>
-      <p className="total">
-        <strong>{bytes(totals.runtime_bytes)}</strong> in{" "}
-        {counted(totals.conversions, "conversion")}
-      </p>
+      {totals.compiles ? (
+        <p className="total">
+          <strong>{bytes(totals.runtime_bytes)}</strong> in{" "}
+          {counted(totals.conversions, "conversion")}
+        </p>
+      ) : (
+        <p className="total">
+          <strong>Cannot compile</strong>
+        </p>
+      )}
       <Rows title={kind} tone={kind === "Gone" ? "removed" : "added"} run={run} rows={rows} />
       {resized.length > 0 && <Rows title="Resized" tone="changed" run={run} rows={resized} />}
     </section>

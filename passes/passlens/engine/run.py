@@ -18,6 +18,7 @@ from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
 from passlens.ir import Graph, Notice
 from passlens.targets import Target
+from passlens.targets.loader import chip_warnings
 
 Observer = Callable[[Step, Rewriter], None]
 """Sees each step once it is applied. By raising `PassError` it makes that step the failed one.
@@ -43,7 +44,7 @@ class Run:
     ) -> None:
         self.graph = graph.copy()
         self._rewriter = rewriter = Rewriter(self.graph, target, settings)
-        rewriter.warnings += graph.warnings
+        rewriter.warnings += [*graph.warnings, *chip_warnings(graph, target.name)]
         settings = turns[-1].settings if turns else settings
         summary = Summary(settings=settings, warnings=rewriter.warnings, results=rewriter.results)
         self.trace = Trace(graph, summary)

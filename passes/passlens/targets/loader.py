@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from passlens.errors import ReadError, UsageError, unknown_name
+from passlens.ir import Graph, Notice
 from passlens.ops import lookup
 from passlens.targets.deriving import as_assumed, derive, with_definition_names
 from passlens.targets.notation import read_notation
@@ -66,6 +67,15 @@ def target_of_chip(soc_version: str) -> str | None:
 def nearest_target(soc_version: str) -> Target:
     """Return the target for a compiled model's chip, or the default for an unknown one."""
     return load_target(target_of_chip(soc_version) or DEFAULT_TARGET)
+
+
+def chip_warnings(graph: Graph, target: str) -> list[Notice]:
+    """Warn if the default target stands in for a chip that a file names and we do not know."""
+    chip = str(graph.attrs.get("soc_version", "")).strip()
+    if not chip or target != DEFAULT_TARGET or target_of_chip(chip):
+        return []
+    message = f"PassLens has no target for the chip {chip}, and uses {target}. Choose a target."
+    return [Notice("unknown-chip", message)]
 
 
 def parse_target(name: str, text: str) -> Target:

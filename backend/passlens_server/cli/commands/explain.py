@@ -28,6 +28,7 @@ from passlens.io.reading import collector_paused
 from passlens.ir import Graph
 from passlens.options import RunOptions
 from passlens.targets import load_target
+from passlens.targets.loader import chip_warnings
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.conversion_output import print_comparison, print_explanation
 from passlens_server.cli.output import (
@@ -166,7 +167,8 @@ def _as_it_is(
     graph: Graph, dump: Run | None, options: RunOptions, profile: Profile | None
 ) -> Explanation:
     defaults = resolve_settings(graph, **options)
-    print_warnings(dump.trace.summary.warnings if dump else graph.warnings)
+    own_warnings = [*graph.warnings, *chip_warnings(graph, defaults.target)]
+    print_warnings(dump.trace.summary.warnings if dump else own_warnings)
     if not is_compiled(graph):
         hint = f"to see what a compiler would insert, add --pipeline {defaults.pipeline}"
         complain("note", f"no kernel of this graph has been chosen; {hint}")
@@ -175,6 +177,9 @@ def _as_it_is(
 
 
 def _check_budget(explanation: Explanation, budget: int) -> None:
+    if not explanation.compiles:
+        complain("error", "the plan cannot compile, so it meets no budget")
+        raise Exit(FAILED)
     if explanation.dynamic:
         complain("warning", f"the budget leaves out {explanation.dynamic:,} of dynamic shape")
     if explanation.runtime_bytes > budget:

@@ -15,6 +15,7 @@ class Totals(Struct):
     conversions: int
     """Those that run at every inference."""
     dynamic: int
+    compiles: bool
 
 
 class Resized(Struct):
@@ -26,7 +27,7 @@ class Comparison(Struct):
     before: Totals
     after: Totals
     saved_bytes: int
-    """Negative if the second graph moves more."""
+    """Negative if the second graph moves more. 0 if one of the plans cannot compile."""
     gone: list[Conversion]
     new: list[Conversion]
     resized: list[Resized]
@@ -49,7 +50,8 @@ def compare(before: Explanation, after: Explanation) -> Comparison:
                 unmatched.append(row)
         gone, new = unmatched, [row for row in new if row.node not in taken]
     resized = [pair for pair in pairs if pair.before.bytes != pair.after.bytes]
-    saved = before.runtime_bytes - after.runtime_bytes
+    both_compile = before.compiles and after.compiles
+    saved = before.runtime_bytes - after.runtime_bytes if both_compile else 0
     return Comparison(_totals(before), _totals(after), saved, gone, new, resized)
 
 
@@ -68,4 +70,4 @@ def _work(row: Conversion) -> Hashable:
 
 def _totals(explanation: Explanation) -> Totals:
     count = sum(row.runtime for row in explanation.conversions)
-    return Totals(explanation.runtime_bytes, count, explanation.dynamic)
+    return Totals(explanation.runtime_bytes, count, explanation.dynamic, explanation.compiles)

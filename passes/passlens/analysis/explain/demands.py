@@ -28,7 +28,7 @@ from passlens.targets.candidates import (
 from passlens.targets.operands import Request, request_for
 from passlens.targets.origins import origin_objection
 from passlens.targets.refusals import Refusal
-from passlens.targets.table import ANY, Evidence
+from passlens.targets.table import ANY
 
 Ports = tuple[Port, ...]
 
@@ -59,12 +59,6 @@ class Kernels:
 
     def pin(self, node: Node) -> Pin:
         return self.settings.pins.get(node.name) or Pin()
-
-    def evidence(self, node: Node) -> Evidence | None:
-        if not is_kernel(node):
-            return None
-        rows = table_entry(self.target, self.request(node)).kernels
-        return "declared" if all(row.evidence == "declared" for row in rows) else "assumed"
 
 
 class Demand(Protocol):

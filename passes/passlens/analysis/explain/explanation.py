@@ -5,18 +5,20 @@ from collections.abc import Mapping
 
 import msgspec
 
+from passlens.analysis.explain.basis import Basis
 from passlens.analysis.explain.causes import diagnose_all
 from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import MAX_READERS, Flow
 from passlens.analysis.explain.profile import join
 from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum
+from passlens.analysis.explain.unsupported import can_compile, find_unsupported
 from passlens.analysis.explain.what_if_runs import WhatIfRunner
 from passlens.analysis.explain.what_ifs import WhatIfs
 from passlens.analysis.profiles import Profile
 from passlens.analysis.profiles.calibration import fit_speeds
 from passlens.conversions.cost import traffic
-from passlens.conversions.kinds import FREE_OPS
+from passlens.conversions.kinds import FREE_OPS, is_kernel
 from passlens.conversions.times import estimated_us, model_bytes
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role
@@ -52,12 +54,17 @@ def build_explanation(
         target = load_target(settings.target) if knows_target else nearest_target(chip)
     flow, kernels = Flow(graph), Kernels(graph, target, settings)
     is_whole = is_last and (summary is None or summary.status == "done")
-    what_ifs = WhatIfs(flow, kernels, runner if is_whole else None)
+    is_prediction = is_whole and has_role(settings.passes, Role.SELECTS_KERNELS)
+    unsupported = find_unsupported(flow, kernels, is_prediction)
+    what_ifs = WhatIfs(flow, kernels, runner if is_whole and can_compile(unsupported) else None)
     diagnoses = diagnose_all(AnalysisContext(flow, kernels, what_ifs))
     rows = [
         _row(flow, node, diagnoses[node.id], (added_at or {}).get(node.id), is_recorded)
         for node in flow.conversions
     ]
+    basis = Basis(flow, kernels, is_prediction=bool(settings.passes))
+    for row in rows:
+        row.basis = basis.of(graph[row.node], graph[row.culprit])
     joined = join(profile, graph, {row.node for row in rows}) if profile else None
     if joined:
         for row in rows:
@@ -71,6 +78,8 @@ def build_explanation(
     size = sum(row.bytes or 0 for row in at_run_time)
     optimum = summary.results.get("optimum") if summary and is_whole else None
     return Explanation(
+        unsupported=unsupported,
+        compiles=can_compile(unsupported),
         runtime_bytes=size,
         model_bytes=whole,
         share=round(size / whole, 4) if whole else None,
@@ -80,7 +89,7 @@ def build_explanation(
         cost="measured" if any(row.time_us is not None for row in rows) else "estimated",
         target=target.name,
         conversions=rows,
-        culprits=_culprits(kernels, rows),
+        culprits=_culprits(graph, basis, rows),
         profile=joined,
         optimum=optimum and msgspec.convert(optimum, Optimum),
     )
@@ -140,12 +149,13 @@ def _slot(graph: Graph, slot: Ref) -> str:
     return f"{graph[slot.node].name}:{slot.index}"
 
 
-def _culprits(kernels: Kernels, rows: list[Conversion]) -> list[Culprit]:
+def _culprits(graph: Graph, basis: Basis, rows: list[Conversion]) -> list[Culprit]:
     culprits: dict[str, Culprit] = {}
     for row in rows:
         if row.culprit not in culprits:
-            node = kernels.graph[row.culprit]
-            culprits[row.culprit] = Culprit(node.name, node.op, kernels.evidence(node))
+            node = graph[row.culprit]
+            evidence = basis.row_evidence(node) if is_kernel(node) else None
+            culprits[row.culprit] = Culprit(node.name, node.op, evidence)
         total = culprits[row.culprit]
         total.conversions += 1
         total.bytes += (row.bytes or 0) if row.runtime else 0

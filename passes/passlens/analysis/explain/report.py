@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from passlens.targets.support import Status
 from passlens.targets.table import Evidence
 
 
@@ -28,6 +29,8 @@ class Conversion(Struct, kw_only=True, gc=False):
     code: str
     cause: str
     evidence: Literal["recorded", "inferred"]
+    basis: Evidence = "observed"
+    """The weakest evidence of the rows that cause it."""
     remedy: str
     needed: bool
     trial: Trial | None
@@ -100,7 +103,22 @@ class Optimum(Struct):
     choices: list[FormatChoice]
 
 
+class Unsupported(Struct):
+    """The nodes of one op and dtype for which the target has no AI Core kernel."""
+
+    op: str
+    """The vendor's type."""
+    count: int
+    status: Status
+    dtype: str | None
+    text: str
+    nodes: list[str]
+
+
 class Explanation(Struct, kw_only=True):
+    unsupported: list[Unsupported] = []
+    compiles: bool = True
+    """False if the plan is known not to compile. Its conversions and bytes then mean nothing."""
     runtime_bytes: int
     dynamic: int
     """How many run-time conversions have no static size, and are missing from `runtime_bytes`."""

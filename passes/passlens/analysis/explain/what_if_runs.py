@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import Edge, Flow
 from passlens.analysis.explain.report import Trial
+from passlens.analysis.explain.unsupported import can_compile, find_unsupported
 from passlens.conversions.cost import Cost, run_time_cost
 from passlens.engine.records import encode
 from passlens.ir import Graph
@@ -37,8 +39,9 @@ class _Outcome(NamedTuple):
 class WhatIfRuns:
     """The what-ifs of one explanation. Each is run once, until `MAX_NODES` is used up."""
 
-    def __init__(self, flow: Flow, runner: WhatIfRunner) -> None:
+    def __init__(self, flow: Flow, kernels: Kernels, runner: WhatIfRunner) -> None:
         self._flow = flow
+        self._kernels = kernels
         self._runner = runner
         self._limit = MAX_NODES // max(runner.nodes, 1) - runner.is_replan
         self._outcomes: dict[bytes, _Outcome | None] = {}
@@ -65,7 +68,10 @@ class WhatIfRuns:
 
     def _run(self, options: Trial) -> _Outcome | None:
         graph = self._runner.run(options)
-        return None if graph is None else _outcome(Flow(graph))
+        if graph is None:
+            return None
+        flow, kernels = Flow(graph), Kernels(graph, self._kernels.target, self._kernels.settings)
+        return _outcome(flow) if can_compile(find_unsupported(flow, kernels, True)) else None
 
 
 def _outcome(flow: Flow) -> _Outcome:

@@ -42,7 +42,7 @@ class WhatIfs:
     def __init__(self, flow: Flow, kernels: Kernels, runner: WhatIfRunner | None) -> None:
         self._flow = flow
         self._kernels = kernels
-        self._runs = runner and WhatIfRuns(flow, runner)
+        self._runs = runner and WhatIfRuns(flow, kernels, runner)
         # For a graph that no run has made, these are the passes of its replan.
         passes = runner.passes if runner else ()
         self._strategy = strategy_of(passes) or Strategy.ON_MISMATCH
