@@ -35,11 +35,7 @@ def assert_ends_agree(graph):
                 have, want = graph.port(edge.source).physical, edge.port.physical
                 is_aligned_vector = len(edge.port.shape) == 1 and edge.port.shape[0] % 16 == 0
                 assert have.dtype == want.dtype, node.name
-                # As in real compiles, no ReFormat is left between an NCHW op and a TransData of ND.
-                is_beside_nz = "TransData" in (node.op, graph[edge.source.node].op)
-                is_renamed = is_beside_nz and {have.format, want.format} == {"ND", "NCHW"}
-                assert is_aligned_vector or have.format == want.format or is_renamed
-                assert is_aligned_vector or have.shape == want.shape
+                assert is_aligned_vector or layout(have) == layout(want), node.name
 
 
 def count_at_run_time(graph, op):
