@@ -20,6 +20,7 @@ from passlens.analysis.breakpoints import KINDS
 from passlens.analysis.events import EventIndex, index_of, warnings_of
 from passlens.analysis.history import Naming, namings_in
 from passlens.engine.records import AddEdit, ChangeEdit, Snapshot, StepRecord, decode, encode
+from passlens.engine.settings import Settings
 from passlens.errors import UsageError
 from passlens.io.traces.trace_file import Recording, batches
 from passlens.io.traces.weightless import NO_WEIGHTS
@@ -93,8 +94,15 @@ def _parts(recording: Recording) -> Iterator[tuple[str, object]]:
     yield "rules", header.rules
     yield "ops", _ops()
     yield "spellings", {"dtype": dtypes.SPELLINGS, "format": formats.SPELLINGS}
+    summary = replace(summary, settings=_without_files(summary.settings))
     about = {"name": header.name, "lineage": header.lineage, "summary": summary}
     yield "about", about | {"checkpoints": checkpoints, "pageSteps": PAGE_STEPS}
+
+
+def _without_files(settings: Settings) -> Settings:
+    """Drop the text of atc's files, as a comment in one may hold a path."""
+    fork = settings.fork and replace(settings.fork, settings=_without_files(settings.fork.settings))
+    return replace(settings, atc=replace(settings.atc, files={}), fork=fork)
 
 
 class _Digest:

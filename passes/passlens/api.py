@@ -19,7 +19,7 @@ from passlens.options import RunOptions as RunOptions
 from passlens.options import apply_what_if as apply_what_if
 from passlens.options import load_files
 from passlens.options import resolve_settings as resolve_settings
-from passlens.options.atc import atc_warnings
+from passlens.options.atc import NameCheck, atc_warnings
 from passlens.plugins import load_plugins
 from passlens.targets import load_target
 
@@ -37,6 +37,8 @@ def start(graph: Graph, settings: Settings) -> Run:
     if settings.numerics:
         observers.append(check := NumericCheck(graph, settings))
         graph = check.first
+    if settings.atc.words:
+        observers.append(NameCheck(graph))
     run = Run(graph, first.passes, first.target, first.settings, observers, later)
     run.trace.summary.warnings.extend(_missing_shapes(graph, settings))
     run.trace.summary.warnings.extend(atc_warnings(graph, settings))

@@ -8,6 +8,7 @@ from passlens.ops.vocabulary import PUBLIC_TRAITS, Family, PublicTrait
 from passlens.options import OPTIONS
 from passlens.options.kinds import Control, Form, Option
 from passlens.targets import load_target, target_names
+from passlens.targets.loader import DEFAULT_TARGET, soc_versions
 from passlens.transforms.pipelines import Pipeline, pipelines
 from passlens_server.workers.extensions import require_extensions
 
@@ -15,6 +16,8 @@ from passlens_server.workers.extensions import require_extensions
 class TargetInfo(Struct):
     name: str
     description: str
+    soc_versions: list[str]
+    is_default: bool
 
 
 class OpInfo(Struct):
@@ -53,7 +56,7 @@ def build_catalog() -> Catalog:
         [_describe_option(name, option) for name, option in OPTIONS.items()],
         [describe(each) for _, each in sorted(registered_passes().items())],
         pipelines(),
-        [TargetInfo(name, load_target(name).description) for name in target_names()],
+        [_describe_target(name) for name in target_names()],
         {
             key: OpInfo(
                 op.name, op.family, sorted(trait for trait in PUBLIC_TRAITS if trait in op.traits)
@@ -61,6 +64,11 @@ def build_catalog() -> Catalog:
             for key, op in definitions().items()
         },
     )
+
+
+def _describe_target(name: str) -> TargetInfo:
+    description = load_target(name).description
+    return TargetInfo(name, description, soc_versions(name), name == DEFAULT_TARGET)
 
 
 def _describe_option(name: str, option: Option) -> RunOptionInfo:

@@ -10,6 +10,7 @@ function kept<T>(name: string, queryFn: () => Promise<T>) {
 
 const opsQuery = kept("ops", () => dataOf(api.GET("/api/v1/ops")));
 export const pipelinesQuery = kept("pipelines", () => dataOf(api.GET("/api/v1/pipelines")));
+export const targetsQuery = kept("targets", () => dataOf(api.GET("/api/v1/targets")));
 export const optionsQuery = kept("options", () => dataOf(api.GET("/api/v1/options")));
 export const examplesQuery = kept("examples", () => dataOf(api.GET("/api/v1/examples")));
 

@@ -25,6 +25,7 @@ function MeasuredHeat({ nodes }: Pick<Scene, "nodes">) {
 function ConversionsTool({ scene }: { scene: Scene }) {
   const { profile, dialog } = useConversions();
   const close = () => useConversions.setState({ dialog: null });
+  const showForm = (node: string | null) => useConversions.setState({ dialog: { node } });
   return (
     <>
       {profile && <MeasuredHeat nodes={scene.nodes} />}
@@ -33,10 +34,21 @@ function ConversionsTool({ scene }: { scene: Scene }) {
           <h2>
             What if <IconButton icon="close" label="Close" onClick={close} />
           </h2>
-          {"runId" in dialog ? (
-            <Outcome key={dialog.runId} {...dialog} />
-          ) : (
-            <WhatIfForm scene={scene} node={dialog.node ?? ""} />
+          {"runId" in dialog && <Outcome key={dialog.runId} {...dialog} />}
+          {"node" in dialog && (
+            <>
+              {"runId" in dialog && (
+                <div className="actions">
+                  <button type="button" onClick={() => showForm(dialog.node)}>
+                    Back to the form
+                  </button>
+                </div>
+              )}
+              {/* It stays mounted, so that it keeps its entries. */}
+              <div hidden={"runId" in dialog}>
+                <WhatIfForm scene={scene} node={dialog.node ?? ""} />
+              </div>
+            </>
           )}
         </Dialog>
       )}

@@ -2,9 +2,11 @@
 
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
+import { optionsQuery } from "../api/catalog";
 import { useViewer } from "../state/viewer";
 import { isUnderWay } from "../trace/records";
 import { useSettled } from "../ui/useSettled";
+import { queryClient } from "../wire/queries";
 import { type Opened, useOpened } from "../work/opened";
 import {
   type Explanation,
@@ -18,7 +20,7 @@ import {
 import type { Order } from "./rows";
 import { titleOf } from "./wording";
 
-/** The form, with a node to start from; or a run, to be shown beside its parent. */
+/** The form, with a node to start from; a run to show beside its parent; or both, if the form made it. */
 export type WhatIfDialog = { node: string | null } | { title: string; runId: string };
 
 interface State {
@@ -86,6 +88,7 @@ export function useExplanation() {
 export async function tryWhatIf(options: WhatIf): Promise<void> {
   const subject = subjectOf(useOpened.getState(), "step", 0);
   if (!subject) return;
+  const title = titleOf(options, await queryClient.fetchQuery(optionsQuery));
   const { id } = await startWhatIf(subject, options);
-  useConversions.setState({ dialog: { title: titleOf(options), runId: id } });
+  useConversions.setState(({ dialog }) => ({ dialog: { ...dialog, title, runId: id } }));
 }

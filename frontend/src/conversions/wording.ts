@@ -1,5 +1,6 @@
 import { writeShape } from "../graph/shapeText";
 import { bytes, number } from "../ui/text";
+import type { OptionInfo, Values } from "../work/runOptions";
 import type { Conversion, WhatIf } from "./requests";
 
 export function time(microseconds: number): string {
@@ -16,9 +17,13 @@ export function changeOf({ change }: Conversion): string {
 }
 
 const MAX_NAMED = 3;
+const MAX_QUOTED = 200;
+
+type Labelled = Pick<OptionInfo, "name" | "label" | "control">;
 
 /** What a what-if changes, in a sentence. */
-export function titleOf({ pins, supports, shapes, skip, ...rest }: WhatIf): string {
+export function titleOf(options: WhatIf, declared: readonly Labelled[]): string {
+  const { pins, supports, shapes, skip, optimize, fork_step, ...rest } = options;
   const parts = [
     ...byValue(supports, (nodes, format) => `a kernel for ${nodes} in ${format}`),
     ...byValue(pins, (nodes, pin) => `${nodes} pinned to ${pin.replace(":", " ").trim()}`),
@@ -27,12 +32,25 @@ export function titleOf({ pins, supports, shapes, skip, ...rest }: WhatIf): stri
         `${node} of shape ${typeof shape === "string" ? shape : writeShape(shape)}`,
     ),
     skip && `${skip} switched off`,
-    rest.target,
-    rest.precision,
-    rest.optimize && "the formats that move the fewest bytes",
-    rest.fork_step && `a start from step ${number(rest.fork_step)}`,
+    ...declared.map((option) => phraseOf(option, (rest as Values)[option.name])),
+    optimize && "the formats that move the fewest bytes",
+    fork_step && `a start from step ${number(fork_step)}`,
   ];
   return `With ${parts.filter(Boolean).join("; ")}.`;
+}
+
+/** Any option, by the label that the server declares for it. */
+function phraseOf({ label, control }: Labelled, value: unknown): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  const name = label.toLowerCase();
+  if (control === "switch") return `${name} ${value ? "on" : "off"}`;
+  if (control === "table") {
+    const keys = Object.keys(value);
+    return keys.length > 0 ? `${name} ${keys.join(", ")}` : undefined;
+  }
+  const text = [value].flat().join(" ").trim();
+  if (!text) return `no ${name}`;
+  return `${name} ${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text}`;
 }
 
 function byValue(

@@ -4,6 +4,8 @@ import { pipelinesQuery } from "../api/catalog";
 export interface Option {
   readonly name: string;
   readonly description: string;
+  /** Shown after the name. */
+  readonly note?: string;
 }
 
 interface Props {
@@ -23,12 +25,18 @@ export function Choice({ label, options, value, onChange }: Props) {
       <span>{label}</span>
       <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value)}>
         {!chosen && <option>{value}</option>}
-        {options.map(({ name, description }) => (
-          <option key={name} title={description}>
-            {name}
-          </option>
+        {options.map((option) => (
+          <ChoiceOption key={option.name} {...option} />
         ))}
       </select>
     </label>
+  );
+}
+
+export function ChoiceOption({ name, description, note }: Option) {
+  return (
+    <option value={name} title={description}>
+      {note ? `${name} · ${note}` : name}
+    </option>
   );
 }

@@ -5,6 +5,8 @@ import { Menu } from "../ui/Menu";
 import { Choice } from "./Choice";
 import { entriesOf, type Form, type OptionInfo, useDeclared, type Values } from "./runOptions";
 
+const OWN_CONTROLS = ["pipeline", "shapes", "atc_files"];
+
 interface Props {
   form: Form;
   values: Values;
@@ -16,7 +18,7 @@ interface Props {
 /** Choices stand in the bar, and the rest is in a menu. Each form has its own pipeline control. */
 export function Options({ form, values, onChange, children }: Props) {
   const [first] = useState(values);
-  const declared = useDeclared().filter(({ name }) => name !== "pipeline" && name !== "shapes");
+  const declared = useDeclared().filter(({ name }) => !OWN_CONTROLS.includes(name));
   const shown = declared.filter(({ name, control, forms }) =>
     control === "table" ? entriesOf(first[name]).length > 0 : forms.includes(form),
   );

@@ -1,4 +1,6 @@
+import { useQuery } from "@tanstack/react-query";
 import { type FormEvent, useState } from "react";
+import { targetsQuery } from "../api/catalog";
 import type { GraphInfo, RunInfo } from "../api/client";
 import { addressOf, startRun } from "../api/work";
 import { shortDtype } from "../graph/ports";
@@ -7,25 +9,41 @@ import { navigate } from "../state/address";
 import { attempt, ErrorNote } from "../ui/Alerts";
 import { Menu } from "../ui/Menu";
 import { Some } from "../ui/Section";
+import { AtcButton } from "./AtcButton";
 import { Choice, usePipelines } from "./Choice";
+import { firstChip, rememberChip } from "./lastChip";
 import { Options } from "./Options";
 import { filled, useRunOptions, type Values } from "./runOptions";
+import { SubmitButton } from "./SubmitButton";
 
 const CUSTOM = "custom";
 
 /** Starts from the options of the run in view, or else from the graph's defaults. */
 export function RunForm({ graph, run }: { graph: GraphInfo; run: RunInfo | null }) {
   const { data, error, isLoading } = useRunOptions(run);
+  const targets = useQuery(targetsQuery);
   if (error) return <ErrorNote error={error} />;
-  const defaults = { pipeline: graph.default_pipeline, target: graph.default_target };
-  return isLoading ? null : <Form graph={graph} first={data ?? defaults} />;
+  const defaults = {
+    pipeline: graph.default_pipeline,
+    target: firstChip(graph, targets.data ?? []),
+  };
+  return isLoading || targets.isLoading ? null : <Form graph={graph} first={data ?? defaults} />;
 }
 
 function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
   const pipelines = usePipelines();
   const [values, setValues] = useState(first);
   const [isStarting, setStarting] = useState(false);
+  const [hasPicked, setPicked] = useState(false);
   const change = (changes: Values) => setValues({ ...values, ...changes });
+  const pick = (changes: Values) => {
+    if (changes.precision) setPicked(true);
+    change(changes);
+  };
+  const usual = pipelines.find(({ name }) => name === values.pipeline)?.precision;
+  const precision = values.precision ?? usual;
+  const isPrecisionChosen =
+    hasPicked || precision !== usual || String(values.atc).includes("--precision_mode");
   const custom = first.passes ? [{ name: CUSTOM, description: String(first.passes) }] : [];
   const choosePipeline = (name: string) =>
     change({
@@ -33,15 +51,19 @@ function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
       passes: name === CUSTOM ? first.passes : undefined,
       // These belong to the pipeline that was chosen before.
       skip: undefined,
-      precision: values.precision === first.precision ? undefined : values.precision,
+      before: undefined,
+      after: undefined,
+      precision: isPrecisionChosen ? values.precision : undefined,
     });
-  const precision =
-    values.precision ?? pipelines.find(({ name }) => name === values.pipeline)?.precision;
   const submit = async (event: FormEvent) => {
     event.preventDefault();
     setStarting(true);
     const options = { ...values, shapes: filled(values.shapes ?? {}) };
-    await attempt(async () => navigate(addressOf(await startRun(graph.id, options))));
+    await attempt(async () => {
+      const run = await startRun(graph.id, options);
+      rememberChip(run.settings.target);
+      navigate(addressOf(run));
+    });
     setStarting(false);
   };
   return (
@@ -52,7 +74,8 @@ function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
         value={values.pipeline ?? CUSTOM}
         onChange={choosePipeline}
       />
-      <Options form="run" values={{ ...values, precision }} onChange={change}>
+      <Options form="run" values={{ ...values, precision }} onChange={pick}>
+        <AtcButton graphId={graph.id} values={values} onChange={pick} />
         {graph.inputs.length > 0 && (
           <Shapes
             inputs={graph.inputs}
@@ -61,9 +84,7 @@ function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
           />
         )}
       </Options>
-      <button type="submit" className="primary" disabled={isStarting}>
-        Run
-      </button>
+      <SubmitButton isBusy={isStarting}>Run</SubmitButton>
     </form>
   );
 }

@@ -1,12 +1,13 @@
 /** A run's options. The server declares them, reads their text, and says which ones a run had. */
 
 import { queryOptions, skipToken, useQuery } from "@tanstack/react-query";
-import { optionsQuery } from "../api/catalog";
+import { optionsQuery, targetsQuery } from "../api/catalog";
 import { api, dataOf, type RunInfo, type Schemas, withId } from "../api/client";
 import type { RunOptions } from "../api/work";
 import { KEPT } from "../wire/queries";
+import type { Option } from "./Choice";
 
-export type OptionInfo = Schemas["RunOptionInfo"];
+export type OptionInfo = Omit<Schemas["RunOptionInfo"], "choices"> & { choices: readonly Option[] };
 export type Form = OptionInfo["forms"][number];
 
 /** Options, which a form also reaches by the names that the server declares. */
@@ -15,7 +16,14 @@ export type Values = RunOptions & Readonly<Record<string, unknown>>;
 /** All the options, or those that have a control in a form. */
 export function useDeclared(form?: Form): OptionInfo[] {
   const declared = useQuery(optionsQuery).data ?? [];
-  return declared.filter(({ forms }) => !form || forms.includes(form));
+  const chips = useQuery(targetsQuery).data?.map(({ name, description, soc_versions }) => ({
+    name,
+    description,
+    note: soc_versions.join(", "),
+  }));
+  return declared
+    .filter(({ forms }) => !form || forms.includes(form))
+    .map((option) => (option.name === "target" && chips ? { ...option, choices: chips } : option));
 }
 
 export function runOptionsQuery(id: string | undefined) {

@@ -144,7 +144,7 @@ class RunOptions(TypedDict, total=False):
     before: Annotated[
         Mapping[str, str] | None,
         Table(
-            "Add passes before",
+            "Passes added before",
             "Add passes before the first run of another.",
             "PASS=NEW",
             edits_passes=True,
@@ -154,7 +154,7 @@ class RunOptions(TypedDict, total=False):
     after: Annotated[
         Mapping[str, str] | None,
         Table(
-            "Add passes after",
+            "Passes added after",
             "Add passes after the last run of another.",
             "PASS=NEW",
             edits_passes=True,

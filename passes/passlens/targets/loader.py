@@ -64,6 +64,13 @@ def target_of_chip(soc_version: str) -> str | None:
     return None
 
 
+def soc_versions(name: str) -> list[str]:
+    """Return the chips of a target, for a reader: `x` is any digit, and `*` any ending."""
+    patterns = [pattern.upper() for pattern in _SOC_VERSIONS.get(name, "").split()]
+    built_in = [f"Ascend{pattern.replace('[0-9]', 'x')}" for pattern in patterns]
+    return built_in or [f"{prefix}*" for prefix in load_target(name).chips]
+
+
 def nearest_target(soc_version: str) -> Target:
     """Return the target for a compiled model's chip, or the default for an unknown one."""
     return load_target(target_of_chip(soc_version) or DEFAULT_TARGET)

@@ -8,6 +8,7 @@ from passlens.engine.atc_flags import NAMES_A_FILE, SETS_SHAPES
 from passlens.engine.atc_options import AtcOptions
 from passlens.engine.atc_words import RECORDED, Flags, parse_flags, write_flags
 from passlens.engine.settings import Settings
+from passlens.engine.shape_specs import write_shape
 from passlens.errors import UsageError
 from passlens.ir import Graph
 from passlens.options.atc.reading import precision_of, read_atc, target_of
@@ -45,9 +46,12 @@ def with_atc(settings: Settings, atc: AtcOptions, options: RunOptions) -> Settin
 
 
 def atc_options_of(settings: Settings) -> RunOptions:
+    """The options that give a run's flags again, with only the shapes that those do not give."""
     atc = settings.atc
-    options: RunOptions = {"atc": list(atc.words), "atc_files": atc.files, "gear": atc.gear}
-    return options if atc.words else {}
+    if not atc.words:
+        return {}
+    own = {n: write_shape(each) for n, each in settings.shapes.items() if atc.shapes.get(n) != each}
+    return {"atc": list(atc.words), "atc_files": atc.files, "gear": atc.gear, "shapes": own}
 
 
 def recorded_flags(graph: Graph) -> Flags:

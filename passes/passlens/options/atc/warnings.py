@@ -24,6 +24,9 @@ def atc_warnings(graph: Graph, settings: Settings) -> Iterator[Notice]:
             f"only {planned if is_planned else 'the given shapes'}; the option gear picks another."
         )
         yield Notice("atc-gear", message)
+    if (atc.mix_lists or atc.mix_list_removals) and "mix" not in settings.precision:
+        message = f"--modify_mixlist acts only under mixed precision, not {settings.precision}."
+        yield Notice("atc-flag", message)
     sets_boundary = atc.aipp or atc.fp16_inputs or atc.out_nodes or atc.output_dtypes
     if sets_boundary and not has_role(settings.passes, Role.SETS_BOUNDARY):
         message = "No pass of this run applies atc's flags for inputs and outputs, as ge's do."
