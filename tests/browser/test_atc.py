@@ -28,7 +28,7 @@ def test_a_pasted_command_is_run_once_and_its_chip_is_remembered(app, server, tm
     expect(page.get_by_label("Target")).to_have_value("ascend310b")
     app.button("Run").dblclick(delay=150)
     expect(page.locator("[data-status=done]").first).to_be_visible()
-    [run] = server.get(f"/runs?graph_id={graph_id}")["items"]
+    [run] = server.get("/runs", graph_id=graph_id)["items"]
     settings = server.get(f"/runs/{run['id']}")["settings"]
     assert (settings["shapes"], list(settings["atc"]["aipp"])) == ({"x": [2, 3, 16, 16]}, ["x"])
     page.get_by_label("Pipeline").select_option("mindspore")

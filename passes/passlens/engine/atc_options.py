@@ -6,7 +6,6 @@ A selector is a node's name, or `OpType::T` for every node of the compiler's op 
 
 from msgspec import Struct
 
-from passlens.ir.port import Ranges
 from passlens.targets.table import MixList
 
 ALL_UB = "UBFusion.ALL"
@@ -20,6 +19,18 @@ class PortDtypes(Struct, frozen=True, omit_defaults=True):
     outputs: tuple[str, ...] = ()
 
 
+class ShapeBounds(Struct, frozen=True):
+    """The least and the greatest size of each dim. A greatest of -1 is unbounded."""
+
+    low: tuple[int, ...]
+    high: tuple[int, ...]
+
+
+class OutNode(Struct, frozen=True):
+    name: str
+    index: int
+
+
 class AippConfig(Struct, frozen=True, omit_defaults=True):
     """One `aipp_op` of an `--insert_op_conf` file. A size is (height, width); 0 is not stated."""
 
@@ -28,8 +39,8 @@ class AippConfig(Struct, frozen=True, omit_defaults=True):
     pixel_format: str | None = None
     """None in the dynamic mode, where it is chosen at run time."""
     channels: int | None = None
-    image_size: tuple[int, int] = (0, 0)
-    result_size: tuple[int, int] = (0, 0)
+    image_size: tuple[int, ...] = (0, 0)
+    result_size: tuple[int, ...] = (0, 0)
     """After cropping, resizing and padding."""
 
 
@@ -42,7 +53,7 @@ class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What reading them showed to be left out of the plan."""
     shapes: dict[str, tuple[int, ...]] = {}
     """The input shapes that the flags ask for, in the gear that is planned."""
-    shape_ranges: dict[str, Ranges] = {}
+    shape_ranges: dict[str, ShapeBounds] = {}
     gears: tuple[str, ...] = ()
     gear: str | None = None
     """The one that the user chose, in place of the largest."""
@@ -51,8 +62,8 @@ class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     packed_inputs: tuple[str, ...] = ()
     aipp: dict[str, AippConfig] = {}
     """By the input's name."""
-    out_nodes: tuple[tuple[str, int], ...] = ()
-    """The outputs to return in place of the model's, each a node and an index."""
+    out_nodes: tuple[OutNode, ...] = ()
+    """The outputs to return in place of the model's."""
     output_dtypes: dict[int, str] = {}
     """By the output's position."""
     packed_outputs: tuple[int, ...] = ()

@@ -17,11 +17,12 @@ Flags = dict[str, str]
 RECORDED = "atc_flags"
 """The graph attribute with the words that a compiled model records, less their paths."""
 
-_PROGRAM = r"(?:^|(?<=[\s/\\$#>;&.]))(?:py)?atc(?:\.bin)?[\"']?(?=\s+-|\s*$)"
+_PROGRAM = r"(?:^|(?<=[\s/\\$#>;&.]))(?:py)?atc(?:\.bin)?[\"']?(?=\s+[\"']?-|\s*$)"
 _FLAG = re.compile(r"--?([A-Za-z][\w.-]*)(?:=(.*))?", re.DOTALL)
 _SHELL_OPERATOR = re.compile(r"\d?[<>].*|[|&].*|;")
-_CONTINUATION = re.compile(r"\\[ \t]*(?:\n(?:> )?|$)|(?<=\s)\\[ \t]+(?=-)")
-_COMMENT = re.compile(r"(?:^|(?<=\s))#.*")
+_CONTINUATION = re.compile(r"\\[ \t]*(?:\n(?:> )?|$)")
+_NOISE = re.compile(r"""("(?:\\.|[^"\\])*+"|'[^']*+')|(?<!\S)(?:#.*|\\[ \t])""")
+"""A comment, or a backslash whose line break was lost. The group skips over quoted text."""
 _TYPESET = str.maketrans("\u201c\u201d\u2018\u2019\u00a0\u3000\ufeff", "\"\"''   ")
 
 
@@ -70,12 +71,12 @@ def bare_name(path: str) -> str:
 def _split(text: str) -> list[str]:
     text = _CONTINUATION.sub(" ", "\n".join(text.translate(_TYPESET).splitlines()))
     # `# atc` is a comment if another command follows, and else a root's prompt.
-    for candidate in (_COMMENT.sub("", text), text):
+    for candidate in (_NOISE.sub(r"\1", text), text):
         if not candidate.lstrip().startswith("-") and (program := re.search(_PROGRAM, candidate)):
             text = candidate[program.end() :]
             break
     try:
-        return shlex.split(_COMMENT.sub("", text))
+        return shlex.split(_NOISE.sub(r"\1", text))
     except ValueError:
         raise atc_error("the atc command has a quote that is not closed") from None
 

@@ -59,8 +59,8 @@ class NumericCheck:
             gaps = [result.gap for result in last.results.values() if result.gap]
             last.results.clear()
             chosen = (
-                (name, first.result(self.first[name].id).outputs[index])
-                for name, index in self._out_nodes
+                (each.name, first.result(self.first[each.name].id).outputs[each.index])
+                for each in self._out_nodes
             )
             firsts = chosen if self._out_nodes else first.outputs()
             for (name, old), (_, new) in zip(firsts, lasts, strict=False):

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from passlens.conversions.kinds import is_compiled
-from passlens.engine.atc_options import AtcOptions
+from passlens.engine.atc_options import AtcOptions, OutNode
 from passlens.engine.atc_words import Flags, atc_error, split_list
 from passlens.errors import unknown_name
 from passlens.ir import Graph
@@ -54,7 +54,7 @@ def _switched_on(flags: Flags, flag: str, count: int, of_what: str) -> list[int]
     return positions
 
 
-def _output(graph: Graph, item: str, flag: str = "out_nodes") -> tuple[str, int]:
+def _output(graph: Graph, item: str, flag: str = "out_nodes") -> OutNode:
     """Find `node:index`, or one of an ONNX model's outputs by its name."""
     name, _, digits = item.rpartition(":")
     if not (name and digits.isdecimal() and len(digits) < 10):
@@ -62,13 +62,15 @@ def _output(graph: Graph, item: str, flag: str = "out_nodes") -> tuple[str, int]
     if name in graph and (node := graph[name]).owner is None:
         if int(digits) >= len(node.outputs):
             raise atc_error(f"{name} has no output {digits}", flag)
-        return name, int(digits)
+        return OutNode(name, int(digits))
     end = net_output(graph)
     for output, edge in zip(end.attrs.get("names", ()), end.inputs, strict=False) if end else ():
         if output in (item, name) and edge.source:
-            return graph[edge.source.node].name, edge.source.index
+            return OutNode(graph[edge.source.node].name, edge.source.index)
     known = [node.name for node in graph.members(None) if node.constant is None]
-    raise atc_error(f"{unknown_name('node', name, known)} Write it as node:0", flag)
+    raise atc_error(
+        f"write node:index or an output's name; {unknown_name('node', name, known)}", flag
+    )
 
 
 def _output_dtypes(graph: Graph, flags: Flags, listed: list[str], count: int) -> dict[int, str]:

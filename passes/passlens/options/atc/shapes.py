@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from passlens.conversions.kinds import is_compiled
 from passlens.engine.atc_flags import GEARS, SETS_SHAPES
-from passlens.engine.atc_options import AtcOptions
+from passlens.engine.atc_options import AtcOptions, ShapeBounds
 from passlens.engine.atc_words import Flags, atc_error, split_list
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Graph, Shape
@@ -36,7 +36,7 @@ def with_shapes(graph: Graph, flags: Flags, atc: AtcOptions, gear: str | None) -
         for name, pairs in dims.items()
     }
     ranges = {
-        name: pairs
+        name: ShapeBounds(*zip(*pairs, strict=True))
         for name, pairs in dims.items()
         if any(pair[0] != pair[1] and pair != _OPEN for pair in pairs)
     }

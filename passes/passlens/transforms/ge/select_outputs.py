@@ -25,13 +25,13 @@ class SelectOutputs(Pass):
 
 def select_outputs(rewriter: Rewriter) -> Iterator[Step]:
     graph, wanted = rewriter.graph, rewriter.settings.atc.out_nodes
-    sources, old = [graph[name].out(index) for name, index in wanted], net_output(graph)
+    sources, old = [graph[each.name].out(each.index) for each in wanted], net_output(graph)
     if old and sources == [edge.source for edge in old.inputs]:
         rewriter.decline(old, outputs_are_the_models())
         return
     if old:
         rewriter.remove(old)
-    names = [f"{name}:{index}" for name, index in wanted]
+    names = [f"{each.name}:{each.index}" for each in wanted]
     end = rewriter.add(
         "NetOutput",
         sources,

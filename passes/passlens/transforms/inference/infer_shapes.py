@@ -124,8 +124,8 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
         if given is not None and node.owner is None and definition_of(node).name == "Data":
             port = ports.reshaped((*node.outputs, Port())[0], given)
             atc = driver.rewriter.settings.atc
-            if atc.shapes.get(node.name) == given:
-                port = port.replace(shape_range=atc.shape_ranges.get(node.name))
+            if atc.shapes.get(node.name) == given and (bounds := atc.shape_ranges.get(node.name)):
+                port = port.replace(shape_range=tuple(zip(bounds.low, bounds.high, strict=True)))
             return (port, *node.outputs[1:])
         return _settled_outputs(node, _inferred(node, driver), driver)
     except (ShapeError, FormatError) as error:
