@@ -18,7 +18,7 @@ import {
   type WhatIf,
 } from "./requests";
 import type { Order } from "./rows";
-import { titleOf } from "./wording";
+import { atcChanges, titleOf } from "./wording";
 
 /** The form, with a node to start from; a run to show beside its parent; or both, if the form made it. */
 export type WhatIfDialog = { node: string | null } | { title: string; runId: string };
@@ -88,7 +88,9 @@ export function useExplanation() {
 export async function tryWhatIf(options: WhatIf): Promise<void> {
   const subject = subjectOf(useOpened.getState(), "step", 0);
   if (!subject) return;
-  const title = titleOf(options, await queryClient.fetchQuery(optionsQuery));
-  const { id } = await startWhatIf(subject, options);
+  const declared = await queryClient.fetchQuery(optionsQuery);
+  const { id, settings } = await startWhatIf(subject, options);
+  const atc = atcChanges(useOpened.getState().run?.settings.atc, settings.atc);
+  const title = titleOf(options.atc === undefined ? options : { ...options, ...atc }, declared);
   useConversions.setState(({ dialog }) => ({ dialog: { ...dialog, title, runId: id } }));
 }

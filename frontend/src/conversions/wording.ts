@@ -1,3 +1,4 @@
+import type { Schemas } from "../api/client";
 import { writeShape } from "../graph/shapeText";
 import { bytes, number } from "../ui/text";
 import type { OptionInfo, Values } from "../work/runOptions";
@@ -36,7 +37,26 @@ export function titleOf(options: WhatIf, declared: readonly Labelled[]): string 
     optimize && "the formats that move the fewest bytes",
     fork_step && `a start from step ${number(fork_step)}`,
   ];
-  return `With ${parts.filter(Boolean).join("; ")}.`;
+  return `With ${parts.filter(Boolean).join("; ") || "no change"}.`;
+}
+
+type Atc = Schemas["AtcOptions"] | undefined;
+
+/** Of a new atc command, only what differs from the old one: a whole command hides the change. */
+export function atcChanges(old: Atc, now: Atc): WhatIf {
+  const [was, words] = [old?.words ?? [], now?.words ?? []];
+  const flagOf = (word: string) => word.split("=")[0];
+  const dropped = was.map(flagOf).filter((flag) => !words.map(flagOf).includes(flag));
+  const changed = [
+    ...words.filter((word) => !was.includes(word)),
+    ...dropped.map((flag) => `without ${flag}`),
+  ];
+  const files = Object.entries(now?.files ?? {});
+  return {
+    atc: changed.length > 0 ? changed : undefined,
+    atc_files: Object.fromEntries(files.filter(([name, text]) => old?.files?.[name] !== text)),
+    gear: now?.gear === old?.gear ? undefined : (now?.gear ?? "the largest"),
+  };
 }
 
 /** Any option, by the label that the server declares for it. */
@@ -49,7 +69,6 @@ function phraseOf({ label, control }: Labelled, value: unknown): string | undefi
     return keys.length > 0 ? `${name} ${keys.join(", ")}` : undefined;
   }
   const text = [value].flat().join(" ").trim();
-  if (!text) return `no ${name}`;
   return `${name} ${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text}`;
 }
 
