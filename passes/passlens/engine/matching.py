@@ -1,7 +1,7 @@
 """The pattern matcher. It recurses over a pattern's depth, and never over a graph's."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from passlens.engine import match_reasons as reasons
@@ -72,24 +72,30 @@ def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
             match = Match(graph, state.edges, nodes)
             if not (miss := _failed_condition(match, state) or _outside_edge(graph, state)):
                 return match
-        elif evidence >= _LEAST_EVIDENCE and 2 * len(nodes) >= term.size:
-            miss = state.misses[0]
+        elif (
+            evidence < _LEAST_EVIDENCE or 2 * len(nodes) < term.size or _outside_edge(graph, state)
+        ):
+            continue  # Too little of the pattern is there, or it fails in more ways than one.
         else:
-            continue
+            miss = state.misses[0]
         if best is None or (evidence, -len(state.misses)) > best[0]:
             best = (evidence, -len(state.misses)), NearMatch(nodes, miss)
     return best[1] if best else None
 
 
+def ids_of(graph: Graph, ops: Container[str]) -> list[int]:
+    """The ids of the nodes whose definitions have these names, in graph order."""
+    groups = (nodes for nodes in graph.by_op() if definition_of(nodes[0]).name in ops)
+    return sorted(node.id for nodes in groups for node in nodes)
+
+
 def _anchors(term: Term, graph: Graph) -> list[int]:
     """The nodes at which a match may end. Where its last op is optional, the longest goes first."""
-    names = {top_name for top in term.tops for top_name in top.op_names}
-    present = graph.by_op()
-    ops = {definition_of(node).name for nodes in present for node in nodes[:1]}
-    if len(term.ops_lacking(ops)) > 1:
+    present = {definition_of(nodes[0]).name for nodes in graph.by_op()}
+    if len(term.ops_lacking(present)) > 1:
         return []
-    found = [n.id for nodes in present if definition_of(nodes[0]).name in names for n in nodes]
-    return sorted(found, reverse=len({top.size for top in term.tops}) > 1)
+    found = ids_of(graph, {name for top in term.tops for name in top.op_names})
+    return found[::-1] if len({top.size for top in term.tops}) > 1 else found
 
 
 def _is_promising(top: Term, graph: Graph, root: Node) -> bool:

@@ -20,7 +20,7 @@ SMALL_LIMIT = 65_536
 
 Array = NDArray[Any]
 ConstantKind = Literal["tensor", "parameter", "scalar", "tuple", "dtype", "monad"]
-Derivation = Literal["reshape", "add", "sub", "mul", "div", "sqrt"]
+Derivation = Literal["reshape", "add", "sub", "mul", "div", "sqrt", "round"]
 
 
 class WeightSource(Protocol):
@@ -82,6 +82,9 @@ class Operand(Struct, frozen=True):
             if any(array is None for array in arrays):
                 return None
             result = _DERIVATIONS[constant.derive](*arrays)
+            if constant.derive == "round" and dtype is not None and dtype.kind in "iu":
+                limits = np.iinfo(dtype.name)
+                result = np.clip(result, limits.min, limits.max)
         elif constant.fill is not None and is_static(self.shape):
             result = np.broadcast_to(np.asarray(constant.fill, dtype), self.shape)
         elif constant.value is not None:
@@ -104,4 +107,5 @@ _DERIVATIONS: dict[str, Callable[..., Any]] = {
     "mul": np.multiply,
     "div": np.divide,
     "sqrt": np.sqrt,
+    "round": np.rint,
 }

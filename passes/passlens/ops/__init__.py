@@ -27,5 +27,6 @@ for _module in (
     "kernels",
     "variants",
     "vendor_types",
+    "onnx_forms",
 ):
     import_module(f"{__name__}.{_module}")

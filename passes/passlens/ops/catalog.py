@@ -30,7 +30,7 @@ _define_all(
     names="""BatchNorm=BatchNormalization BatchNormGrad BNInfer BNInference=BNInferenceD Scale
     BNTrainingReduce BNTrainingUpdate BNTrainingReduceGrad BNTrainingUpdateGrad
     LayerNorm=LayerNormalization InstanceNorm=InstanceNormalization LRN Softmax=SoftmaxV2
-    L2Normalize LogSoftmax=LogSoftmaxV2
+    RmsNorm=RMSNormalization L2Normalize LogSoftmax=LogSoftmaxV2
     SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
 )
 _define_all(

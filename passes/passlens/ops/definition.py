@@ -1,6 +1,6 @@
 """Operator definitions, and the map from a file's op names to them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -34,6 +34,8 @@ class OpDef:
     kernel: ReferenceKernel | None = None
     kernel_overrides_onnx: bool = False
     """Whether `kernel` also computes the op in ONNX models, in place of `onnx.reference`."""
+    onnx_form: Callable[..., str | None] | None = None
+    """How a node that a fusion made is spelled in standard ONNX; see `onnx_forms.py`."""
     inverse: str | None = None
     """The op that can undo it."""
     in_3d: str | None = None

@@ -2,7 +2,7 @@
 
 from passlens.ir import Graph, Node
 from passlens.ops.definition import definition_of
-from passlens.ops.kernels import elementwise, matrix, movement, windows  # noqa: F401
+from passlens.ops.kernels import elementwise, fused, matrix, movement, windows  # noqa: F401
 from passlens.ops.kernels.common import NoKernel
 from passlens.ops.kernels.onnx_ops import onnx_kernel
 from passlens.ops.site import ReferenceKernel

@@ -23,7 +23,6 @@ _REDUCTIONS = """ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceAll=R
     ReduceAny=ReduceMax SumExt=ReduceSum MeanExt=ReduceMean"""
 _UNARY_FORMULAS: dict[str, Callable[[Array], Any]] = {
     "ReLU6": lambda x: np.clip(x, 0, 6),
-    "GeLU": lambda x: reference("Gelu", x, approximate="tanh"),
     "FastGeLU": lambda x: x * reference("Sigmoid", 1.702 * x),
     "SiLU": lambda x: x * reference("Sigmoid", x),
     "Rsqrt": lambda x: 1 / np.sqrt(x),

@@ -17,6 +17,12 @@ def accumulating(array: Array) -> Array:
     return array.astype(np.int32) if array.dtype.kind in "iu" and array.itemsize < 4 else array
 
 
+def centered(site: Site, x: Array) -> Array:
+    """Subtract the zero point that the int8 plan of a QDQ model gives a cube op."""
+    point = site.attr("x_zero_point")
+    return x if point is None else accumulating(x) - int(point)
+
+
 def bias_of(late_inputs: tuple[Array | None, ...]) -> Array | None:
     """Return the bias. Inputs after it (a quantisation offset, fused operands) have no kernel."""
     if any(array is not None for array in late_inputs[1:]):
@@ -39,7 +45,7 @@ def matrix_product(site: Site, left: Array, right: Array, *rest: Array | None) -
         left = left.mT
     if site.flag("transpose_b transpose_x2 adj_x2 transB", right_at):
         right = right.mT
-    return _product(left, right, None if has_flag_inputs else bias_of(rest))
+    return _product(centered(site, left), right, None if has_flag_inputs else bias_of(rest))
 
 
 @kernel("Dense")

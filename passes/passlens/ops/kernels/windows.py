@@ -9,7 +9,7 @@ import numpy as np
 from passlens.ir import Shape
 from passlens.ir.constant import Array
 from passlens.ops.kernels.common import NoKernel, kernel
-from passlens.ops.kernels.matrix import bias_of
+from passlens.ops.kernels.matrix import bias_of, centered
 from passlens.ops.kernels.reference import reference
 from passlens.ops.shape_rules.convolution import (
     Dims,
@@ -79,7 +79,7 @@ def _geometry(site: Site, data: Dims, window: Shape) -> dict[str, Any]:
 
 
 def _convolve(site: Site, data: Dims, x: Array, filters: Array, bias: Array | None) -> Array:
-    x = _reordered(x, data, _standard(data))
+    x = _reordered(centered(site, x), data, _standard(data))
     if x.dtype.kind != "f":
         x, filters = x.astype(np.float64), filters.astype(np.float64)
     geometry = _geometry(site, data, filters.shape[2:])

@@ -106,7 +106,7 @@ def _port(dtype: str | None, dims: Dims) -> Port:
 def accumulated_dtype(site: Site) -> str | None:
     """Return the result dtype: the matrix unit sums int8 products in int32."""
     dtype = site.input().dtype
-    return "int32" if dtype in ("int8", "int4") and site.dialect == "ge" else dtype
+    return "int32" if dtype in ("int8", "int4") and site.dialect != "mindspore" else dtype
 
 
 @shape_rule("Conv2D Conv3D")

@@ -26,7 +26,7 @@ from passlens.ops.site import Site, Undecidable
     Rsqrt Square Exp Log Log1p Neg Abs Sign Sin Cos Sinh Cosh Floor Ceil Round Reciprocal
     LogicalNot Muls Adds MaskedFill ZerosLike OnesLike Softmax LogSoftmax LRN L2Normalize Scale
     BNInfer BNInference BNTrainingReduceGrad MaxPoolGrad DropoutDoMask CumSum ReverseV2
-    SoftmaxGradExt
+    SoftmaxGradExt RmsNorm
     Assign AssignAdd AssignSub ApplyGradientDescent ScatterAdd ScatterUpdate ScatterNdAdd"""
 )
 def like_first_input(site: Site) -> list[Port]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from passlens.engine import Fusion, Reason, Rewriter, Role, Step, reason
+from passlens.engine import Fusion, Match, Pattern, Reason, Rewriter, Role, Step, reason
+from passlens.ir.dtypes import is_float
 from passlens.targets.table import Feature
 from passlens.transforms.support.reasons import has_kernel
 
@@ -15,9 +16,12 @@ class VendorFusion(Fusion):
     needs: ClassVar[tuple[Feature, ...]] = ()
     """What a chip must have for it."""
 
+    def matches(self, rewriter: Rewriter) -> Iterator[Match]:
+        return self.pattern.matches(rewriter)
+
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         obstacle = switched_off(rewriter, self.vendor_name, self.needs)
-        for match in self.pattern.matches(rewriter):
+        for match in self.matches(rewriter):
             if obstacle:
                 rewriter.decline(match.root, obstacle)
             elif step := self.rewrite(rewriter, match):
@@ -29,16 +33,24 @@ class OnnxFusion(VendorFusion):
 
     roles = (Role.NEEDS_SOURCE_OPS,)
 
-    def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        if rewriter.graph.dialect != "onnx":
-            return
-        off = switched_off(rewriter, self.vendor_name, self.needs)
-        for match in self.pattern.matches(rewriter):
-            judged = [node for node in match.nodes if any(port.device for port in node.ports)]
-            if obstacle := has_kernel(node=judged[0].name) if judged else off:
-                rewriter.decline(match.root, obstacle)
-            elif step := self.rewrite(rewriter, match):
-                yield step
+    def matches(self, rewriter: Rewriter) -> Iterator[Match]:
+        for match in super().matches(rewriter) if rewriter.graph.dialect == "onnx" else ():
+            if judged := [node for node in match.nodes if any(port.device for port in node.ports)]:
+                rewriter.decline(match.root, has_kernel(node=judged[0].name))
+            else:
+                yield match
+
+
+def works_on_floats(pattern: Pattern) -> Pattern:
+    return pattern.where("works on floats", lambda match: is_float(match.root.outputs[0].dtype))
+
+
+def keeps_shape(pattern: Pattern) -> Pattern:
+    """Require that no constant broadcasts the tensor `x` to more axes."""
+    return pattern.where(
+        "gives the shape that went in",
+        lambda match: match.root.outputs[0].shape == match.port("x").shape,
+    )
 
 
 def switched_off(rewriter: Rewriter, name: str, needs: tuple[Feature, ...] = ()) -> Reason | None:
@@ -66,3 +78,8 @@ def fusion_unseen(*, fusion: str, target: str) -> str:
 @reason("fusion-needs")
 def fusion_needs(*, fusion: str, target: str, feature: str) -> str:
     return f"{fusion} needs a chip with {feature}, which {target} lacks."
+
+
+@reason("spelled-out")
+def spelled_out(*, node: str, op: str, count: int) -> str:
+    return f"The {count} nodes that end at {node} spell out one {op}."

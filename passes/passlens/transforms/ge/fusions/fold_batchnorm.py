@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator
 
-from passlens.engine import Pass, Rewriter, Role, Step, register
+from passlens.engine import Match, Pass, Pattern, Rewriter, Role, Step, reason, register
+from passlens.engine.matching import ids_of
 from passlens.engine.step import Reason
-from passlens.ir import Constant, Graph, Input, Node, Port, Shape
-from passlens.ir.constant import Derivation, Operand
-from passlens.ir.dtypes import is_float
-from passlens.ir.shapes import is_static
-from passlens.ops import definition_of
+from passlens.ir import Constant, Graph, Node
+from passlens.ir.constant import Operand
 from passlens.transforms.ge import reasons
+from passlens.transforms.ge.fusions.base import OnnxFusion, switched_off
+from passlens.transforms.ge.fusions.filters import (
+    MOST_FOLDS,
+    filter_count,
+    is_convolution,
+    new_bias,
+    scaled_filter,
+)
+from passlens.transforms.ge.fusions.recipes import Recipes, content
 from passlens.transforms.support.editing import is_fixed_weight, remove_unread
 
 _DEFAULT_EPSILON = {"onnx": 1e-5, "mindspore": 1e-5, "ge": 1e-4}
@@ -23,13 +30,12 @@ class FoldBatchNorm(Pass):
     roles = (Role.NEEDS_SOURCE_OPS,)
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
-            if definition_of(node).name not in ("BatchNorm", "BNInfer"):
-                continue
-            conv = rewriter.graph.producer(node)
-            if conv is None or definition_of(conv).name not in ("Conv2D", "Conv3D"):
+        graph = rewriter.graph
+        for node in graph.current(ids_of(graph, ("BatchNorm", "BNInfer"))):
+            rewriter.visiting, conv = node, graph.producer(node)
+            if conv is None or not is_convolution(graph, conv):
                 rewriter.decline(node, reasons.no_convolution(norm=node.name))
-            elif obstacle := _obstacle(rewriter.graph, conv, node):
+            elif obstacle := _obstacle(graph, conv, node) or _switched_off(rewriter, conv):
                 rewriter.decline(node, obstacle)
             else:
                 yield fold(rewriter, conv, node)
@@ -39,65 +45,71 @@ def fold(rewriter: Rewriter, conv: Node, norm: Node) -> Step:
     """With k = scale / sqrt(variance + epsilon): w' = w k, and b' = (b - mean) k + offset."""
     graph = rewriter.graph
     weights = _weights(graph, conv, norm)
-    filters, scale, offset, mean, variance, *bias = (_operand(weight) for weight in weights)
-    port = conv.inputs[1].port
-    assert port.shape is not None
-    axis, vector = _filter_axis(port), scale.shape
-    wide = "float64" if port.dtype == "float64" else "float32"
-
-    def derived(how: Derivation, *operands: Operand, shape: Shape | None = vector) -> Operand:
-        return Operand(Constant(derive=how, operands=operands), wide, shape)
-
+    filters, scale, offset, mean, variance, *bias = map(content, weights)
+    derived, vector = Recipes(conv.inputs[1].port.dtype), scale.shape
     epsilon = float(norm.attrs.get("epsilon", _DEFAULT_EPSILON[graph.dialect]))
-    spread = derived("add", variance, Operand(Constant(value=epsilon), wide, ()))
-    factor = derived("div", scale, derived("sqrt", spread))
-    along_filters = tuple(size if at == axis else 1 for at, size in enumerate(port.shape))
-    new_filters = derived("mul", filters, derived("reshape", factor, shape=along_filters))
-    shift = derived("mul", derived("sub", mean, *bias) if bias else mean, factor)
-    new_bias = derived("sub", offset, shift)
-
-    def weight_input(name: str, content: Operand, port: Port) -> Input:
-        node = rewriter.add(
-            "Const",
-            (),
-            [port],
-            origin=conv,
-            name=f"{conv.name}/{name}",
-            constant=content.constant,
-            synthetic=weights[0].synthetic,
-        )
-        return Input(node.out(), port)
-
+    spread = derived("add", vector, variance, Operand(Constant(value=epsilon), derived.dtype, ()))
+    factor = derived("div", vector, scale, derived("sqrt", vector, spread))
+    shift = derived("mul", vector, derived("sub", vector, mean, *bias) if bias else mean, factor)
     inputs = [
         conv.inputs[0],
-        weight_input("folded_filter", new_filters, port),
-        weight_input("folded_bias", new_bias, Port(port.dtype, vector, "ND")),
+        scaled_filter(rewriter, conv, filters, factor),
+        new_bias(rewriter, conv, derived("sub", vector, offset, shift)),
         *conv.inputs[3:],
     ]
-    rewriter.update(conv, inputs=inputs, original_names=(conv.name, norm.name))
+    names = (*(conv.original_names or (conv.name,)), norm.name)
+    rewriter.update(conv, inputs=inputs, original_names=names)
     rewriter.bypass(norm, [conv.out()])
     remove_unread(rewriter, weights)
     why = reasons.batchnorm_folded(conv=conv.name, norm=norm.name)
     return rewriter.commit(conv, why, exactness="reassociating")
 
 
-def _obstacle(graph: Graph, conv: Node, norm: Node) -> Reason | None:
+@register
+class FuseBatchNorm(OnnxFusion):
+    """Turn an inference BatchNorm that no convolution took into BNInference."""
+
+    name = "fuse-batchnorm-inference"
+    vendor_name = "BatchNormBnInferFusionPass"
+    pattern = Pattern("BatchNorm", "x", "scale", "offset", "mean", "variance").where(
+        "works with stored statistics, one for each channel",
+        lambda match: (
+            not _is_training(match.graph, match.root) and match.root.attrs.get("spatial", 1)
+        ),
+    )
+
+    def rewrite(self, rewriter: Rewriter, match: Match) -> Step:
+        norm, inputs = match.root, ["x", "mean", "variance", "scale", "offset"]
+        attrs = {"epsilon": norm.attrs.get("epsilon", _DEFAULT_EPSILON["onnx"])}
+        match.fuse(rewriter, "BNInference", inputs, attrs)
+        return rewriter.commit(norm, inference_norm(norm=norm.name), exactness="reassociating")
+
+
+def _switched_off(rewriter: Rewriter, conv: Node) -> Reason | None:
+    kind = "Conv2DTranspose" if conv.op == "ConvTranspose" else "Conv"
+    return switched_off(rewriter, f"{kind}BatchnormFusionPass")
+
+
+def _is_training(graph: Graph, norm: Node) -> bool:
     is_training = norm.attrs.get("is_training", graph.dialect == "ge" and norm.op == "BatchNorm")
     statistics = (graph.use_count(norm.out(index)) for index in range(1, len(norm.outputs)))
     is_onnx_training = graph.dialect == "onnx" and len(norm.outputs) > 1
-    if is_training or is_onnx_training or norm.attrs.get("training_mode") or any(statistics):
+    return any([is_training, is_onnx_training, norm.attrs.get("training_mode"), *statistics])
+
+
+def _obstacle(graph: Graph, conv: Node, norm: Node) -> Reason | None:
+    if _is_training(graph, norm):
         return reasons.training(norm=norm.name)
     if graph.use_count(conv.out()) != 1 or conv.owner != norm.owner:
         return reasons.shared_output(conv=conv.name, norm=norm.name)
-    if len(conv.original_names) > 1 or any(port.device for port in (*conv.ports, *norm.ports)):
+    # In a compiler's graph, a fused convolution may end in an activation.
+    is_fused = len(conv.original_names) > (MOST_FOLDS if graph.dialect == "onnx" else 1)
+    if is_fused or any(port.device for port in (*conv.ports, *norm.ports)):
         return reasons.already_compiled(conv=conv.name)
     weights = _weights(graph, conv, norm)
     if len(weights) < 5 or not all(map(is_fixed_weight, weights)):
         return reasons.not_constant(conv=conv.name, norm=norm.name)
-    port = conv.inputs[1].port
-    count = (port.shape[_filter_axis(port)],) if is_static(port.shape) and port.shape else None
-    shapes = {weight.outputs[0].shape for weight in weights[1:]}
-    if count is None or not is_float(port.dtype) or shapes != {count}:
+    if {weight.outputs[0].shape for weight in weights[1:]} != {(filter_count(conv),)}:
         return reasons.not_per_channel(conv=conv.name, norm=norm.name)
     return None
 
@@ -109,11 +121,6 @@ def _weights(graph: Graph, conv: Node, norm: Node) -> list[Node]:
     return found if all(needed) else []
 
 
-def _operand(weight: Node) -> Operand:
-    assert weight.operand is not None
-    return weight.operand
-
-
-def _filter_axis(port: Port) -> int:
-    format = port.logical_format
-    return format.index("N") if "N" in format and len(format) == len(port.shape or ()) else 0
+@reason("inference-norm")
+def inference_norm(*, norm: str) -> str:
+    return f"{norm} only scales and shifts each channel, which BNInference does."

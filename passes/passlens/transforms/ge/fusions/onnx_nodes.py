@@ -1,0 +1,87 @@
+"""Reading and making ONNX nodes, whose arguments are attributes or inputs, by opset."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from passlens.engine import Rewriter
+from passlens.ir import NO_ATTRS, Graph, Input, Node, Port, Ref
+from passlens.ir.constant import Array
+from passlens.ir.shapes import has_rank
+from passlens.ops.onnx_forms import AXES_INPUT_SINCE
+from passlens.transforms.ge.fusions.recipes import add_value
+
+
+def onnx_nodes(rewriter: Rewriter, *ops: str) -> Iterator[Node]:
+    """Yield an ONNX model's nodes with these ops that have no kernel yet, in graph order."""
+    graph = rewriter.graph
+    groups = graph.by_op() if graph.dialect == "onnx" else []
+    found = [node.id for nodes in groups if nodes[0].op in ops for node in nodes]
+    for node in graph.current(sorted(found)):
+        is_whole = node.outputs and node.inputs and node.inputs[0].source
+        if is_whole and not node.domain and not any(port.device for port in node.ports):
+            rewriter.visiting = node
+            yield node
+
+
+def rank_of(port: Port) -> int | None:
+    return len(port.shape) if has_rank(port.shape) else None
+
+
+def input_value(graph: Graph, node: Node, index: int) -> Array | None:
+    """The elements of a small constant input."""
+    producer = graph.producer(node, index)
+    operand = producer.operand if producer and producer.is_fixed else None
+    return operand.small_array(graph.weights) if operand else None
+
+
+def integers(graph: Graph, node: Node, attribute: str, index: int) -> tuple[int, ...] | None:
+    """A list that is an attribute or input `index`. Empty if it is absent, None if not known."""
+    if isinstance(given := node.attrs.get(attribute), tuple):
+        return given
+    if graph.producer(node, index) is None:
+        return ()
+    array = input_value(graph, node, index)
+    return None if array is None else tuple(map(int, array.ravel()))
+
+
+def axes_for(
+    rewriter: Rewriter, owner: Node, op: str, axes: tuple[int, ...]
+) -> tuple[list[Input], dict[str, Any]]:
+    """The further inputs and the attributes that give `op` its axes at the model's opset."""
+    opsets = rewriter.graph.attrs.get("opsets")
+    opset = opsets.get("ai.onnx") if isinstance(opsets, dict) else None
+    if isinstance(opset, int) and opset >= AXES_INPUT_SINCE[op]:
+        return [add_value(rewriter, owner, f"{op}_axes", axes, "int64")], {}
+    return [], {"axes": axes}
+
+
+def add_part(
+    rewriter: Rewriter,
+    whole: Node,
+    op: str,
+    inputs: Sequence[Input],
+    output: Port,
+    attrs: Mapping[str, Any] = NO_ATTRS,
+) -> Input:
+    """Add a node that does part of the work of `whole`. It is the model's, and no conversion."""
+    part = rewriter.add(
+        op,
+        inputs,
+        [output],
+        origin=whole,
+        name=f"{whole.name}/{op}",
+        attrs=attrs,
+        inserted_by="",
+        original_names=whole.original_names or (whole.name,),
+    )
+    return Input(part.out(), output)
+
+
+def output_of(node: Node, port: Port) -> Input:
+    return Input(node.out(), port)
+
+
+def hand_over(rewriter: Rewriter, node: Node, last: Input, readers: Sequence[Ref]) -> None:
+    """Make the former readers of `node` read the last of its parts."""
+    assert last.source is not None
+    rewriter.redirect(node.out(), last.source, readers)
