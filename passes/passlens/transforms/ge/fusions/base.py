@@ -15,12 +15,15 @@ class VendorFusion(Fusion):
     vendor_name: ClassVar[str]
     needs: ClassVar[tuple[Feature, ...]] = ()
     """What a chip must have for it."""
+    is_ub_fusion: ClassVar[bool] = False
 
     def matches(self, rewriter: Rewriter) -> Iterator[Match]:
         return self.pattern.matches(rewriter)
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        obstacle = switched_off(rewriter, self.vendor_name, self.needs)
+        obstacle = switched_off(
+            rewriter, self.vendor_name, self.needs, is_ub_fusion=self.is_ub_fusion
+        )
         for match in self.matches(rewriter):
             if obstacle:
                 rewriter.decline(match.root, obstacle)
@@ -53,10 +56,12 @@ def keeps_shape(pattern: Pattern) -> Pattern:
     )
 
 
-def switched_off(rewriter: Rewriter, name: str, needs: tuple[Feature, ...] = ()) -> Reason | None:
+def switched_off(
+    rewriter: Rewriter, name: str, needs: tuple[Feature, ...] = (), *, is_ub_fusion: bool = False
+) -> Reason | None:
     """Say why the vendor's pass does not run. A real compile outranks the chip's features."""
     target = rewriter.target
-    if not rewriter.settings.atc.is_on(name):
+    if not rewriter.settings.atc.is_on(name, is_ub_fusion=is_ub_fusion):
         return fusion_off(fusion=name)
     if name in target.fusions:
         return None if target.fusions[name] else fusion_unseen(fusion=name, target=target.name)
