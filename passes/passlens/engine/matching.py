@@ -128,6 +128,8 @@ class _Matcher:
             state = state._replace(edges=state.edges | {term.key: edge})
             found = self._first_seen(term, node, edge, use, state)
         for each in found:
+            if each.has_wrong_op and len(each.misses) > 1:
+                continue
             if term.conditions:
                 added = [(condition, node) for condition in term.conditions]
                 each = each._replace(conditions=(*each.conditions, *added))
@@ -165,7 +167,7 @@ class _Matcher:
         definition, wanted = definition_of(node), len(term.operands)
         is_right = definition.name in term.op_names
         if not is_right:
-            if use is None or state.has_wrong_op:
+            if use is None or state.misses:
                 return
             miss = reasons.other_op(node=node.name, got=node.op, want=list(term.ops))
             state = state.missing(miss)._replace(has_wrong_op=True)

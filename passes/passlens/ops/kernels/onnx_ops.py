@@ -91,9 +91,28 @@ def _cast(version: int, site: Site, x: Array) -> Array | None:
     return x if port.physical.dtype != port.dtype else None
 
 
+def _old_dequantize(version: int, site: Site, *arrays: Array | None) -> Array | None:
+    """The reference has no version before 19, which only added dtypes."""
+    return None if version >= 19 else reference(site.op, *arrays, **site.attrs)
+
+
+def _grouped_conv_transpose(
+    version: int, site: Site, x: Array, filters: Array, bias: Array | None = None
+) -> Array | None:
+    """The reference fails on groups of several channels, so each group is run alone."""
+    if (groups := site.attr("group", 1)) == 1:
+        return None
+    pairs = zip(np.split(x, groups, axis=1), np.split(filters, groups), strict=True)
+    attrs = site.attrs.without("group")
+    result = np.concatenate([reference(site.op, *pair, **attrs) for pair in pairs], axis=1)
+    return result if bias is None else result + bias.reshape(-1, *[1] * (x.ndim - 2))
+
+
 _AMENDMENTS: dict[str, Amendment] = {
     **dict.fromkeys(["Softmax", "LogSoftmax", "Hardmax"], _old_softmax),
     "BatchNormalization": _old_batch_norm,
+    "ConvTranspose": _grouped_conv_transpose,
+    "DequantizeLinear": _old_dequantize,
     "Dropout": _dropout,
     "MaxPool": _max_pool,
     "Cast": _cast,

@@ -108,7 +108,7 @@ class Origins:
 
 def _own_formats(graph: Graph, node: Node) -> list[str]:
     """ONNX names no formats: its parser gives them to the ops whose axes have a meaning."""
-    if graph.dialect != "onnx":
+    if graph.dialect != "onnx" or any(port.format == "NHWC" for port in node.ports):
         return [p.logical_format if p.logical_format in formats.PLAIN else ND for p in node.ports]
     if not _names_its_axes(node):
         return [ND] * (len(node.inputs) + len(node.outputs))
