@@ -39,7 +39,7 @@ class _State(NamedTuple):
 
 
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
-    """Yield each match, then decline the near matches that no later match took nodes from."""
+    """Yield each match, then decline the near matches that are no part of a larger one."""
     graph, near = rewriter.graph, []
     for node in graph.current(_anchors(term, graph)):
         rewriter.visiting = node
@@ -47,12 +47,11 @@ def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
         if isinstance(found, Match):
             yield found
         elif found:
-            near.append((node, found))
-    declined = set()
-    for node, (nodes, reason) in near:
-        if reason.text not in declined and all(each.id in graph for each in (node, *nodes)):
-            declined.add(reason.text)
-            rewriter.decline(node, reason)
+            near.append(found)
+    inner = {each.id for found in near for each in found.nodes[:-1]}
+    for nodes, reason in near:
+        if nodes[-1].id not in inner and all(each.id in graph for each in nodes):
+            rewriter.decline(nodes[-1], reason)
 
 
 def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
