@@ -118,3 +118,7 @@ def test_a_fusion_without_a_pattern_fails_its_run():
         "needs a pattern"
         in passlens.run(from_text(X), passes="blank").finish().summary.error.message
     )
+
+
+def test_the_manual_shows_the_example():
+    assert (ROOT / "examples/fuse_swish.py").read_text() in (ROOT / "docs/fusions.md").read_text()
