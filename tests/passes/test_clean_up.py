@@ -3,7 +3,9 @@
 import pytest
 
 import passlens
+from passlens.targets import candidates
 from passlens.testing import assert_rewrites
+from passlens.transforms.mindspore import merge_cast
 
 T = "f32[2,32,224,224]"
 K = "<@ f16 NC1HWC0>"
@@ -258,3 +260,20 @@ def test_control_edges_outlive_a_cancelled_pair():
         "x = Data()\nearly = NoOp()\nlast = Sinh(x) after=[early]\nlate = NoOp() after=[x, early]"
     )
     assert_rewrites(before, "eliminate-redundant", after)
+
+
+def test_merge_cast_asks_the_table_about_a_wide_node_a_few_times(monkeypatch):
+    asked = []
+
+    def has_kernel(graph, target, node, ports):
+        asked.append(node.name)
+        return candidates.has_kernel(graph, target, node, ports)
+
+    monkeypatch.setattr(merge_cast, "has_kernel", has_kernel)
+    rows = [f"c{at} = Cast(x) -> <f32[1,16] @ ND>" for at in range(100)]
+    joined = ", ".join(f"c{at}<@ ND>" for at in range(100))
+    text = "\n".join(
+        ["x = Data() -> <f16[1,16]>", *rows, f"cat = Concat({joined}) -> <f32[100,16]>"]
+    )
+    assert len(assert_rewrites(text, "merge-cast").declines) == 100
+    assert 0 < asked.count("cat") < 5

@@ -58,6 +58,8 @@ class Rewriter:
         self._states: dict[type, Any] = {}
         self._originals: dict[int, Node | None] = {}
         self._related: dict[int, tuple[int, ...]] = {}
+        self._only_input: dict[int, int] = {}
+        """For a node whose one pending edit set an input, that input: a wide node has thousands."""
         self._edits_left = self._edit_limit = 1_000_000 + 100 * len(graph)
 
     def nodes(self) -> Iterator[Node]:
@@ -136,7 +138,7 @@ class Rewriter:
         inputs = list(node.inputs)
         inputs[index] = Input(source or inputs[index].source, port or inputs[index].port)
         node = replace(node, inputs=tuple(inputs))
-        self._swap(node.id, node)
+        self._swap(node.id, node, only_input=index % len(inputs))
         return node
 
     def set_output(self, node: Node, index: int, port: Port) -> Node:
@@ -271,7 +273,7 @@ class Rewriter:
             rule = self.rules[code] = f"{module}:{code.co_qualname}"
         return rule
 
-    def _swap(self, node_id: int, new: Node | None) -> None:
+    def _swap(self, node_id: int, new: Node | None, only_input: int | None = None) -> None:
         old = self.graph._nodes.get(node_id)
         self._edits_left -= 1
         if self._edits_left < 0:
@@ -280,7 +282,11 @@ class Rewriter:
             new = storable(new)
         if new is not None and self.graph._ids.get(new.name, node_id) != node_id:
             raise PassError(new, broken_graph(problem="name-taken", node=new.name))
-        self.graph._swap(old, new)
+        self.graph._swap(old, new, only_input)
+        if only_input is not None and node_id not in self._originals:
+            self._only_input[node_id] = only_input
+        else:
+            self._only_input.pop(node_id, None)
         self._originals.setdefault(node_id, old)
 
     def _reason(self, code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:
@@ -309,7 +315,8 @@ class Rewriter:
                 )
                 raise PassError(before, reason)
         if after is not None and (before is None or before.inputs is not after.inputs):
-            for index in replaced_positions(before.inputs if before else (), after.inputs):
+            only, old = self._only_input.get(after.id), before.inputs if before else ()
+            for index in replaced_positions(old, after.inputs) if only is None else (only,):
                 if index < len(after.inputs) and (source := after.inputs[index].source):
                     producer = graph._nodes.get(source.node)
                     if producer is None or not 0 <= source.index < len(producer.outputs):

@@ -134,8 +134,11 @@ class Graph:
         twin._next_id = self._next_id
         return twin
 
-    def _swap(self, old: Node | None, new: Node | None) -> None:
-        """Put `new` in the place of `old`. Only the engine calls this; it keeps the record."""
+    def _swap(self, old: Node | None, new: Node | None, only_input: int | None = None) -> None:
+        """Put `new` in the place of `old`. Only the engine calls this; it keeps the record.
+
+        `only_input` saves comparing all the inputs of a wide node, if no other one differs.
+        """
         if old is None or new is None or _filing(old) != _filing(new):
             if old is not None:
                 self._unfile(old)
@@ -144,7 +147,7 @@ class Graph:
         else:
             self._nodes[new.id] = new
         if old is None or new is None or old.inputs is not new.inputs:
-            self._relink(old, new)
+            self._relink(old, new, only_input)
 
     def _file(self, node: Node) -> None:
         self._nodes[node.id] = node
@@ -166,9 +169,9 @@ class Graph:
         for earlier in node.after:
             self._followers[earlier].discard(node.id)
 
-    def _relink(self, old: Node | None, new: Node | None) -> None:
+    def _relink(self, old: Node | None, new: Node | None, only_input: int | None) -> None:
         before, after = old.inputs if old else (), new.inputs if new else ()
-        for index in replaced_positions(before, after):
+        for index in replaced_positions(before, after) if only_input is None else (only_input,):
             was = before[index].source if index < len(before) else None
             now = after[index].source if index < len(after) else None
             if old is not None and was is not None and was != now:

@@ -7,9 +7,12 @@ from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.ir import Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ops import definition_of
-from passlens.targets.candidates import has_kernel
+from passlens.targets.candidates import has_kernel, table_entry
+from passlens.targets.operands import request_for
 from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import cast_text, describe_downstream, remove_unread
+
+_WIDE = 32
 
 
 @register
@@ -79,13 +82,47 @@ def _retyped(port: Port, like: Port) -> Port:
 
 def _can_switch(rewriter: Rewriter, node: Node, cast: Node, position: int, port: Port) -> bool:
     """Whether the node has a kernel that differs from its own in this one port."""
-    ports = list(node.ports)
-    is_fixed = "fixed-dtypes" in definition_of(node).traits
     is_fixed = node.name in rewriter.settings.pins or "fixed-dtypes" in definition_of(node).traits
-    if is_fixed or not (is_kernel(node) and ports[position].device and node.owner == cast.owner):
+    if is_fixed or not is_kernel(node) or node.owner != cast.owner:
+        return False
+    if rewriter.state(_TiedPorts).forbids(rewriter, node, position, port):
+        return False
+    ports = list(node.ports)
+    if not ports[position].device:
         return False
     ports[position] = port
     return has_kernel(rewriter.graph, rewriter.target, node, tuple(ports))
+
+
+class _TiedPorts:
+    """The ports of a wide node for which every row has one dtype, so that none can change alone.
+
+    Asking the table about each of them would take time quadratic in the node's width.
+    """
+
+    def __init__(self) -> None:
+        self._by_node: dict[int, tuple[Node, dict[int, str | None]]] = {}
+
+    def forbids(self, rewriter: Rewriter, node: Node, position: int, port: Port) -> bool:
+        if len(node.inputs) + len(node.outputs) < _WIDE:
+            return False
+        if node.id not in self._by_node or self._by_node[node.id][0] is not node:
+            self._by_node[node.id] = node, _tied_dtypes(rewriter, node)
+        return self._by_node[node.id][1].get(position, port.physical.dtype) != port.physical.dtype
+
+
+def _tied_dtypes(rewriter: Rewriter, node: Node) -> dict[int, str | None]:
+    """By position, the dtype of the ports that share the last slot of each row with others."""
+    request, ports = request_for(rewriter.graph, node), node.ports
+    rows = [kernel.dtypes for kernel in table_entry(rewriter.target, request).kernels]
+    own_slots = max((len(side) for row in rows for side in row), default=0)
+    inputs = [at for at in request.operands[own_slots:] if at is not None]
+    outputs = [at for at in request.positions if at >= request.input_count + own_slots]
+    tied: dict[int, str | None] = {}
+    for side in (inputs, outputs):
+        if len(side) > 1 and len(dtypes := {ports[at].physical.dtype for at in side}) == 1:
+            tied |= dict.fromkeys(side, dtypes.pop())
+    return tied
 
 
 def _remove(rewriter: Rewriter, cast: Node, source: Ref) -> None:
