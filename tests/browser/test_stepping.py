@@ -97,6 +97,14 @@ def test_a_kernel_choice_shows_its_candidates_and_its_rule(app, server, run):
     expect(app.page.locator(".code mark")).to_have_attribute("data-line", str(step["line"]))
 
 
+def test_the_op_judge_shows_which_filter_removed_which_rows(app, server):
+    run = server.run(conv_chain(2), passes=["select-kernels{rules=ge}"], precision="force-fp16")
+    app.open_run(run["id"], 2)
+    rows = app.page.get_by_role("table", name="Kernel candidates").locator("tbody tr")
+    expect(rows.filter(has_text="no small-channel format")).to_contain_text("NC1HWC0_C04")
+    expect(rows.filter(has_text="First row left")).to_contain_text("FRACTAL_Z")
+
+
 def test_a_run_is_stepped_through_while_it_goes_and_then_cancelled(app, server):
     run_id = server.start_endless()
     try:
