@@ -109,7 +109,7 @@ def binary_models():
     weight = ge.const("w", ge.PACKED)
     compiled = [(1, bytes(512)), (0, ge.binary(ge.model(ge.graph("g", weight))))]
     small = ge.binary(ge.SMALL_MODEL)
-    return [small, ge.om([(0, small)]), ge.om(compiled, [(25, ge.om(compiled))], wide=True)]
+    return [small, ge.om([(0, small)]), ge.om(compiled, [(7, ge.om(compiled))], wide=True)]
 
 
 PARSERS = {

@@ -15,16 +15,20 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from passlens import limits
 from passlens.errors import ReadError
+from passlens.io.cut_zip import open_member, whole_members
 from passlens.io.text import encoding_of, is_undecoded, readable_name
 
 _CHUNK = 1 << 16
 _BLOCK = 4096
 """What even an empty file is taken to cost, so that the limit on bytes bounds their number too."""
+_FREE_OVERHEAD = 1 << 16
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b\x08": gzip.open,
@@ -52,6 +56,14 @@ def is_archive(path: Path) -> bool:
     return head.startswith((*_ZIP_MARKS, *_COMPRESSIONS)) or _is_tar(head)
 
 
+def zip_names(path: Path) -> list[str]:
+    """List the members of a zip. Any other file has none, and neither has a damaged zip."""
+    with path.open("rb") as file, suppress(*_DAMAGE, NotImplementedError, OSError):
+        if file.read(4) in _ZIP_MARKS:
+            return zipfile.ZipFile(file).namelist()
+    return []
+
+
 def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
     """Write each regular file to a fresh folder under `into`. `name` is the user's for `path`."""
     name = name or path.name
@@ -59,9 +71,10 @@ def unpack(path: Path, into: Path, name: str | None = None) -> Iterator[Member]:
     try:
         for number, (stored, stream, is_guessed) in enumerate(_entries(path, name, budget)):
             if not is_system_file(label := relative_name(stored)):
-                budget.spend(_BLOCK)
+                budget.spend_overhead(_BLOCK)
                 with (target := folder / str(number)).open("wb") as file:
                     while chunk := stream.read(_CHUNK):
+                        budget.spend(len(chunk))
                         file.write(chunk)
                 yield Member(label, target, is_guessed)
     except ReadError as error:
@@ -94,8 +107,14 @@ def is_system_file(name: str) -> bool:
 
 
 class _Budget:
+    """The limit is on the members' bytes. Headers and padding are held to it separately."""
+
     def __init__(self) -> None:
-        self._spent = 0
+        self._spent = self._overhead = 0
+
+    def spend_overhead(self, amount: int) -> None:
+        self._overhead += amount
+        limits.UNPACKED_BYTES.check(self._overhead - _FREE_OVERHEAD)
 
     def spend(self, amount: int) -> None:
         self._spent += amount
@@ -107,22 +126,24 @@ class _Budget:
 
 
 class _Metered(io.RawIOBase):
-    """Counts what is decompressed, be it a member, a header or something that is passed over."""
+    """Counts all of a tar as overhead. Whoever unpacks a member takes its bytes off again."""
 
     def __init__(self, stream: IO[bytes], budget: _Budget) -> None:
         self._stream, self._budget = stream, budget
+        self.length = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(len(buffer))
-        self._budget.spend(len(data))
+        self._budget.spend_overhead(len(data))
+        self.length += len(data)
         buffer[: len(data)] = data
         return len(data)
 
 
-_Entries = Iterator[tuple[str, IO[bytes] | io.RawIOBase, bool]]
+_Entries = Iterator[tuple[str, IO[bytes], bool]]
 """Each member's name, its content, and whether the name was not UTF-8."""
 
 
@@ -140,24 +161,33 @@ def _entries(path: Path, name: str, budget: _Budget) -> _Entries:
             yield from _tar_entries(_Metered(stream, budget), budget)
         else:
             base = name.replace("\\", "/").rpartition("/")[2]
-            yield re.sub(r"(?i)(?<=.)\.(gz|xz|bz2)$", "", base), _Metered(stream, budget), False
+            yield re.sub(r"(?i)(?<=.)\.(gz|xz|bz2)$", "", base), stream, False
 
 
 def _zip_entries(path: Path, budget: _Budget) -> _Entries:
-    with zipfile.ZipFile(path) as archive:
-        budget.check_announced(sum(entry.file_size for entry in archive.infolist()))
-        # All names are in one encoding, and a single short one is too little to detect it.
-        names = b"\n".join(map(_unmarked_name, archive.infolist()))
-        encoding = encoding_of(io.BytesIO(names))
-        for entry in archive.infolist():
-            if entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16):
-                continue
-            if entry.flag_bits & 1:
-                raise ReadError("the archive is encrypted; pack it again without a password")
-            with archive.open(entry) as stream:
-                unmarked = _unmarked_name(entry)
-                name = unmarked.decode(encoding.name or "utf-8", "replace") or entry.filename
-                yield name, _Metered(stream, budget), not (encoding.is_certain or name.isascii())
+    with path.open("rb") as file:
+        if not zipfile.is_zipfile(file):
+            yield from _listed_entries(list(whole_members(file)), partial(open_member, file))
+            raise EOFError
+        with zipfile.ZipFile(file) as archive:
+            budget.check_announced(sum(entry.file_size for entry in archive.infolist()))
+            yield from _listed_entries(archive.infolist(), archive.open)
+
+
+def _listed_entries(
+    entries: list[zipfile.ZipInfo], open_entry: Callable[[zipfile.ZipInfo], IO[bytes]]
+) -> _Entries:
+    # All names are in one encoding, and a single short one is too little to detect it.
+    encoding = encoding_of(io.BytesIO(b"\n".join(map(_unmarked_name, entries))))
+    for entry in entries:
+        if entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16):
+            continue
+        if entry.flag_bits & 1:
+            raise ReadError("the archive is encrypted; pack it again without a password")
+        with open_entry(entry) as stream:
+            unmarked = _unmarked_name(entry)
+            name = unmarked.decode(encoding.name or "utf-8", "replace") or entry.filename
+            yield name, stream, not (encoding.is_certain or name.isascii())
 
 
 def _unmarked_name(entry: zipfile.ZipInfo) -> bytes:
@@ -171,8 +201,12 @@ def _tar_entries(stream: Any, budget: _Budget) -> _Entries:
             budget.check_announced(entry.size)
             if entry.isfile() and (content := archive.extractfile(entry)):
                 # The holes of a sparse member never pass through the stream.
-                metered = _Metered(content, budget) if entry.issparse() else content
-                yield entry.name, metered, is_undecoded(entry.name)
+                if not (entry.issparse() or is_system_file(entry.name)):
+                    budget.spend_overhead(-entry.size)
+                yield entry.name, content, is_undecoded(entry.name)
+        # tarfile takes a cut between two members for the end, which is a block of zeros.
+        if stream.length < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError
 
 
 def _is_tar(head: bytes) -> bool:

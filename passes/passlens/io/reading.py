@@ -1,7 +1,6 @@
 """Opening a graph file. The reader is chosen by the file's content, never by its extension."""
 
 import gc
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -11,12 +10,24 @@ from typing import Protocol
 from passlens import limits
 from passlens.errors import ReadError, reading_file
 from passlens.io.archives import is_archive
-from passlens.io.ge import air, atc_json, om, onnx_text, proto_text, torchair_text
+from passlens.io.ge import (
+    air,
+    atc_json,
+    om,
+    om2,
+    onnx_text,
+    proto_text,
+    readable,
+    torchair_text,
+    visual_json,
+)
 from passlens.io.mindspore import ir_text, mindir
 from passlens.io.native import graph_json, text_reader
 from passlens.io.native.packed_graph import read_packed
 from passlens.io.onnx import reader as onnx_reader
+from passlens.io.other_formats import refusal_of
 from passlens.io.source import Source
+from passlens.io.text import GUESSED_NAME
 from passlens.ir import Graph
 from passlens.ir.blocks import with_structural_scopes
 from passlens.ir.verify import verify
@@ -35,8 +46,10 @@ class Reader(Protocol):
 # Ordered by how specific each signature is. The last ones have no magic number.
 _READERS: list[Reader] = [
     om,
+    visual_json,
     atc_json,
     graph_json,
+    readable,
     onnx_text,
     torchair_text,
     proto_text,
@@ -50,13 +63,8 @@ _READERS: list[Reader] = [
 # Our own formats are read as they are, and the stages of a dump are matched by their scopes.
 _WHOLE_MODELS = (om, atc_json, air, onnx_reader)
 
-# What MindSpore writes beside its .ir files. The first would pass for ONNX.
-_BY_PRODUCTS = {
-    re.compile(
-        rb"\A\x08\x01\x22[\x80-\xff]{1,4}[\x01-\x7f]\x0a"
-    ): "MindSpore's debugger graph (.pb)",
-    re.compile(rb"^funcgraph fg_\d+\(", re.MULTILINE): "MindSpore's older .dat listing",
-}
+_UNMARKED: tuple[Reader | None, ...] = (None, graph_json, torchair_text, mindir, air, onnx_reader)
+"""Another program's file may pass for one of these."""
 
 
 def load(path: str | PathLike[str]) -> Graph:
@@ -69,6 +77,10 @@ def read_source(source: Source) -> Graph:
     """Read a graph file, or an archive that holds exactly one."""
     with _errors_naming(source):
         if is_archive(source.path):
+            if text := refusal_of(source):
+                raise ReadError(text)
+            if om2.recognizes(source):
+                return checked(om2.read(source))
             return read_packed(source, recognizes, _read_file)
     return _read_file(source)
 
@@ -83,11 +95,18 @@ def reader_for(source: Source) -> Reader | None:
     return next((reader for reader in _READERS if reader.recognizes(source)), None)
 
 
+def refusal(source: Source, reader: Reader | None) -> str | None:
+    """Why a file is not read, if it is of another program's format. `reader` is `reader_for`'s."""
+    return refusal_of(source) if reader in _UNMARKED else None
+
+
 def checked(graph: Graph) -> Graph:
     """Return the graph if it is well formed and within the limits; else raise `ReadError`."""
     limits.NODES.check(graph.node_count)
-    max_rank = limits.RANK.value
+    max_rank, max_outputs = limits.RANK.value, limits.PORTS.value
     for node in graph:
+        if len(node.outputs) > max_outputs:
+            limits.PORTS.check(len(node.outputs), node=node.name)
         for port in node.ports:
             for shape in (port.shape, port.device and port.device.shape):
                 if shape and len(shape) > max_rank:
@@ -114,12 +133,13 @@ def _read_file(source: Source) -> Graph:
         if not source.head.strip():
             raise ReadError("the file is empty")
         reader = reader_for(source)
-        for pattern, kind in _BY_PRODUCTS.items() if reader in (None, onnx_reader) else ():
-            if pattern.search(source.head):
-                raise ReadError(f"{kind} is not read; open the .ir files of the same run")
+        if text := refusal(source, reader):
+            raise ReadError(text)
         if reader:
             graph = checked(reader.read(source))
             graph.warnings += source.warnings
+            if source.is_name_guessed:
+                graph.warnings.append(GUESSED_NAME)
             return with_structural_scopes(graph) if reader in _WHOLE_MODELS else graph
         known = ", ".join(reader.FORMAT for reader in _READERS)
         raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")

@@ -8,11 +8,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import TextIO
 
-from passlens.io.text import BLOCK, decode, encoding_of, readable_name
+from passlens.io.text import BLOCK, decode, encoding_of, is_undecoded, readable_name
 from passlens.ir import Notice
-
-_ASCII_SAMPLE = 32
-"""More ASCII tells nothing new, and detection is slow for a dump's thousands of files."""
 
 
 @dataclass
@@ -22,10 +19,13 @@ class Source:
     """What the user calls the file."""
     folder: Path | None = None
     """Where the files that it refers to may be read from. None, as for an upload, forbids it."""
+    is_name_guessed: bool = False
+    """Whether the name was not UTF-8."""
     warnings: list[Notice] = field(default_factory=list, init=False)
     """About the encoding, once the text has been read."""
 
     def __post_init__(self) -> None:
+        self.is_name_guessed |= is_undecoded(self.name)
         self.name = readable_name(self.name)
 
     @cached_property
@@ -36,8 +36,7 @@ class Source:
     @cached_property
     def head_text(self) -> str:
         """The start of the file as text, up to any zeros that a crash left; empty if binary."""
-        head = self.head
-        encoding = encoding_of(BytesIO(head[:_ASCII_SAMPLE] if head.isascii() else head))
+        encoding = encoding_of(BytesIO(self.head))
         if encoding.name is None:
             return ""
         text = encoding.reader(BytesIO(self.head)).read().rstrip("\0")

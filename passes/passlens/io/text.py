@@ -14,6 +14,13 @@ ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 BLOCK = 1 << 16
 _CERTAIN = 0.8
 """chardet's confidence is at least this for a byte-order mark and for valid UTF-8."""
+_PRINTABLE = bytes(range(32, 127)) + b"\t\n\r"
+_NO_DECLARATIONS = bytes.maketrans(b"<#", b"  ")
+"""chardet would trust `<meta charset=...>` or `# coding: ...`, even within a node's name."""
+
+GUESSED_NAME = Notice(
+    "guessed-encoding", "A file's name is not UTF-8. Its encoding is a guess, most likely GBK."
+)
 
 
 class Encoding(NamedTuple):
@@ -45,8 +52,14 @@ def encoding_of(file: BinaryIO, candidates: Sequence[str] | None = ENCODINGS) ->
     """Detect a file's encoding, in constant memory. With no `candidates`, it may be any."""
     import chardet  # here, so that a command which reads no file starts sooner
 
-    found = chardet.detect(_sample(file), include_encodings=candidates, no_match_encoding="gb18030")
-    return Encoding(found["encoding"], found["confidence"] >= _CERTAIN)
+    sample = _sample(file).translate(_NO_DECLARATIONS if candidates else None)
+    found = chardet.detect(
+        sample,
+        include_encodings=candidates,
+        no_match_encoding="gb18030",
+        empty_input_encoding="utf-8",
+    )
+    return Encoding(found["encoding"], not sample or found["confidence"] >= _CERTAIN)
 
 
 def decode(data: bytes, candidates: Sequence[str] | None = ENCODINGS) -> Text:
@@ -79,11 +92,16 @@ def readable_name(name: str) -> str:
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """The first block and the first that is not ASCII: a dump's one Chinese name may come late."""
+    """The first block and the first that is not ASCII: a dump's one Chinese name may come late.
+
+    Printable ASCII alone gives no sample, for which chardet would load its language models.
+    """
     sample = file.read(BLOCK)
     if sample.isascii():
         while (block := file.read(BLOCK)) and block.isascii():
             pass
+        if not block and not sample.translate(None, _PRINTABLE):
+            return b""
         sample += block
     # Do not end within a character: no encoding here continues one with a byte below "0".
     for _ in range(1000):

@@ -13,6 +13,7 @@ class UndescribedOutputs:
 
     def reach(self, index: int, known: int, node: str) -> None:
         """An edge reads output `index` of a node of which `known` outputs exist so far."""
+        limits.PORTS.check(index + 1, node=node)
         if index > known:
             self._skipped += index - known
             _LIMIT.check(self._skipped, node=node)

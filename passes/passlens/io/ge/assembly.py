@@ -9,6 +9,7 @@ from passlens import limits
 from passlens.errors import ReadError
 from passlens.io.ge.attributes import node_attrs
 from passlens.io.ge.model import Body, Model, Op
+from passlens.io.ge.uninferred import with_unknown_shapes
 from passlens.io.ge.weights import FileWeights
 from passlens.io.source import Source
 from passlens.io.undescribed import UndescribedOutputs
@@ -36,12 +37,14 @@ class _Placed:
 def to_graph(model: Model, source: Source) -> Graph:
     if not model.bodies:
         raise ReadError("it holds no graph")
-    limits.NODES.check(sum(len(body.ops) for body in model.bodies))
+    bodies = [*model.bodies, *(body for _, bodies in model.members for body in bodies)]
+    limits.NODES.check(sum(len(body.ops) for body in bodies))
     assembly = _Assembly(model)
     if model.warnings and not assembly.placed:
         raise ReadError("the file is cut short before the end of its first node")
     name = model.bodies[0].name or PurePath(source.name).stem
-    graph = Graph(assembly.nodes(), name=name, attrs=_graph_attrs(model))
+    nodes = with_unknown_shapes(list(assembly.nodes()))
+    graph = Graph(nodes, name=name, attrs=_graph_attrs(model))
     graph.warnings = [*model.warnings, *assembly.warnings]
     weights = {node.name: each.op.weight for node, each in zip(graph, assembly.placed, strict=True)}
     if stored := {key: weight for key, weight in weights.items() if weight}:
@@ -64,11 +67,17 @@ class _Assembly:
         self.warnings: list[Notice] = []
         self._missing: list[tuple[str, str]] = []
         self._implied = UndescribedOutputs()
-        root, *others = model.bodies
         self._waiting: dict[str, list[Body]] = {}
+        for group, bodies in [("", model.bodies), *model.members]:
+            if bodies:
+                self._place_model(bodies, group)
+
+    def _place_model(self, bodies: list[Body], group: str) -> None:
+        root, *others = bodies
+        self._waiting = {}
         for body in others:
             self._waiting.setdefault(body.name, []).append(body)
-        self._place(root, None, (), "")
+        self._place(root, None, (), group)
         held = {name for body in others for op in body.ops for name in op.subgraphs}
         for name in sorted(self._waiting, key=held.__contains__):
             while self._waiting[name]:

@@ -61,6 +61,24 @@ class Model:
     """The first is the root."""
     attrs: dict[str, Any] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
+    members: list[tuple[str, list[Body]]] = field(default_factory=list)
+    """The further models of a bundle, each with its name."""
+
+
+def side_by_side(models: dict[str, Model]) -> Model:
+    """Join the named members of a bundle. The first is the root, and the others stand beside it."""
+    (first_name, first), *others = models.items()
+    if not others:
+        return first
+    for name, model in others:
+        first.members.append((name, model.bodies))
+        first.warnings += model.warnings
+    text = (
+        f"The file bundles {len(models):,} models. They are shown side by side, and totals add "
+        f"them all. For one alone, open the file as a timeline, with --lineage {first_name}."
+    )
+    first.warnings.append(Notice("bundled-models", text))
+    return first
 
 
 def typed(message: Any, kind: type[T]) -> T:

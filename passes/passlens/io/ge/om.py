@@ -1,12 +1,15 @@
 """.om files, which `atc` compiles: a header, then for each model a table of partitions."""
 
 import struct
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from passlens.errors import ReadError
+from passlens.io.archives import CutShort, Member
 from passlens.io.ge.assembly import to_graph
 from passlens.io.ge.binary import read_model
-from passlens.io.ge.model import Model
+from passlens.io.ge.model import Model, side_by_side
 from passlens.io.source import Source
 from passlens.ir import Graph, Notice
 
@@ -20,8 +23,9 @@ _FIRST_VERSION = 0x10000000
 _NARROW_TABLE = struct.Struct("<I"), struct.Struct("<III")
 _WIDE_TABLE = struct.Struct("<I4x"), struct.Struct("<I4xQQ")
 _DEFINITION, _WEIGHTS = 0, 1
-_NESTED_MODELS = (7, 25)
-"""The partitions in which a flow model and a bundle keep whole .om files."""
+_FLOW_SUBMODEL = 7
+"""A partition in which a flow model keeps a whole .om file."""
+_BUNDLE_MEMBER, _BUNDLE_VARIABLES = 24, 25
 
 _Partitions = list[tuple[int, range]]
 
@@ -32,9 +36,57 @@ def recognizes(source: Source) -> bool:
 
 def read(source: Source) -> Graph:
     file = source.path.read_bytes()
+    if not (places := _bundled(file)):
+        return to_graph(_model_at(file, 0), source)
+    whole = {name: place for name, place in places.items() if place.stop <= len(file)}
+    models = {name: _model_at(file, place.start) for name, place in (whole or places).items()}
+    model = side_by_side(models)
+    if whole and len(whole) < len(places):
+        text = f"The file is cut short: {len(whole):,} of its {len(places):,} models were read."
+        model.warnings.append(Notice("cut-short", text))
+    return to_graph(model, source)
+
+
+def is_bundle(source: Source) -> bool:
+    return recognizes(source) and bool(_bundled(source.head))
+
+
+def members(source: Source, into: Path) -> Iterator[Member]:
+    """Write each model of a bundle to a file of its own."""
+    file, folder = memoryview(source.path.read_bytes()), Path(tempfile.mkdtemp(dir=into))
+    for name, place in _bundled(source.head).items():
+        if place.stop > len(file):
+            raise CutShort("the bundle is cut short", file=source.name)
+        (folder / name).write_bytes(file[place.start : place.stop])
+        yield Member(name, folder / name, is_name_guessed=False)
+
+
+def _bundled(file: bytes) -> dict[str, range]:
+    """Where each member lies, by name. Empty unless the file is a bundle.
+
+    A bundle has one wide table whatever its model count, and offsets count from the table's start.
+    """
+    count, entry = _WIDE_TABLE
+    first = _HEADER.size + count.size
+    if len(file) < first:
+        return {}
+    end = first + count.unpack_from(file, _HEADER.size)[0] * entry.size
+    entries = list(entry.iter_unpack(file[first:end])) if end <= len(file) else []
+    if any(kind not in (_BUNDLE_MEMBER, _BUNDLE_VARIABLES) for kind, _, _ in entries):
+        return {}
+    places: dict[str, range] = {}
+    for kind, offset, length in entries:
+        # Entries that overlap would have the same bytes read over and over.
+        if kind == _BUNDLE_MEMBER and (start := _HEADER.size + offset) >= end:
+            end = start + max(length, 1)
+            places[f"model_{len(places)}"] = range(start, end)
+    return places
+
+
+def _model_at(file: bytes, start: int) -> Model:
     models: list[Model] = []
     is_whole = True
-    for partitions in _all_tables(file):
+    for partitions in _all_tables(file, start):
         is_whole = is_whole and bool(partitions) and _end(partitions) <= len(file)
         places = dict(reversed(partitions))
         if (definition := places.get(_DEFINITION)) is not None and definition.stop <= len(file):
@@ -47,16 +99,16 @@ def read(source: Source) -> Graph:
     model = _merged(models)
     if not is_whole:
         model.warnings.append(Notice("cut-short", f"The {cut}; the graphs before that were read."))
-    return to_graph(model, source)
+    return model
 
 
-def _all_tables(file: bytes) -> Iterator[_Partitions]:
+def _all_tables(file: bytes, start: int) -> Iterator[_Partitions]:
     done = 0
-    for partitions in _tables(file, 0):
+    for partitions in _tables(file, start):
         yield partitions
         for kind, place in partitions:
             # Entries that overlap would have the same bytes read over and over.
-            is_new_model = kind in _NESTED_MODELS and done <= place.start < len(file)
+            is_new_model = kind == _FLOW_SUBMODEL and done <= place.start < len(file)
             if is_new_model and file.startswith(_MAGIC, place.start):
                 for nested in _tables(file, place.start):
                     yield nested

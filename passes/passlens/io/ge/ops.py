@@ -49,7 +49,9 @@ def make_op(
     names = tuple(filter(None, map(str, originals))) if isinstance(originals, list) else ()
     if "_parent_node_index" in attrs:
         attrs["parent_index"] = attrs.pop("_parent_node_index")
-    constant, weight = _BLANK_CONSTANTS.get(lookup(type).name), None
+    # In a partition, a PlaceHolder stands for a node outside it, which may be a weight.
+    stands_for = str(attrs.get("parentOpType") or type) if type == "PlaceHolder" else type
+    constant, weight = _BLANK_CONSTANTS.get(lookup(stands_for).name), None
     if constant:
         tensor = attrs.pop("value") if isinstance(attrs.get("value"), Tensor) else None
         outputs = outputs or (tensor.port if tensor else Port(),)

@@ -41,7 +41,7 @@ def read_packed(
 def _only_graph(archive: Source, folder: Path, is_graph: Callable[[Source], bool]) -> Source:
     found: Source | None = None
     for member in unpack(archive.path, folder, archive.name):
-        if is_graph(source := Source(member.path, member.name)):
+        if is_graph(source := Source(member.path, member.name, None, member.is_name_guessed)):
             if found:
                 several = f"it holds several graphs, such as {found.name} and {source.name}"
                 raise ReadError(f"{several}; open it with `passlens timeline`, or unpack one")

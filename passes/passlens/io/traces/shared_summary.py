@@ -15,7 +15,7 @@ _WARNINGS_WITHOUT_VALUES = frozenset(
         # Readers
         *("cut-short", "guessed-encoding", "inferred-owner", "missing-producer", "missing-weights"),
         *("no-formats", "renamed", "unconnected", "unknown-format", "unknown-key"),
-        "unowned-subgraph",
+        *("bundled-models", "missing-stages", "other-encoding", "twin-read", "unowned-subgraph"),
         # The engine and the passes
         *("compiled-graph", "lossy-cast-removed", "missing-subgraph", "no-effect", "no-kernel"),
         *("not-proven", "not-visited", "partial-output", "precision-loss", "unknown-op"),
