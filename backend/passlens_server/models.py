@@ -72,6 +72,9 @@ class RunInfo(Summary, kw_only=True):
     lineage: str | None
     lineages: list[LineageInfo]
     skipped: list[SkippedFile]
+    lineage_count: int = 0
+    """A list of runs gives only the first few `lineages` and `skipped` of each; these count all."""
+    skipped_count: int = 0
 
 
 class RunUpdate(Struct):

@@ -63,7 +63,7 @@ def problem_of(error: Exception) -> Problem | None:
         case MemoryError():
             return problem(413, "there is not enough memory on the server for this")
         case FileNotFoundError():
-            return problem(404, "its files are no longer in the data folder")
+            return problem(404, "this item is damaged: its files are no longer in the data folder")
         case OSError() if error.errno in _NO_ROOM:
             return problem(507, DISK_FULL)
     return None

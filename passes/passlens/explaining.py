@@ -1,6 +1,6 @@
 """Explaining a graph or a run. Python, the command line and the service all start here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +32,26 @@ from passlens.ir import Graph
 from passlens.targets import Target
 
 
+class Addition(NamedTuple):
+    node: int
+    inserted_by: str
+    origins: tuple[int, ...]
+    step: int
+    pass_name: str
+
+
+def steps_that_made(additions: Iterable[Addition], summary: Summary) -> dict[int, int]:
+    """By node id, the step that added the node; for an inlined copy, that of its original."""
+    steps: dict[int, int] = {}
+    is_dump = not summary.settings.passes
+    for each in additions:
+        if not is_dump or each.inserted_by.startswith(each.pass_name):
+            steps[each.node] = each.step
+        elif each.origins and each.origins[0] in steps:
+            steps[each.node] = steps[each.origins[0]]
+    return steps
+
+
 class Origin(NamedTuple):
     """The run or dump that led to a graph, whether it is in memory or stored."""
 
@@ -44,13 +64,15 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, trace: Trace) -> "Origin":
-        added_at = {
-            edit.after.id: step.index
+        additions = (
+            Addition(
+                edit.after.id, edit.after.inserted_by, edit.related, step.index, step.pass_name
+            )
             for step in trace.steps
             for edit in step.edits
-            if edit.before is None and edit.after
-        }
-        return cls(trace.summary, added_at, lambda: trace.first)
+            if edit.before is None
+        )
+        return cls(trace.summary, steps_that_made(additions, trace.summary), lambda: trace.first)
 
 
 def explain(
@@ -89,6 +111,11 @@ def explain_graph(
 ) -> Explanation:
     """Explain a graph. `target` is for a file or a dump that does not say what it was built for."""
     summary, added_at, _, is_last = origin or (None, None, None, True)
+    if device := graph.attrs.get("device_target"):
+        target, what_ifs = (
+            Target(str(device), f"A {device} compile; its kernels are unknown.", {}),
+            False,
+        )
     runner = _runner(graph, origin, target) if what_ifs and is_last else None
     return build_explanation(
         graph, summary, added_at, is_last=is_last, runner=runner, target=target, profile=profile

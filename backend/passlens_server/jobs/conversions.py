@@ -18,7 +18,7 @@ from passlens.api import apply_what_if
 from passlens.engine.records import encode
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
-from passlens.explaining import Origin, baseline_settings, explain_graph
+from passlens.explaining import Addition, Origin, baseline_settings, explain_graph, steps_that_made
 from passlens.io.reading import collector_paused
 from passlens.options import JsonOptions
 from passlens.targets import load_target
@@ -50,16 +50,19 @@ class WhatIf(Struct):
 
 class _Identified(Struct, gc=False):
     id: int
+    inserted_by: str = ""
 
 
 class _Edit(Struct, gc=False):
     kind: str
     node: _Identified | None = None
+    origins: tuple[int, ...] = ()
 
 
 class _Step(Struct, gc=False):
     index: int
     edits: list[_Edit]
+    pass_name: str = msgspec.field(name="pass")
 
 
 def explain(subject: Subject, target: str | None, file: ProfileFile | None, form: Form) -> bytes:
@@ -104,18 +107,19 @@ def origin_of(subject: Subject, trace: TraceFolder) -> Origin | None:
         return None
     return Origin(
         subject.summary,
-        _added_at(trace, subject.step),
+        _added_at(trace, subject.step, subject.summary),
         lambda: open_graph(subject.graph_folder or subject.folder),
         is_last=subject.step == subject.summary.steps,
     )
 
 
-def _added_at(trace: TraceFolder, last: int) -> dict[int, int]:
+def _added_at(trace: TraceFolder, last: int, summary: Summary) -> dict[int, int]:
     decode = msgspec.json.Decoder(_Step).decode
     steps = (decode(line) for line in trace.steps.lines(0, last) if b'"add"' in line)
-    return {
-        edit.node.id: step.index
+    additions = (
+        Addition(edit.node.id, edit.node.inserted_by, edit.origins, step.index, step.pass_name)
         for step in steps
         for edit in step.edits
         if edit.kind == "add" and edit.node
-    }
+    )
+    return steps_that_made(additions, summary)

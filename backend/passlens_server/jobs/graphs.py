@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from passlens.api import resolve_settings
-from passlens.engine.records import Snapshot, decode, encode
+from passlens.engine.records import Snapshot, encode
 from passlens.io.reading import read_source
 from passlens.io.source import Source
 from passlens.ir import Graph, Node, Notice, Port, WeightSource
 from passlens.ir.constant import Array
 from passlens.ops import definition_of
 from passlens_server.models import GraphFacts, GraphInput
-from passlens_server.store.files import share, sync, write_compressed, write_whole
+from passlens_server.store.files import read_record, share, sync, write_compressed, write_whole
 from passlens_server.store.trace_folder import TraceFolder
 
 _ORIGIN = "origin.json"
@@ -71,7 +71,7 @@ def open_graph(folder: Path) -> Graph:
 
 def _origin_in(folder: Path) -> Origin | None:
     path = folder / _ORIGIN
-    return decode(path.read_bytes(), Origin) if path.exists() else None
+    return read_record(path, Origin) if path.exists() else None
 
 
 def _store(folder: Path, graph: Graph) -> GraphFacts:

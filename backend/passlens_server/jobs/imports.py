@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from passlens.engine.records import decode, encode
+from passlens.engine.records import encode
 from passlens.engine.trace import Summary
 from passlens.timeline import Dumps, Lineage, Stage, open_dumps, replay
 from passlens_server.jobs.runs import REPORT_SECONDS, record
 from passlens_server.models import Progress, RunUpdate
-from passlens_server.store.files import share, sync, write_whole
+from passlens_server.store.files import read_record, share, sync, write_whole
 from passlens_server.workers.child import report
 
 _PLAN = "lineage.json"
@@ -35,13 +35,17 @@ def sort_local(path: Path, scratch: Path) -> Dumps:
 
 def keep_lineage(folder: Path, lineage: Lineage, bookkeeping: bool) -> None:
     """Files outside the data folder are copied, since the next compile may overwrite them."""
-    stages = []
-    for number, stage in enumerate(lineage.stages):
-        source, kept = Path(stage.path), folder / f"stage-{number}"
-        (share if source.is_relative_to(folder.parent) else shutil.copyfile)(source, kept)
-        sync(kept)
-        stages.append(Stage(stage.name, kept.name))
-    write_whole(folder / _PLAN, encode(_Plan(replace(lineage, stages=tuple(stages)), bookkeeping)))
+
+    def kept(stage: Stage, name: str) -> Stage:
+        source = Path(stage.path)
+        (share if source.is_relative_to(folder.parent) else shutil.copyfile)(source, folder / name)
+        sync(folder / name)
+        present = (twin for twin in stage.twins if Path(twin.path).exists())
+        twins = tuple(kept(twin, f"{name}-twin-{number}") for number, twin in enumerate(present))
+        return replace(stage, path=name, twins=twins)
+
+    stages = tuple(kept(stage, f"stage-{number}") for number, stage in enumerate(lineage.stages))
+    write_whole(folder / _PLAN, encode(_Plan(replace(lineage, stages=stages), bookkeeping)))
 
 
 def copy_lineage(folder: Path, run_folder: Path) -> None:
@@ -60,10 +64,22 @@ def read_lineage(folder: Path) -> Summary:
             report_at = time.monotonic() + REPORT_SECONDS
 
     run = replay(plan.lineage, bookkeeping=plan.bookkeeping, progress=on_stage)
-    return record(run, folder, lambda summary: Progress(stages, stages, summary.passes[-1].name))
+    summary = record(run, folder, lambda summary: Progress(stages, stages, summary.passes[-1].name))
+    _drop_unread_twins(plan.lineage, summary)
+    return summary
+
+
+def _drop_unread_twins(lineage: Lineage, summary: Summary) -> None:
+    damaged = {each.pass_name for each in summary.warnings if each.code == "twin-read"}
+    for stage in lineage.stages:
+        for twin in () if stage.name in damaged else stage.twins:
+            Path(twin.path).unlink(missing_ok=True)
 
 
 def _plan_in(folder: Path) -> _Plan:
-    plan = decode((folder / _PLAN).read_bytes(), _Plan)
-    stages = tuple(Stage(stage.name, str(folder / stage.path)) for stage in plan.lineage.stages)
+    def placed(stage: Stage) -> Stage:
+        return replace(stage, path=str(folder / stage.path), twins=tuple(map(placed, stage.twins)))
+
+    plan = read_record(folder / _PLAN, _Plan)
+    stages = tuple(map(placed, plan.lineage.stages))
     return replace(plan, lineage=replace(plan.lineage, stages=stages))

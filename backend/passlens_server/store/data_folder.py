@@ -6,18 +6,21 @@ its row is deleted. So a crash leaves nothing behind, and nothing unlisted is ev
 
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Executable, delete, insert, select, update
 
+from passlens_server.problems import DISK_FULL, ServiceError, refusal
+from passlens_server.store.ballast import FOR_DELETING, Ballast
 from passlens_server.store.database import Database
-from passlens_server.store.files import sync, write_whole
+from passlens_server.store.files import sync
 from passlens_server.store.tables import loose_folders
 
-_BALLAST_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 def new_id() -> str:
@@ -25,12 +28,12 @@ def new_id() -> str:
 
 
 class DataFolder:
-    def __init__(self, root: Path, database: Database) -> None:
+    def __init__(self, root: Path, database: Database, ballast: Ballast) -> None:
         self.server_id = new_id()
         self._database = database
         self._items = root / "items"
         self._servers = root / "servers"
-        self._ballast = root / "ballast"
+        self._ballast = ballast
         for folder in (self._items, self._servers):
             folder.mkdir(exist_ok=True)
         self._presence = self._lock_of(self.server_id)
@@ -39,13 +42,15 @@ class DataFolder:
             database.upgrade()
             for lock in self._servers.iterdir():
                 self.is_alive(lock.name)
-        self._lay_ballast()
+        self._ballast.lay()
 
     def path(self, item_id: str) -> Path:
         return self._items / item_id
 
     def reserve(self) -> str:
         """Create an empty folder and return its id. Either `keep` or `abandon` it."""
+        if not self._ballast.lay():
+            raise refusal(507, DISK_FULL)
         item_id = new_id()
         with self._database.writing() as connection:
             connection.execute(insert(loose_folders).values(id=item_id, server_id=self.server_id))
@@ -64,9 +69,8 @@ class DataFolder:
         with self._database.reading() as connection:
             if not connection.scalar(select(loose_folders.c.id).where(mine)):
                 return
-        self.make_room()
-        with self._database.writing() as connection:
-            connection.execute(update(loose_folders).where(mine).values(server_id=None))
+        shutil.rmtree(self.path(item_id), ignore_errors=True)
+        self.execute(update(loose_folders).where(mine).values(server_id=None))
         self.sweep()
 
     def discard(self, connection: Connection, item_ids: Iterable[str]) -> None:
@@ -82,9 +86,10 @@ class DataFolder:
             if row.server_id is None or not self.is_alive(row.server_id):
                 shutil.rmtree(self.path(row.id), ignore_errors=True)
                 if not self.path(row.id).exists():
-                    with self._database.writing() as connection:
-                        connection.execute(delete(loose_folders).filter_by(id=row.id))
-        self._lay_ballast()
+                    # On a full disk the row waits for a later sweep.
+                    with suppress(ServiceError):
+                        self.execute(delete(loose_folders).filter_by(id=row.id))
+        self._ballast.lay()
 
     def is_alive(self, server_id: str) -> bool:
         """The system drops a server's lock however it ends, so no timeout is needed."""
@@ -98,19 +103,23 @@ class DataFolder:
         (self._servers / server_id).unlink(missing_ok=True)
         return False
 
-    def make_room(self) -> None:
-        """On a full disk, delete a padding file, to make room for recording a change."""
-        if shutil.disk_usage(self._items).free < _BALLAST_BYTES:
-            self._ballast.unlink(missing_ok=True)
+    def record(self, change: Callable[[Connection], T], *, is_deletion: bool = False) -> T:
+        """Run a transaction that must get through on a full disk, at the cost of the ballast."""
+
+        def write() -> T:
+            with self._database.writing() as connection:
+                return change(connection)
+
+        keep = 0 if is_deletion else FOR_DELETING
+        return self._ballast.spend_on(write, self._database.shorten_log, keep=keep)
+
+    def execute(self, statement: Executable) -> None:
+        """`record` one statement."""
+        self.record(lambda connection: connection.execute(statement))
 
     def close(self) -> None:
         self._presence.release()
         (self._servers / self.server_id).unlink(missing_ok=True)
-
-    def _lay_ballast(self) -> None:
-        if not self._ballast.exists() and shutil.disk_usage(self._items).free > 3 * _BALLAST_BYTES:
-            with suppress(OSError):
-                write_whole(self._ballast, secrets.token_bytes(_BALLAST_BYTES))
 
     def _lock_of(self, server_id: str) -> FileLock:
         return FileLock(self._servers / server_id, blocking=False, thread_local=False)

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from alembic import command
@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from passlens.errors import UsageError
-from passlens_server.problems import DISK_FULL, refusal
+from passlens_server.problems import DISK_FULL, ServiceError, refusal
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _POSTGRES_DISK_FULL = "53100"
@@ -49,6 +49,12 @@ class Database:
             if self._is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def shorten_log(self) -> None:
+        """Empty SQLite's log into its database, so that the next write reuses the log's room."""
+        if self._is_sqlite:
+            with suppress(ServiceError), self._write_lock, self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(RESTART)")
 
     def check_version(self) -> None:
         """Refuse a database that cannot be opened or is too new. Nothing is written."""

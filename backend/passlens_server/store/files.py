@@ -3,9 +3,18 @@
 import gzip
 import os
 import shutil
+import zlib
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
+
+from passlens.engine.records import decode
 from passlens.io.files import atomic_write
+from passlens_server.problems import ServiceError, refusal
+
+T = TypeVar("T")
 
 
 def write_compressed(path: Path, content: bytes) -> None:
@@ -13,7 +22,27 @@ def write_compressed(path: Path, content: bytes) -> None:
 
 
 def read_compressed(path: Path) -> bytes:
-    return gzip.decompress(path.read_bytes())
+    return decompressed(path.read_bytes(), path)
+
+
+def decompressed(content: bytes, path: Path) -> bytes:
+    """Unpack the content of a stored file, which is never empty unless it is damaged."""
+    with suppress(EOFError, gzip.BadGzipFile, zlib.error):
+        if content:
+            return gzip.decompress(content)
+    raise damaged(path)
+
+
+def read_record(path: Path, kind: type[T]) -> T:
+    try:
+        return decode(path.read_bytes(), kind)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise damaged(path) from None
+
+
+def damaged(path: Path) -> ServiceError:
+    text = f"this item is damaged: its file {path.name} in the data folder is not whole"
+    return refusal(410, f"{text}; restore it from a backup, or delete the item and make it again")
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -4,7 +4,7 @@ from datetime import UTC
 from typing import Any
 
 from msgspec.structs import asdict
-from sqlalchemy import Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from passlens.engine.records import decode
 from passlens_server.models import GraphFacts, GraphInfo
@@ -46,8 +46,8 @@ class Graphs:
 
     def delete(self, graph_id: str) -> None:
         """Delete a graph and all its runs."""
-        self._folder.make_room()
-        with self._database.writing() as connection:
+
+        def remove(connection: Connection) -> None:
             # The lock keeps a new run from slipping in between the two deletions.
             locking = select(graphs.c.id).where(with_id(graphs, graph_id)).with_for_update()
             if not connection.scalar(locking):
@@ -55,6 +55,8 @@ class Graphs:
             its_runs = delete(runs).filter_by(graph_id=graph_id).returning(runs.c.id)
             self._folder.discard(connection, [graph_id, *connection.scalars(its_runs)])
             connection.execute(delete(graphs).filter_by(id=graph_id))
+
+        self._folder.record(remove, is_deletion=True)
         self._folder.sweep()
 
 

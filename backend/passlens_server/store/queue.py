@@ -41,12 +41,10 @@ class Queue:
         progress = as_json(news.progress) if news.progress else None
         values = {"status": news.summary.status, "summary": as_json(news.summary)}
         running = update(runs).filter_by(id=run_id, status="running")
-        with self._database.writing() as connection:
-            connection.execute(running.values(**values, progress=progress))
+        self._folder.execute(running.values(**values, progress=progress))
 
     def fail(self, run_id: str, message: str) -> None:
         """End a run for a cause outside its passes. The steps so far stay readable."""
-        self._folder.make_room()
         with self._database.reading() as connection:
             stored = connection.scalar(select(runs.c.summary).filter_by(id=run_id))
         if stored is not None:
@@ -59,10 +57,8 @@ class Queue:
             self.record(run_id, RunUpdate(summary))
 
     def interrupt(self, run_id: str) -> None:
-        self._folder.make_room()
         running = update(runs).filter_by(id=run_id, status="running")
-        with self._database.writing() as connection:
-            connection.execute(running.values(status="interrupted", progress=None))
+        self._folder.execute(running.values(status="interrupted", progress=None))
 
     def recover(self) -> list[str]:
         """Mark the runs of servers that have died, and give their ids."""

@@ -19,6 +19,16 @@ from passlens_server.store.database import Database
 from passlens_server.store.rows import as_json, as_name, missing, newest, now, with_id
 from passlens_server.store.tables import runs
 
+_LISTED = 16
+"""Each run of a dump names them all, so a page with every name would grow quadratically."""
+
+
+class _Dump(NamedTuple):
+    lineages: list[LineageInfo]
+    skipped: list[SkippedFile]
+    lineage_count: int = 0
+    skipped_count: int = 0
+
 
 class NewRun(NamedTuple):
     """A reserved folder, with a graph to run, a lineage to read, or else a whole trace."""
@@ -73,7 +83,7 @@ class Runs:
         where = [column == as_name(value) for column, value in filters if value is not None]
         with self._database.reading() as connection:
             rows, total = newest(connection, runs, offset, limit, *where)
-            return _infos(connection, rows), total
+            return _infos(connection, rows, _LISTED), total
 
     def replans(self, parent: str, step: int) -> list[RunInfo]:
         """The runs that plan the graph at a step of `parent` again."""
@@ -95,18 +105,17 @@ class Runs:
 
     def cancel(self, run_id: str) -> RunInfo:
         """Cancel a run. One that has ended stays as it is."""
-        self._folder.make_room()
         active = update(runs).where(with_id(runs, run_id), runs.c.status.in_(ACTIVE))
-        with self._database.writing() as connection:
-            connection.execute(active.values(status="cancelled", progress=None))
-            return _fetch(connection, run_id)
+        self._folder.execute(active.values(status="cancelled", progress=None))
+        return self.get(run_id)
 
     def delete(self, run_id: str) -> None:
-        self._folder.make_room()
-        with self._database.writing() as connection:
+        def remove(connection: Connection) -> None:
             if not connection.execute(delete(runs).where(with_id(runs, run_id))).rowcount:
                 raise missing("run", run_id)
             self._folder.discard(connection, [run_id])
+
+        self._folder.record(remove, is_deletion=True)
         self._folder.sweep()
 
 
@@ -138,20 +147,33 @@ def _fetch(connection: Connection, run_id: str) -> RunInfo:
     raise missing("run", run_id)
 
 
-def _infos(connection: Connection, rows: Sequence[Row[Any]]) -> list[RunInfo]:
-    lineages: dict[str, list[LineageInfo]] = {row.import_id: [] for row in rows if row.import_id}
-    if lineages:
-        query = select(runs.c.import_id, runs.c.lineage, runs.c.id, runs.c.status)
-        query = query.where(runs.c.import_id.in_(lineages)).order_by(runs.c.created)
-        for import_id, *lineage in connection.execute(query):
-            lineages[import_id].append(LineageInfo(*lineage))
+def _infos(
+    connection: Connection, rows: Sequence[Row[Any]], most: int | None = None
+) -> list[RunInfo]:
+    """With `most`, each run lists only so many of its dump's lineages and skipped files."""
+    imports = {row.import_id: row.skipped for row in rows if row.import_id}
+    dumps = {key: _dump(connection, key, skipped, most) for key, skipped in imports.items()}
     parents = {row.parent_id for row in rows if row.parent_id}
     if parents:
         parents = set(connection.scalars(select(runs.c.id).where(runs.c.id.in_(parents))))
-    return [_info(row, lineages.get(row.import_id, []), row.parent_id in parents) for row in rows]
+    return [
+        _info(row, dumps.get(row.import_id, _Dump([], [])), row.parent_id in parents)
+        for row in rows
+    ]
 
 
-def _info(row: Row[Any], lineages: list[LineageInfo], has_parent: bool) -> RunInfo:
+def _dump(connection: Connection, import_id: str, skipped: str | None, most: int | None) -> _Dump:
+    query = select(runs.c.lineage, runs.c.id, runs.c.status).filter_by(import_id=import_id)
+    rows = connection.execute(query.order_by(runs.c.created).limit(most)).all()
+    count = len(rows)
+    if count == most:
+        counting = select(func.count()).select_from(runs).filter_by(import_id=import_id)
+        count = connection.execute(counting).scalar_one()
+    files = decode((skipped or "[]").encode(), list[SkippedFile])
+    return _Dump([LineageInfo(*row) for row in rows], files[:most], count, len(files))
+
+
+def _info(row: Row[Any], dump: _Dump, has_parent: bool) -> RunInfo:
     return RunInfo(
         **asdict(decode(row.summary.encode(), Summary)) | {"status": row.status},
         id=row.id,
@@ -162,6 +184,5 @@ def _info(row: Row[Any], lineages: list[LineageInfo], has_parent: bool) -> RunIn
         parent=row.parent_id if has_parent else None,
         progress=decode(row.progress.encode(), Progress) if row.progress else None,
         lineage=row.lineage,
-        lineages=lineages,
-        skipped=decode((row.skipped or "[]").encode(), list[SkippedFile]),
+        **dump._asdict(),
     )

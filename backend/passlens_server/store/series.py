@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from passlens_server.store.files import read_compressed, write_compressed
+from passlens_server.store.files import damaged, read_compressed, write_compressed
 
 
 class Series(NamedTuple):
@@ -21,6 +21,8 @@ class Series(NamedTuple):
         length = self.chunk_length
         for number in range(start // length, -(-stop // length) if start < stop else 0):
             lines = read_compressed(self.chunk_path(number)).split(b"\n")
+            if len(lines) < min(length, stop - number * length):
+                raise damaged(self.chunk_path(number))
             yield from lines[max(0, start - number * length) : stop - number * length]
 
     def lines_containing(self, text: bytes) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from passlens.engine.records import StepRecord, decode, encode
 from passlens.engine.step import Step
 from passlens.engine.trace import Summary
 from passlens_server.models import ACTIVE
+from passlens_server.problems import ServiceError
 from passlens_server.store.files import read_compressed, write_compressed
 from passlens_server.store.trace_folder import TraceFolder
 
@@ -74,7 +75,7 @@ class StepIndex:
 
     def _segment(self, after: int, last: int) -> _Segment:
         path = _path(self._folder, after, last)
-        with suppress(OSError, EOFError):
+        with suppress(OSError, ServiceError):
             return decode(read_compressed(path), _Segment)
         if last:
             records = list(self._folder.records(max(0, after - 1), last))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from passlens.errors import UsageError
+from passlens_server.store.ballast import Ballast
 from passlens_server.store.data_folder import DataFolder
 from passlens_server.store.database import Database
 from passlens_server.store.graphs import Graphs
@@ -18,9 +19,11 @@ class Store:
         root = data_dir.expanduser().resolve()
         try:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            ballast = Ballast(root)
+            ballast.make_room_to_start()
             self.database = Database(database_url, root)
             self.database.check_version()
-            self.folder = DataFolder(root, self.database)
+            self.folder = DataFolder(root, self.database, ballast)
         except OSError as error:
             raise UsageError(f"cannot use {root} as the data folder: {error.strerror}") from None
         self.graphs = Graphs(self.database, self.folder)

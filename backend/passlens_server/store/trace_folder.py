@@ -10,7 +10,7 @@ from passlens.engine.records import Patch, Snapshot, StepRecord, decode, encode
 from passlens.engine.step import Decline, RuleSource
 from passlens.engine.trace import Summary, Trace
 from passlens.ir import Graph, Node
-from passlens_server.store.files import read_compressed
+from passlens_server.store.files import read_compressed, read_record
 from passlens_server.store.series import Series
 
 
@@ -53,7 +53,7 @@ class TraceFolder:
     def rules(self) -> dict[str, RuleSource]:
         if not self.rules_path.exists():
             return {}
-        return decode(self.rules_path.read_bytes(), dict[str, RuleSource])
+        return read_record(self.rules_path, dict[str, RuleSource])
 
     def records(self, after: int, last: int) -> Iterator[StepRecord]:
         """The steps that lead from the graph at `after` to the graph at `last`."""

@@ -1,6 +1,5 @@
 """Building responses, error responses included."""
 
-import gzip
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from passlens.engine.records import encode
 from passlens_server.jobs.views import snapshot_at
 from passlens_server.problems import Problem, problem, problem_of
 from passlens_server.service import Service
+from passlens_server.store.files import decompressed
 
 JSON = "application/json"
 
@@ -46,8 +46,9 @@ async def snapshot_reply(service: Service, request: Request, item_id: str, step:
     if not (checkpoint := trace.checkpoint_path(step)).exists():
         return reply(await service.workers.call(snapshot_at, trace.path, step))
     content = await to_thread(checkpoint.read_bytes)
+    plain = await to_thread(decompressed, content, checkpoint)  # which also checks it
     if "gzip" not in request.headers.get("accept-encoding", ""):
-        return reply(await to_thread(gzip.decompress, content))
+        return reply(plain)
     return Response(content, headers={"content-encoding": "gzip"}, media_type=JSON)
 
 

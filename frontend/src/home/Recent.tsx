@@ -7,6 +7,7 @@ import { Link } from "../ui/Link";
 import { ago, counted } from "../ui/text";
 import { NOT_KEPT } from "../wire/queries";
 import { Manage } from "../work/Manage";
+import { hasGaps } from "../trace/gaps";
 import { StatusTag } from "../work/RunStatus";
 
 const PAGE = 10;
@@ -17,7 +18,7 @@ function describe(work: Work): string[] {
   if (!isRun(work)) return [`${work.dialect} graph`, counted(work.nodes, "node")];
   const steps = counted(work.steps, "step");
   if (work.kind === "import") {
-    return [counted(work.lineages.length, "lineage"), counted(work.passes.length, "stage"), steps];
+    return [counted(work.lineage_count ?? 0, "lineage"), counted(work.passes.length, "stage"), steps];
   }
   const { pipeline, passes, target, precision } = work.settings;
   if (passes.length === 0) return [counted(work.passes.length, "stage"), steps];
@@ -51,7 +52,7 @@ export function Recent() {
               <Link className="clip" href={addressOf(work)}>
                 {work.name}
               </Link>
-              {isRun(work) && work.status !== "done" && <StatusTag status={work.status} />}
+              {isRun(work) && (work.status !== "done" || hasGaps(work)) && <StatusTag run={work} />}
             </p>
             <Manage work={work} onRenamed={refresh} onDeleted={refresh} />
             <span className="muted clip">{describe(work).join(" · ")}</span>

@@ -13,6 +13,7 @@ function RunPanel() {
   const { run, graph } = useOpened();
   if (!run) return null;
   const isDump = run.settings.passes.length === 0;
+  const fusions = (run.results.fusions ?? []) as FusionCount[];
   return (
     <>
       <div className="title">
@@ -29,6 +30,7 @@ function RunPanel() {
         }}
       />
       {!isDump && <Settings run={run} />}
+      {fusions.length > 0 && <Fusions counts={fusions} />}
       {run.skipped.length > 0 && <Skipped files={run.skipped} />}
     </>
   );
@@ -65,6 +67,22 @@ function Settings({ run }: { run: RunInfo }) {
       </Section>
       <Section title="Passes">{lines(passes)}</Section>
     </>
+  );
+}
+
+/** One pass of the compile's fusion_result.json. */
+interface FusionCount {
+  name: string;
+  matched: number;
+  applied: number;
+}
+
+function Fusions({ counts }: { counts: FusionCount[] }) {
+  const applied = counts.filter((each) => each.applied).toSorted((a, b) => b.applied - a.applied);
+  return (
+    <Section title={`${counted(applied.length, "fusion")} took effect`}>
+      {lines(applied.map((each) => `${each.name}: ${each.applied} of ${counted(each.matched, "match", "matches")}`))}
+    </Section>
   );
 }
 

@@ -1,6 +1,7 @@
 import { memo, useMemo } from "react";
 import { usePreferences } from "../state/preferences";
 import { goToStep, useViewer } from "../state/viewer";
+import { type Gap, gapsOf } from "../trace/gaps";
 import { lastStep, passAt } from "../trace/passes";
 import type { Pass } from "../trace/records";
 import { Clipped } from "../ui/Clipped";
@@ -10,13 +11,14 @@ import { VirtualList } from "../ui/VirtualList";
 import { useOpened } from "../work/opened";
 
 export function PassList() {
-  const { passes, error } = useViewer((state) => state.summary);
+  const { passes, error, warnings } = useViewer((state) => state.summary);
   const current = useViewer((state) => passAt(state.summary, state.view.step));
   const noun = useOpened(({ run }) => (run?.kind === "import" ? "Stages" : "Passes"));
   const hidesUnchanged = usePreferences((preferences) => preferences.hidesUnchanged);
+  const gaps = useMemo(() => gapsOf(warnings), [warnings]);
   const listed = useMemo(
-    () => (hidesUnchanged ? passes.filter((pass, index) => pass.steps || !index) : passes),
-    [passes, hidesUnchanged],
+    () => (hidesUnchanged ? passes.filter((pass, index) => pass.steps || !index || gaps.has(pass.name)) : passes),
+    [passes, hidesUnchanged, gaps],
   );
   return (
     <>
@@ -49,6 +51,7 @@ export function PassList() {
           <PassRow
             pass={listed[index]}
             previous={listed[index - 1]}
+            gap={gaps.get(listed[index].name)}
             isCurrent={listed[index] === current}
             hasFailed={listed[index].steps > 0 && error?.step === lastStep(listed[index])}
           />
@@ -67,11 +70,12 @@ function open(pass: Pass): void {
 interface RowProps {
   pass: Pass;
   previous: Pass | undefined;
+  gap: Gap | undefined;
   isCurrent: boolean;
   hasFailed: boolean;
 }
 
-const PassRow = memo(({ pass, previous, isCurrent, hasFailed }: RowProps) => {
+const PassRow = memo(({ pass, previous, gap, isCurrent, hasFailed }: RowProps) => {
   const effect = pass.steps ? counted(pass.steps, "step") : "no change";
   const count = (key: "transdata" | "casts") => (
     <span className={pass[key] === (previous?.[key] ?? 0) ? "faint" : ""}>{number(pass[key])}</span>
@@ -80,12 +84,19 @@ const PassRow = memo(({ pass, previous, isCurrent, hasFailed }: RowProps) => {
     <button
       type="button"
       className={`row pass-row ${hasFailed ? "failed" : ""}`}
-      data-unchanged={pass.steps === 0 || undefined}
+      data-unchanged={(pass.steps === 0 && !gap) || undefined}
       aria-current={isCurrent}
-      title={`${pass.name}: ${effect}, leaving ${counted(pass.nodes, "node")}`}
+      title={gap?.message ?? `${pass.name}: ${effect}, leaving ${counted(pass.nodes, "node")}`}
       onClick={() => open(pass)}
     >
-      <Clipped text={shortPassName(pass.name)} />
+      {gap ? (
+        <div className="with-gap">
+          <span className="tag warn">{gap.note}</span>
+          <Clipped text={shortPassName(pass.name)} />
+        </div>
+      ) : (
+        <Clipped text={shortPassName(pass.name)} />
+      )}
       {pass.steps > 0 && <span>{number(pass.steps)}</span>}
       {(pass.steps > 0 || (!previous && pass.transdata + pass.casts > 0)) && (
         <>

@@ -1,6 +1,7 @@
 import { api, dataOf, type RunInfo, withId } from "../api/client";
 import { addressOf } from "../api/work";
 import { navigate } from "../state/address";
+import { hasGaps } from "../trace/gaps";
 import { isUnderWay, type Status } from "../trace/records";
 import { attempt } from "../ui/Alerts";
 
@@ -13,10 +14,12 @@ const TONES: Record<Status, string> = {
   interrupted: "warn",
 };
 
-export function StatusTag({ status }: { status: Status }) {
+export function StatusTag({ run }: { run: RunInfo }) {
+  const { status } = run;
+  const isPartial = status === "done" && hasGaps(run);
   return (
-    <span className={`tag ${TONES[status]}`} data-status={status}>
-      {status}
+    <span className={`tag ${isPartial ? "warn" : TONES[status]}`} data-status={status}>
+      {isPartial ? "done, with gaps" : status}
     </span>
   );
 }
@@ -29,7 +32,7 @@ export function RunStatus({ run }: { run: RunInfo }) {
     navigate(addressOf(await dataOf(api.POST("/api/v1/runs/{id}/rerun", withId(run.id)))));
   return (
     <>
-      <StatusTag status={status} />
+      <StatusTag run={run} />
       {isUnderWay(status) && (
         <>
           <progress

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
+from passlens import limits
 from passlens.engine.failure_reasons import (
     bad_port_map,
     endless_repass,
@@ -20,8 +21,6 @@ from passlens.ops import definition_of
 
 MAX_ROUNDS = 10_000
 MAX_IMMEDIATE_REPASSES = 1_000
-MAX_DEPTH = 20
-"""Of nested graphs, the root included."""
 MAX_EAGER_INPUTS = 1_000
 """A node with more inputs waits until the queue is empty."""
 
@@ -138,8 +137,8 @@ class Driver:
         slots = (Ref(node.id, index) for index in range(len(node.subgraphs)))
         if not (owners := [slot for slot in slots if self.graph.members(slot)]):
             return
-        if self._depth >= MAX_DEPTH:
-            raise PassError(node, nested_too_deep(node=node.name, limit=MAX_DEPTH))
+        if self._depth > (limit := limits.SUBGRAPH_DEPTH.value):
+            raise PassError(node, nested_too_deep(node=node.name, limit=limit))
         for owner in owners:
             yield from Driver(self.rewriter, self._passes, owner, self._depth + 1).run()
         self.after_subgraphs = True

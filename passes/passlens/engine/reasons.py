@@ -13,6 +13,8 @@ VALUES = "values"
 EVIDENCE = "evidence"
 INFERRED = "inferred"
 """The steps of a dump have this `evidence`, besides the facts of their sentence."""
+GAP_AFTER = "gap_after"
+"""On a dump's step that follows a gap, the last stage before that gap."""
 CLAIM = "claim"
 """The sentence that a step had before a check made it the failed one."""
 
@@ -54,9 +56,22 @@ def reason(
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
     try:
-        return _SENTENCES[code].make(**_own_facts(facts))
+        return _SENTENCES[code].make(**_own_facts(facts)) + _gap_text(facts.get(GAP_AFTER))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return None
+
+
+def across_gap(made: Reason, last_stage: str | None) -> Reason:
+    """Add that a dump's step may belong to any stage since `last_stage`, if one is given."""
+    if last_stage is None:
+        return made
+    return Reason(
+        made.code, made.text + _gap_text(last_stage), made.facts | {GAP_AFTER: last_stage}
+    )
+
+
+def _gap_text(last_stage: str | None) -> str:
+    return f" This may have happened earlier, in the gap after {last_stage}." if last_stage else ""
 
 
 def without_values(stored: Reason) -> Reason:
@@ -72,7 +87,7 @@ def without_values(stored: Reason) -> Reason:
         facts = _own_facts(stored.facts)
         facts |= {key: None for key in _SENTENCES[code].private if key in facts}
         if text := sentence_of(code, facts):
-            return Reason(code, text, facts | marks)
+            return across_gap(Reason(code, text, facts | marks), stored.facts.get(GAP_AFTER))
     return Reason(code, f"{code}: {WITHHELD}", marks)
 
 
@@ -80,6 +95,7 @@ def _own_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     """The facts that the sentence function was given."""
     own = dict(facts)
     own.pop(CLAIM, None)
+    own.pop(GAP_AFTER, None)
     if own.get(EVIDENCE) == INFERRED:
         del own[EVIDENCE]
     return own

@@ -42,6 +42,7 @@ _CAFFE = _export(
     "or compile it with atc --framework=0, and open the .om",
 )
 _SAME_RUN = "is not read; open the .ir files of the same run"
+_DEBUGGER_GRAPH = f"MindSpore's debugger graph (.pb) {_SAME_RUN}"
 
 _BY_MEMBER = {
     r"archive_format|serialized_exported_program\.json": _PT2,
@@ -53,7 +54,7 @@ _LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 _CAFFE_NAME = rb"\x0a[\x00-\x7f][ -~]*+"
 _CAFFE_INPUTS = rb"(?:\x1a[\x01-\x7f][!-~]++|\x20%b)*+" % _LENGTH
 _BY_START = {
-    rb"\x08\x01\x22[\x80-\xff]{1,4}[\x01-\x7f]\x0a": f"MindSpore's debugger graph (.pb) {_SAME_RUN}",
+    rb"\x08\x01\x22[\x80-\xff]{1,4}[\x01-\x7f]\x0a": _DEBUGGER_GRAPH,
     rb"(?:[^\n]*+\n){0,200}?funcgraph fg_\d+\(": f"MindSpore's older .dat listing {_SAME_RUN}",
     rb"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19": _CHECKPOINT,
     rb"\x80[\x02-\x05]": _export("a Python pickle, such as a PyTorch checkpoint", _LOAD_WEIGHTS),

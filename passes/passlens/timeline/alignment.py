@@ -25,6 +25,16 @@ class Change:
     origins: dict[int, int] = field(default_factory=dict)
     """For a node that was added in another subgraph than it was removed from, its former id."""
     warnings: list[tuple[int | None, Notice]] = field(default_factory=list)
+    since: str | None = None
+    """If there is a gap before this stage, the last one before the gap."""
+
+    @property
+    def maker(self) -> str:
+        """Who is credited with the nodes that the stage adds."""
+        return f"{self.stage} or a gap before it" if self.since else self.stage
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append((None, Notice(code, message)))
 
 
 class Alignment:
@@ -50,10 +60,10 @@ class Alignment:
             else next(self._fresh_ids)
             for node in graph
         }
+        change.origins = {ids[new]: self._ids[old] for new, old in moved.items()}
         nodes = {ids[node.id]: self._in_trace(renumbered(node, ids), change) for node in graph}
         change.nodes = [node for key, node in nodes.items() if node is not self._nodes.get(key)]
         change.removed = [key for key in self._nodes if key not in nodes]
-        change.origins = {ids[new]: self._ids[old] for new, old in moved.items()}
         for notice in graph.warnings:
             node_id = ids[graph[notice.node].id] if notice.node and notice.node in graph else None
             change.warnings.append((node_id, notice))
@@ -83,8 +93,9 @@ class Alignment:
         if not self._is_named:
             self._note_label(node)
             node = labelled_like(node, earlier or node)
-        inserted_by = earlier.inserted_by if earlier else change.stage
-        node = node.replace(inserted_by=inserted_by)
+        # A node that was only inlined was made by whoever made its original.
+        original = earlier or self._nodes.get(change.origins.get(node.id, -1))
+        node = node.replace(inserted_by=original.inserted_by if original else change.maker)
         return earlier if earlier is not None and earlier == node else node
 
     def _note_label(self, node: Node) -> None:

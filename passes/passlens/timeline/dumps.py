@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from passlens.errors import UsageError, unknown_name
+from passlens.io.ge.fusion_result import FusionCount
+from passlens.ir import Notice
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and the total, which is 0 if not known."""
@@ -19,9 +21,15 @@ class Stage(Struct, frozen=True, omit_defaults=True):
     path: str
     is_name_guessed: bool = False
     """Whether the name was not UTF-8."""
+    rank: int = 0
+    """Of its encoding. A higher one records less."""
+    twins: tuple["Stage", ...] = ()
+    """The same stage in other encodings, for when this file is damaged."""
+    missing_before: int = 0
+    """How many dumps since the stage before are not there."""
 
 
-class Lineage(Struct, frozen=True):
+class Lineage(Struct, frozen=True, omit_defaults=True):
     """The successive states of one graph."""
 
     name: str
@@ -29,6 +37,10 @@ class Lineage(Struct, frozen=True):
     stages: tuple[Stage, ...]
     nodes: int
     """At its last stage."""
+    warnings: tuple[Notice, ...] = ()
+    fusions: tuple[FusionCount, ...] = ()
+    device: str = ""
+    """`CPU` or `GPU`, if the dump shows that the compile was not for an Ascend chip."""
 
 
 class Skipped(Struct, frozen=True):

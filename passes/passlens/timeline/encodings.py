@@ -5,10 +5,12 @@ one of them takes what it lacks from a fuller dump, so that its absence is no ch
 """
 
 import math
+from pathlib import Path
 from typing import Any
 
 from passlens.io.ge import is_bookkeeping, onnx_text, proto_text, readable, torchair_text
-from passlens.io.reading import Reader
+from passlens.io.reading import Reader, reader_for
+from passlens.io.source import Source
 from passlens.ir import Attrs, Graph, Input, Node, Port
 
 ENCODINGS: tuple[Reader, ...] = (proto_text, onnx_text, torchair_text, readable)
@@ -23,6 +25,17 @@ def rank_of(reader: Reader | None) -> int:
     if reader is None:
         return len(ENCODINGS)
     return ENCODINGS.index(reader) if reader in ENCODINGS else 0
+
+
+def comparable(old: Graph, new: Graph, files: tuple[Path, Path]) -> tuple[Graph, Graph]:
+    """Complete whichever of two graphs is from the file that records less."""
+    readers = [reader_for(Source(path, path.name)) for path in files]
+    old_rank, new_rank = map(rank_of, readers)
+    if None in readers or old_rank == new_rank:
+        return old, new
+    if old_rank > new_rank:
+        return completed(old, None, new), new
+    return old, completed(new, old, None)
 
 
 def completed(graph: Graph, before: Graph | None, after: Graph | None) -> Graph:
@@ -43,7 +56,9 @@ def completed(graph: Graph, before: Graph | None, after: Graph | None) -> Graph:
             node = versions[index]
             if not has_ports and not node.after:
                 earlier = donors[index][0].current(donors[index][1].after)
-                node = node.replace(after=tuple(graph[n.name].id for n in earlier if n.name in graph))
+                node = node.replace(
+                    after=tuple(graph[n.name].id for n in earlier if n.name in graph)
+                )
         nodes.append(node)
     return _with_nodes(graph, nodes)
 

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from passlens.errors import LimitError, ReadError, reading_file
 from passlens.io.archives import CutShort, is_archive, is_system_file, relative_name, unpack
+from passlens.io.ge import om, om2
+from passlens.io.other_formats import refusal_of
 from passlens.io.source import Source
 from passlens.io.text import is_undecoded
+from passlens.ir import Notice
 from passlens.timeline.dumps import LineageKind, Progress, Skipped
 
 _CHUNK = 1 << 20
@@ -20,6 +23,11 @@ class DumpFile(NamedTuple):
     """Relative to what the user opened, with forward slashes."""
     path: Path
     is_name_guessed: bool = False
+    rank: int = 0
+    twins: tuple["DumpFile", ...] = ()
+    missing_before: int = 0
+    is_bundled: bool = False
+    """Whether it is a model of a bundled .om or an .om2."""
 
     @property
     def folder(self) -> str:
@@ -58,6 +66,12 @@ class Group(NamedTuple):
     kind: LineageKind
     files: list[DumpFile]
     nodes: int
+    device: str = ""
+
+
+def lies_in(folder: str, outer: str) -> bool:
+    """Whether a folder is `outer` or below it. The root's name is empty."""
+    return not outer or f"{folder}/".startswith(f"{outer}/")
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:
@@ -67,14 +81,19 @@ def natural_order(name: str) -> list[tuple[int, str]]:
 
 
 def holds_dumps(path: Path) -> bool:
-    """Whether `path` is a folder or an archive."""
-    return path.is_dir() or (path.is_file() and is_archive(path))
+    """Whether `path` is a folder, an archive, or a bundle of compiled models."""
+    return path.is_dir() or (path.is_file() and _is_packed(Source(path, path.name)))
+
+
+def _is_packed(source: Source) -> bool:
+    return not refusal_of(source) if is_archive(source.path) else om.is_bundle(source)
 
 
 def gather(
     inputs: Path | Iterable[tuple[str, Path]],
     scratch: Path,
     skipped: list[Skipped],
+    warnings: list[Notice],
     progress: Progress,
 ) -> list[DumpFile]:
     """Every file, in natural order, with the archives among them unpacked."""
@@ -83,7 +102,7 @@ def gather(
     for file in given:
         try:
             with reading_file(file.name):
-                is_packed = is_archive(file.path)
+                is_packed = _is_packed(file.source())
         except ReadError as error:
             skipped.append(Skipped(file.name, error.message))
             continue
@@ -99,6 +118,9 @@ def gather(
             if isinstance(error, LimitError) or (len(given) == 1 and not is_partial):
                 raise
             skipped.append(Skipped(file.name, error.message))
+            if isinstance(error, CutShort):
+                text = f"{file.name} is cut short. Stages may be missing, also the first and last."
+                warnings.append(Notice("cut-short", text))
     return sorted(files, key=lambda file: (natural_order(file.name), file.name))
 
 
@@ -119,8 +141,16 @@ def _uploads(named: Iterable[tuple[str, Path]]) -> list[DumpFile]:
 
 
 def _members(archive: DumpFile, scratch: Path, *, is_alone: bool) -> Iterator[DumpFile]:
-    for name, path, is_name_guessed in unpack(archive.path, scratch.absolute(), archive.base):
+    source, into = archive.source(), scratch.absolute()
+    is_bundled = True
+    if om.is_bundle(source):
+        members = om.members(source, into)
+    elif om2.recognizes(source):
+        members = om2.members(source, into)
+    else:
+        members, is_bundled = unpack(archive.path, into, archive.base), False
+    for name, path, is_name_guessed in members:
         # `x.txt.gz` stands for `x.txt` beside it; other archives are folders of their own.
         is_compressed_file = archive.base.rpartition(".")[0] == name
         folder = archive.folder if is_alone or is_compressed_file else archive.name
-        yield DumpFile(f"{folder}/{name}".lstrip("/"), path, is_name_guessed)
+        yield DumpFile(f"{folder}/{name}".lstrip("/"), path, is_name_guessed, is_bundled=is_bundled)

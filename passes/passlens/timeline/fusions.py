@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from passlens.io.ge.fusion_result import FusionCount
+from passlens.timeline.files import lies_in
 
 
 def fusions_of(
@@ -12,7 +13,7 @@ def fusions_of(
 
     A graph without an id, such as a compiled model's, takes them only if they are of one graph.
     """
-    around = [each for each in by_folder if f"{folder}/".startswith(f"{each}/") or not each]
+    around = [each for each in by_folder if lies_in(folder, each)]
     if not around and len(by_folder) != 1:
         return ()
     counts = by_folder[max(around or by_folder, key=len)]

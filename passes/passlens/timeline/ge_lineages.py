@@ -4,30 +4,30 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from passlens.io.ge import onnx_text, proto_text, torchair_text
 from passlens.io.reading import Reader
-from passlens.timeline.dumps import LineageKind, Skipped
+from passlens.timeline.dumps import LineageKind
+from passlens.timeline.encodings import ENCODINGS, rank_of
 from passlens.timeline.files import DumpFile, Group
+from passlens.timeline.gaps import missing_before
 
-_READERS: tuple[Reader, ...] = (proto_text, onnx_text, torchair_text)
-"""Those whose files say more come first."""
-
-_NAME = re.compile(r"ge_(?:proto|onnx)_(\d{1,18})_(?:((?:aclop_)?graph_\d+)_)?(.*)\.(?:pb)?txt$")
+_NAME = re.compile(
+    r"ge_(?:proto|onnx|readable)_(\d{1,18})_(?:((?:aclop_)?graph_\d+)_)?(.*)\.(?:pb)?txt$"
+)
 _TORCHAIR_NAME = re.compile(r"dynamo_(original|optimized)_(graph_\d+(?:_rank_\d+)?)")
 _GRAPH_ID = re.compile(r'key: "_session_graph_id"\s*value \{\s*s: "-?\d+_(\d+)"')
-_GRAPH_NAME = re.compile(r'^  name: "([^"\n]*)"', re.MULTILINE)
-_BOUNDARY = re.compile(r'^ +(?:type: "|op_type: "ge:)(?:PlaceHolder|End)"', re.MULTILINE)
+_GRAPH_NAME = re.compile(r'^(?:  name: |graph\()"([^"\n]*)"', re.MULTILINE)
+_BOUNDARY = re.compile(
+    r'(?:^ +type: "|^ +op_type: "ge:|Node\[type=)(?:PlaceHolder|End)["\]]', re.MULTILINE
+)
 _PIECE_NAME = re.compile(r"partition\d+_rank\d+|_sub_graph_\d+$")
 _GRAPH_START = re.compile(r"^graph \{", re.MULTILINE)
 _ROOT_HEAD = 1 << 14
 """Within so many characters of a graph's start lies its first Data node."""
-_OP_START = re.compile(rb"\n *(?:op|node) \{")
+_OP_START = re.compile(rb"\n *(?:op|node) \{| = Node\[type=|\n  return \(")
 
 
 class _Dump(NamedTuple):
     file: DumpFile
-    rank: int
-    """Of two twins, the one of lower rank is read."""
     number: int
     graph: str | None
     stage: str
@@ -35,17 +35,15 @@ class _Dump(NamedTuple):
 
 def is_ge_dump(file: DumpFile, reader: Reader | None) -> bool:
     """A file that is named like a dump and is unreadable still takes its place among the stages."""
-    return reader in _READERS or (reader is None and bool(_NAME.match(file.base.lower())))
+    return reader in ENCODINGS or (reader is None and bool(_NAME.match(file.base.lower())))
 
 
-def ge_groups(
-    files: list[tuple[DumpFile, Reader | None]], skipped: list[Skipped]
-) -> Iterator[Group]:
+def ge_groups(files: list[tuple[DumpFile, Reader | None]]) -> Iterator[Group]:
     dumps = sorted((_described(*each) for each in files), key=lambda dump: dump.number)
     lineages: dict[tuple[str, str, LineageKind], list[DumpFile]] = {}
     latest: dict[str, str] = {}
     unnamed: dict[str, list[DumpFile]] = {}
-    for dump in _without_twins(dumps, skipped):
+    for dump in _with_twins(dumps):
         folder, ends = dump.file.folder, dump.file.ends()
         # A file that does not tell its graph, as when it is cut short, goes with its neighbour.
         graph = dump.graph or _stated_graph(ends) or latest.get(folder)
@@ -59,22 +57,30 @@ def ge_groups(
             stages = lineages.setdefault((folder, graph, "back-end"), [])
             stages += [*unnamed.pop(folder, ()), dump.file]
     lineages |= {(folder, "graph", "back-end"): stages for folder, stages in unnamed.items()}
-    for (folder, name, kind), stages in lineages.items():
+    numbers = {dump.file.name: dump.number for dump in dumps if _NAME.match(dump.file.base.lower())}
+    present: dict[str, list[int]] = {}
+    for dump in dumps:
+        if (known := present.setdefault(dump.file.folder, []))[-1:] != [dump.number]:
+            known.append(dump.number)
+    for (folder, name, kind), found in lineages.items():
+        missing = missing_before([numbers.get(file.name) for file in found], present[folder])
+        stages = [file._replace(missing_before=n) for file, n in zip(found, missing, strict=True)]
         sizes = (file.count(_OP_START) for file in reversed(stages))
         yield Group(folder, name, kind, stages, next(filter(None, sizes), 0))
 
 
 def _described(file: DumpFile, reader: Reader | None) -> _Dump:
-    rank = len(_READERS) if reader is None else _READERS.index(reader)
+    file = file._replace(rank=rank_of(reader))
     if name := _NAME.match(file.base.lower()):
-        return _Dump(file, rank, int(name[1]), name[2], name[3])
+        return _Dump(file, int(name[1]), name[2], name[3])
     if name := _TORCHAIR_NAME.match(file.base):
         stem = file.base.rpartition(".")[0]
-        return _Dump(file, rank, int(name[1] == "optimized"), f"dynamo_{name[2]}", stem)
-    return _Dump(file, rank, 0, None, file.base)
+        return _Dump(file, int(name[1] == "optimized"), f"dynamo_{name[2]}", stem)
+    return _Dump(file, 0, None, file.base)
 
 
-def _without_twins(dumps: list[_Dump], skipped: list[Skipped]) -> Iterator[_Dump]:
+def _with_twins(dumps: list[_Dump]) -> Iterator[_Dump]:
+    """One dump for each stage: the one that says most, with the others as its twins."""
     twins: dict[tuple[str, int, str], list[_Dump]] = {}
     for dump in dumps:
         twins.setdefault((dump.file.folder, dump.number, dump.stage), []).append(dump)
@@ -83,9 +89,9 @@ def _without_twins(dumps: list[_Dump], skipped: list[Skipped]) -> Iterator[_Dump
         graphs = list(dict.fromkeys(dump.graph for dump in alike if dump.graph))
         for graph in graphs or [""]:
             same = (dump for dump in alike if dump.graph in (graph, None))
-            best, *others = sorted(same, key=lambda dump: dump.rank)
-            skipped += [Skipped(each.file.name, f"the twin of {best.file.base}") for each in others]
-            yield best._replace(graph=graph)
+            best, *others = sorted(same, key=lambda dump: dump.file.rank)
+            file = best.file._replace(twins=tuple(each.file for each in others))
+            yield best._replace(file=file, graph=graph)
 
 
 def _stated_graph(text: str) -> str | None:

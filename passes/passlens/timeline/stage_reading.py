@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from passlens.errors import ReadError
+from passlens.io.ge import readable
 from passlens.io.reading import read_source
 from passlens.io.source import Source
 from passlens.ir import Graph, Notice
 from passlens.timeline.alignment import Alignment, Change
 from passlens.timeline.dumps import Lineage, Stage
-from passlens.timeline.encodings import completed
+from passlens.timeline.encodings import completed, rank_of
 from passlens.wording import counted
 
 _COUNTED_LATER = "What it changed is counted with the next stage that is read."
@@ -31,7 +32,7 @@ class StageReader:
         self._last: tuple[Stage, Graph] | None = None
         self._ahead: tuple[int, Graph | None] = (-1, None)
         """The next stage in the fullest encoding: its position, and its graph if there is one."""
-        self._is_after_gap = False
+        self._is_after_gap = self._lacks_formats = False
         self._reported: set[Notice] = set()
 
     def take(self, stage: Stage) -> None:
@@ -55,8 +56,9 @@ class StageReader:
         cut = [stage for stage, error in self._errors if isinstance(error, _CutShort)]
         if not cut:
             raise self._errors[0][1]
-        change = next(each for each in self.changes if each.stage == cut[0].name or len(cut) == 1)
-        change.warnings.clear()
+        for change in self.changes:
+            if change.stage == cut[0].name:
+                change.warnings.clear()
         return Alignment(_read(cut[0]), bookkeeping=self._bookkeeping).finish(self.changes)
 
     def _read_any(self, stage: Stage, change: Change) -> tuple[Stage, Graph] | None:
@@ -87,7 +89,12 @@ class StageReader:
             if notice.code == "cut-short":
                 raise _CutShort(notice.message.rstrip("."), file=file.name)
         # A line-by-line dump that is cut between two lines shows it only by its lack of an end.
-        if last and file.ends_in_return and _has_output(last[1]) and not _has_output(graph):
+        if (
+            last
+            and file.rank == rank_of(readable)
+            and _has_output(last[1])
+            and not _has_output(graph)
+        ):
             raise _CutShort("The file is cut short before its return", file=file.name)
         return graph
 
@@ -100,8 +107,9 @@ class StageReader:
             )
             change.warn("other-encoding", text)
             # Without formats, the stage before hides most of what a compiler does.
-            self._is_after_gap |= any(each.code == "no-formats" for each in self._reported)
+            self._is_after_gap |= self._lacks_formats
         if graph is not before:
+            self._lacks_formats = any(each.code == "no-formats" for each in graph.warnings)
             if file.rank > self._best_rank:
                 graph = completed(graph, before, self._next_full_graph())
             graph.warnings = [each for each in graph.warnings if each not in self._reported]

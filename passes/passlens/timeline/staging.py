@@ -19,6 +19,7 @@ class Staging:
         self.to_remove = set(change.removed)
         kept = {node.id: node for node in graph if node.id not in self.to_remove}
         self.target = Graph((kept | {node.id: node for node in change.nodes}).values())
+        self.since = change.since
         self._origins = change.origins
         self._lost_readers: list[int] = []
         """The nodes that lost a reader in this step."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from passlens.conversions.kinds import is_pass_through
 from passlens.engine import Reason, Rewriter, Step
-from passlens.engine.reasons import EVIDENCE, INFERRED
+from passlens.engine.reasons import EVIDENCE, INFERRED, across_gap
 from passlens.ir import Node
 from passlens.ir.order import execution_order
 from passlens.timeline import reasons, sentences
@@ -68,7 +68,7 @@ def _rebuild(staging: Staging, change: Change) -> Step:
     reason = sentences.rebuilt(
         added=len(added), removed=len(change.removed), changed=len(change.nodes) - len(added)
     )
-    return _commit(rewriter, None, reason)
+    return _commit(staging, None, reason)
 
 
 def _fusions(staging: Staging, nodes: list[Node]) -> Iterator[Step]:
@@ -108,7 +108,7 @@ def _fuse(staging: Staging, node: Node, members: list[Node]) -> Step:
         staging.remove(member, [node])
     staging.sweep([node])
     staging.credit(node, members)
-    return _commit(rewriter, node, reasons.fused(node, members, is_new=is_new))
+    return _commit(staging, node, reasons.fused(node, members, is_new=is_new))
 
 
 def _is_ready(staging: Staging, node: Node) -> bool:
@@ -144,7 +144,7 @@ def _add(staging: Staging, node: Node) -> Step:
         origins = [reader] if reader else []
         reason = reasons.added(target, node, reader)
     staging.credit(node, [each for each in origins if gone or each.id in graph])
-    return _commit(staging.rewriter, node, reason)
+    return _commit(staging, node, reason)
 
 
 def _outermost(nodes: list[Node]) -> list[Node]:
@@ -171,7 +171,7 @@ def _change(staging: Staging, node: Node) -> Iterator[Step]:
     if gone := staging.sweep(producers.values()):
         reason = reasons.bypassed(after, _outermost(gone), list(producers.values()), reason)
     if staging.rewriter.has_edits:
-        yield _commit(staging.rewriter, node, reason)
+        yield _commit(staging, node, reason)
 
 
 def _removals(staging: Staging) -> Iterator[Step]:
@@ -181,12 +181,11 @@ def _removals(staging: Staging) -> Iterator[Step]:
         holder_goes = node.owner is not None and node.owner.node in staging.to_remove
         if not graph.is_used(node) and not holder_goes:
             gone = staging.remove(node) + staging.sweep()
-            yield _commit(staging.rewriter, node, reasons.removed(_outermost(gone), len(gone)))
+            yield _commit(staging, node, reasons.removed(_outermost(gone), len(gone)))
     if gone := [each for node in graph.current(leaving) for each in staging.remove(node)]:
-        yield _commit(
-            staging.rewriter, gone[0], reasons.removed(_outermost(gone) or gone, len(gone))
-        )
+        yield _commit(staging, gone[0], reasons.removed(_outermost(gone) or gone, len(gone)))
 
 
-def _commit(rewriter: Rewriter, node: Node | None, reason: Reason) -> Step:
-    return rewriter.commit(node, replace(reason, facts={EVIDENCE: INFERRED, **reason.facts}))
+def _commit(staging: Staging, node: Node | None, reason: Reason) -> Step:
+    reason = replace(reason, facts={EVIDENCE: INFERRED, **reason.facts})
+    return staging.rewriter.commit(node, across_gap(reason, staging.since))

@@ -6,6 +6,7 @@ from typer import Argument
 from passlens import timeline
 from passlens.io import load
 from passlens.io.reading import collector_paused
+from passlens.timeline.encodings import comparable
 from passlens_server.cli.output import AsJson, Bookkeeping, print_json, print_warnings, say
 
 
@@ -18,6 +19,7 @@ def diff(
     """List the nodes that were added, removed and changed between two graph files."""
     with collector_paused():
         old, new = load(first), load(second)
+        old, new = comparable(old, new, (first, second))
         difference = timeline.diff(old, new, bookkeeping=bookkeeping)
     print_warnings([*old.warnings, *new.warnings])
     if as_json:

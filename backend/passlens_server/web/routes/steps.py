@@ -75,7 +75,7 @@ async def get_run_snapshot(
 def get_counts(service: TheService, run: TheRun) -> Response:
     """How many TransData and Cast nodes there are at each step."""
     trace = service.store.trace(run.id)
-    length = run.steps + 1 if trace.casts.chunk_path(0).exists() else 0
+    length = run.steps + 1 if run.steps or trace.casts.chunk_path(0).exists() else 0
     arrays = (b",".join(series.lines(0, length)) for series in (trace.transdata, trace.casts))
     return reply(b'{"transdata":[%b],"casts":[%b]}' % tuple(arrays))
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from passlens.ir import Input, Node, Port
 from passlens.ops import definition_of
 
-_KEEPS_DIMS = ("convolution", "pooling", "elementwise", "broadcast", "conversion")
+_KEEPS_DIMS = ("convolution", "pooling", "activation", "elementwise", "conversion")
 """Families whose result has dims if an operand has."""
 
 

@@ -46,7 +46,9 @@ def _warning(notice: Notice, plug_ins: set[str]) -> Notice:
 
 def _results(results: dict[str, Any]) -> dict[str, Any]:
     """The built-in reports hold counts and relative errors. A plug-in's may hold anything."""
-    kept: dict[str, Any] = {key: results[key] for key in ("optimum", "numerics") if key in results}
+    kept: dict[str, Any] = {
+        key: results[key] for key in ("optimum", "numerics", "fusions") if key in results
+    }
     if numerics := kept.get("numerics"):
         # Why a step went unchecked may be an exception's message.
         unchecked = [each | {"reason": WITHHELD} for each in numerics.get("unchecked", ())]
