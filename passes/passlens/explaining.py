@@ -112,10 +112,8 @@ def explain_graph(
     """Explain a graph. `target` is for a file or a dump that does not say what it was built for."""
     summary, added_at, _, is_last = origin or (None, None, None, True)
     if device := graph.attrs.get("device_target"):
-        target, what_ifs = (
-            Target(str(device), f"A {device} compile; its kernels are unknown.", {}),
-            False,
-        )
+        # No Ascend table says anything about a compile for a CPU or a GPU.
+        target, what_ifs = Target(str(device), "Its kernels are unknown.", {}), False
     runner = _runner(graph, origin, target) if what_ifs and is_last else None
     return build_explanation(
         graph, summary, added_at, is_last=is_last, runner=runner, target=target, profile=profile

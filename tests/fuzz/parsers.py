@@ -13,6 +13,7 @@ import passlens
 from passlens.analysis.profiles import read_profile
 from passlens.io import load
 from passlens.io.archives import unpack
+from passlens.io.ge.fusion_result import load_fusion_result
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
@@ -20,6 +21,7 @@ from passlens.io.text import decode_text
 from passlens.io.traces.trace_file import Recording, write_trace
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge
+from tests.io.ge import test_packages as packages
 from tests.io.mindspore import dumps as mindspore
 from tests.io.mindspore.test_mindir import new_model, old_model
 from tests.io.test_archives import FILES, PACKERS
@@ -119,6 +121,10 @@ PARSERS = {
     "ge-onnx": Parser(graph_file, lambda: [ge.SMALL_ONNX]),
     "torchair": Parser(graph_file, lambda: [ge.SMALL_TORCHAIR]),
     "om-air": Parser(graph_file, binary_models),
+    "om-bundle": Parser(graph_file, lambda: [packages.BUNDLE]),
+    "om2": Parser(graph_file, lambda: [packages.visual("Relu"), packages.om2("Relu", "Exp")]),
+    "ge-readable": Parser(graph_file, lambda: [packages.READABLE]),
+    "fusion-result": Parser(load_fusion_result, lambda: packages.FUSION_RESULTS),
     "atc-json": Parser(graph_file, lambda: [json.dumps(ge.SMALL_MODEL)]),
     "mindspore-ir": Parser(graph_file, lambda: [mindspore.ASCEND_1X, mindspore.LOOP_2X]),
     "mindir": Parser(graph_file, lambda: [old_model(), new_model()]),

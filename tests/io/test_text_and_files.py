@@ -107,3 +107,17 @@ def test_a_profile_in_gbk_is_read_with_a_warning(tmp_path):
 def test_a_graph_is_recognized_by_a_chinese_name_after_a_long_comment(tmp_path, encoding):
     (tmp_path / "g").write_bytes(("# comment\n" * 300 + "卷积层 = Data()").encode(encoding))
     assert "卷积层" in passlens.load(tmp_path / "g")
+
+
+@pytest.mark.parametrize("claim", ["# coding: gbk", '<meta charset="gbk">', "<?xml encoding='gbk'"])
+def test_utf8_is_never_misread_for_what_it_mentions(claim):
+    text = f"{claim}\n卷积 = Data()\n"
+    assert decode(text.encode()) == (text, [])
+
+
+def test_a_guessed_file_name_or_kernel_table_gives_a_warning(tmp_path):
+    (path := tmp_path / os.fsdecode("模型.pir".encode("gbk"))).write_text("x = Data()\n")
+    assert [each.code for each in load(path).warnings] == ["guessed-encoding"]
+    (table := tmp_path / "gbk.config").write_bytes(f"# 算子信息表\n{CONFIG}".encode("gbk"))
+    load_files({"target": table}, (said := []).append)
+    assert len(said) == 1 and said[0].startswith("gbk.config: ") and "GB18030" in said[0]

@@ -107,3 +107,32 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path):
         assert server.get(f"/runs/{done['id']}/steps") == steps
         expect(server.api.delete(f"/graphs/{large}"), 204)
         assert server.run(conv_chain(3), passes=PASSES)["status"] == "done"
+
+
+@pytest.mark.slow
+def test_deleting_works_however_much_was_tried_on_a_full_disk(tmp_path):
+    (tmp_path / "data").mkdir()
+    with Server(tmp_path / "data", prefix=on_small_disk(tmp_path / "data")) as server:
+        graph = expect(server.api.post("/graphs", content=padded(1 << 19)), 201)["id"]
+        replies = []
+        for _ in range(40):
+            replies.append(server.api.post("/runs", json={"graph_id": graph, "passes": PASSES}))
+            server.api.patch(f"/graphs/{graph}", json={"name": str(len(replies)) * 200})
+        assert {reply.status_code for reply in replies} <= {202, 507}
+        accepted = [reply.json()["id"] for reply in replies if reply.status_code == 202]
+        for run_id in reversed(accepted):
+            expect(server.api.delete(f"/runs/{run_id}"), 204)
+        expect(server.api.delete(f"/graphs/{graph}"), 204)
+        assert server.run(conv_chain(3), passes=PASSES)["status"] == "done"
+
+
+@pytest.mark.parametrize("kept", [0, 0.5], ids=["emptied", "cut"])
+def test_a_run_with_damaged_files_says_so_and_can_be_deleted(server, kept):
+    run = server.run(conv_chain(3), passes=PASSES)
+    for path in (server.data_dir / "items" / run["id"]).iterdir():
+        path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    routes = ["steps", "steps/1", "graph", "text", "snapshot", "snapshot?step=1", "counts", "rules"]
+    for route in [*routes, "conversions"]:
+        assert "damaged" in refused(server.api.get(f"/runs/{run['id']}/{route}"), 410)["detail"]
+    refused(server.api.get(f"/graphs/{run['graph_id']}/content"), 410)
+    expect(server.api.delete(f"/graphs/{run['graph_id']}"), 204)

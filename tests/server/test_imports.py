@@ -91,3 +91,14 @@ def test_a_real_compile_has_its_stages_and_counts(server):
     counts = [(stage["transdata"], stage["casts"]) for stage in run["passes"]]
     assert (len(counts), counts[22], counts[23]) == (37, (31, 52), (6, 2))
     assert server.get(f"/runs/{run['id']}/counts")["transdata"][-1] == counts[-1][0]
+
+
+def test_gaps_and_twins_reach_a_stored_run(server):
+    twin = SECOND.replace("ge_proto", "ge_readable")
+    lines = b'graph("g"):\n  %x : [#users=1] = Node[type=Data] ()\n'
+    files = {FIRST: DUMP[FIRST], SECOND: DUMP[SECOND][:-60], twin: lines}
+    files["ge_proto_00000009_graph_0_Last.txt"] = DUMP[FIRST]
+    run = imported(server, files)
+    again = server.ended(expect(server.api.post(f"/runs/{run['id']}/rerun"), 202)["id"])
+    assert {"twin-read", "missing-stages"} <= {each["code"] for each in run["warnings"]}
+    assert again["warnings"] == run["warnings"]

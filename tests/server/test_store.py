@@ -7,6 +7,7 @@ from sqlalchemy import text
 
 from passlens.engine.trace import Summary
 from passlens.errors import UsageError
+from passlens_server.models import SkippedFile
 from passlens_server.problems import ServiceError
 from passlens_server.store.runs import NewRun
 from passlens_server.store.store import Store
@@ -91,3 +92,13 @@ def test_an_unusable_database_or_folder_is_named(tmp_path):
         Store(tmp_path / "passlens.db")
     with pytest.raises(UsageError, match="PASSLENS_DATABASE_URL must be"):
         Store(tmp_path, "mysql://localhost/passlens")
+
+
+def test_a_page_of_runs_does_not_grow_with_a_dumps_lineages(open_store):
+    store = open_store()
+    new = [NewRun(store.folder.reserve(), "dump", Summary(), lineage=f"g{n}") for n in range(40)]
+    first = store.runs.add(new, [SkippedFile(f"file{n}", "no graph") for n in range(30)])
+    assert (len(first.lineages), len(store.runs.get(first.id).skipped)) == (40, 30)
+    for run in store.runs.page(0, 5)[0]:
+        assert (run.lineages, run.skipped) == (first.lineages[:16], first.skipped[:16])
+        assert (run.lineage_count, run.skipped_count) == (40, 30)

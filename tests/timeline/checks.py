@@ -62,6 +62,7 @@ def by_structure(graph):
 def assert_follows(trace, graphs, canonical):
     """No step leaves a fault, and each stage ends on its graph. None stands for the one before."""
     graph, expected = trace.first.copy(), None
+    makers = {node.id: node.inserted_by for node in graph}
     for entry, stated in zip(trace.summary.passes, graphs, strict=True):
         for step in trace.steps[entry.first_step - 1 :][: entry.steps]:
             step.apply(graph)
@@ -69,7 +70,10 @@ def assert_follows(trace, graphs, canonical):
             edited = [edit.after for edit in step.edits if edit.after]
             readers = [reader for node in edited for reader in graph.consumers(node)]
             assert not list(verify(graph, edited + readers if len(graph) > 60 else None))
-            assert all(graph[name].inserted_by == entry.name for name in step.added)
+            for edit in step.edits:
+                if edit.before is None and edit.after.inserted_by != entry.name:
+                    assert edit.after.inserted_by == makers[edit.related[0]]  # an inlined copy
+            makers |= {node.id: node.inserted_by for node in edited}
         if stated or entry.steps:
             expected = canonical(stated) if stated else expected
             assert canonical(graph) == expected, entry.name

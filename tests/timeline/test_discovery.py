@@ -73,9 +73,9 @@ def test_ge_files_split_by_graph_id_and_by_piece(found):
         "aclop_graph_3": ["ge_onnx_00000005_aclop_graph_3_Build.pbtxt"],
     }
     assert dumps.default == "graph_7"
-    reasons = {each.file[:8]: each.reason for each in dumps.skipped}
-    assert reasons.keys() == {"fusion_r", "ge_reada", "ge_onnx_"}
-    assert reasons["ge_onnx_"] == "the twin of ge_proto_00001_First.txt"
+    assert not dumps.skipped
+    twins = dumps.lineage("graph_3").stages[0].twins
+    assert [twin.name[:8] for twin in twins] == ["ge_onnx_", "ge_reada"]
 
 
 def test_a_subgraph_dumped_alone_is_a_piece(found):

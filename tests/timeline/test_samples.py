@@ -40,6 +40,7 @@ def test_each_mindspore_stage_ends_on_its_file(name, tmp_path):
     for lineage in dumps.lineages:
         trace = replay(lineage).finish()
         assert_follows(trace, stage_graphs(lineage), by_structure)
+        assert "missing-stages" not in {each.code for each in trace.summary.warnings}
         assert trace.summary.passes[-1].nodes == lineage.nodes
 
 

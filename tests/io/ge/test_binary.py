@@ -32,8 +32,8 @@ def test_later_models_are_the_compiled_subgraphs(tmp_path, wide):
     assert loaded.attrs["soc_version"] == "Ascend910B"
 
 
-def test_a_bundle_holds_whole_models(tmp_path):
-    assert read(tmp_path, om([(24, b"info"), (25, om([(0, SMALL)]))], wide=True)).node_count == 7
+def test_a_flow_model_holds_whole_models(tmp_path):
+    assert read(tmp_path, om([(6, b"info"), (7, om([(0, SMALL)]))], wide=True)).node_count == 7
 
 
 def test_models_of_one_name_are_all_kept(tmp_path):
