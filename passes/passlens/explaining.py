@@ -65,9 +65,7 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, trace: Trace) -> "Origin":
         additions = (
-            Addition(
-                edit.after.id, edit.after.inserted_by, edit.related, step.index, step.pass_name
-            )
+            Addition(edit.node.id, edit.node.inserted_by, edit.related, step.index, step.pass_name)
             for step in trace.steps
             for edit in step.edits
             if edit.before is None

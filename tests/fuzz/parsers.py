@@ -17,7 +17,7 @@ from passlens.io.ge.fusion_result import load_fusion_result
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
-from passlens.io.text import decode_text
+from passlens.io.text import decode
 from passlens.io.traces.trace_file import Recording, write_trace
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge
@@ -87,7 +87,7 @@ def graph_file(path):
 
 
 def kernel_table(path):
-    read_kernel_table(path.name, decode_text(path.read_bytes()))
+    read_kernel_table(path.name, decode(path.read_bytes()).text)
 
 
 def archive(path):

@@ -37,7 +37,7 @@ def nested_onnx(depth):
 
 
 def nested_json(depth):
-    nodes = [{"name": "x", "op": "Data"}]
+    nodes = [{"name": "x", "op": "NoOp"}]
     for level in range(depth):
         nodes = [{"name": f"if{level}", "op": "If", "subgraphs": [{"name": "g", "nodes": nodes}]}]
     return json.dumps({"nodes": nodes})
@@ -45,7 +45,7 @@ def nested_json(depth):
 
 def nested_ge(depth):
     holders = [ge.op(f"if{n}", "If", subgraph_name=[f"g{n + 1}"]) for n in range(depth)]
-    bodies = [ge.graph(f"g{n}", op) for n, op in enumerate([*holders, ge.op("x", "Data")])]
+    bodies = [ge.graph(f"g{n}", op) for n, op in enumerate([*holders, ge.op("x", "NoOp")])]
     return ge.text(ge.model(*bodies))
 
 

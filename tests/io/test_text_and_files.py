@@ -9,10 +9,13 @@ import pytest
 
 import passlens
 from passlens.errors import ReadError, UsageError
+from passlens.io import load
 from passlens.io.files import write_file
 from passlens.io.text import BLOCK, decode, encoding_of
+from passlens.options import load_files
 from passlens.timeline import open_dumps, replay
 from tests.io.ge import dumps
+from tests.targets.test_vendor_tables import CONFIG
 
 GRAPH = '"卷积层" = Data() -> <f32[2]>\n'
 TEXTS = [GRAPH, "BM = Data()\n", '{"nodes":[{"op":"A"}]}', "# ¿§±é😀\nx=Data()", GRAPH * 5000]

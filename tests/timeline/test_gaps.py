@@ -114,7 +114,7 @@ def hpa(tmp_path):
 
     def copy(*numbers):
         (folder := tmp_path / "hpa").mkdir()
-        for path in shared("ge/hpa").iterdir():
+        for path in shared("samples/ge/hpa").iterdir():
             if int(re.search(r"\d+", path.name)[0]) in numbers:
                 shutil.copyfile(path, folder / path.name)
         return folder
@@ -143,16 +143,14 @@ def test_shapes_before_inference_are_unknown(hpa):
 
 
 def test_an_inlined_cast_is_credited_to_the_stage_that_made_it(tmp_path):
-    trace = trace_of(
-        shared("mindspore/2.10_mixed_dtype.tar.xz"), tmp_path, "front-end"
-    )
+    trace = trace_of(shared("samples/mindspore/2.10_mixed_dtype.tar.xz"), tmp_path, "front-end")
     rows = passlens.explain(trace).conversions
     makers = [(row.pass_name, trace.steps[row.step - 1].pass_name) for row in rows]
     assert makers == [("01_type_inference_0001.ir",) * 2] * 4
 
 
 def test_a_cpu_compile_is_explained_without_an_ascend_table(tmp_path):
-    trace = trace_of(shared("mindspore/2.10_lenet_fp16.tar.xz"), tmp_path)
+    trace = trace_of(shared("samples/mindspore/2.10_lenet_fp16.tar.xz"), tmp_path)
     explanation = passlens.explain(trace)
     assert explanation.target == "CPU" and not trace.summary.warnings
     assert not any(row.trial or "ascend" in row.cause.lower() for row in explanation.conversions)

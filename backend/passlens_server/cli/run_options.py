@@ -17,7 +17,7 @@ from passlens.ir import Graph
 from passlens.options import OPTIONS, RunOptions, load_files
 from passlens.options.kinds import Option, Switch
 from passlens.plugins import load_plugins
-from passlens_server.cli.output import progress_bar
+from passlens_server.cli.output import complain, progress_bar
 
 Plugins = Annotated[
     list[Path] | None,
@@ -50,7 +50,8 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_flags(**arguments: Any) -> None:
         with redirect_stdout(sys.stderr):
             load_plugins(arguments["plugins"] or ())
-        arguments["options"] = load_files(cast(RunOptions, _given(OPTIONS, arguments)))
+        given = cast(RunOptions, _given(OPTIONS, arguments))
+        arguments["options"] = load_files(given, functools.partial(complain, "warning"))
         command(**{name: arguments[name] for name in own})
 
     parameters = [

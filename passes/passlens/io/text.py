@@ -73,11 +73,6 @@ def decode(data: bytes, candidates: Sequence[str] | None = ENCODINGS) -> Text:
         raise ReadError(message, line=line) from None
 
 
-def decode_text(data: bytes) -> str:
-    """`decode` without its warnings, for a kernel table: what counts in one is ASCII."""
-    return decode(data).text
-
-
 def is_undecoded(name: str) -> bool:
     """Whether a file name is not UTF-8. Python keeps its bytes as lone surrogates."""
     return not name.isascii() and any("\udc80" <= letter <= "\udcff" for letter in name)

@@ -74,7 +74,7 @@ def _with_output_names(graph: Graph, fuller: Graph) -> Graph:
 
     def outputs(of: Graph) -> dict[str | None, Node]:
         found = (node for node in of if node.op == "NetOutput")
-        return {n.owner and of[n.owner.node].subgraphs[n.owner.index]: n for n in found}
+        return {of[n.owner.node].subgraphs[n.owner.index] if n.owner else None: n for n in found}
 
     named, nodes = outputs(fuller), {node.id: node for node in graph}
     for place, node in outputs(graph).items():
