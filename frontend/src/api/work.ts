@@ -76,7 +76,8 @@ export function rename(work: Work, name: string): Promise<Work> {
 /** A graph takes its runs with it, and an import its other lineages. */
 export async function remove(work: Work): Promise<void> {
   if (!isRun(work)) return dataOf(api.DELETE("/api/v1/graphs/{id}", withId(work.id)));
-  const { lineages } = work.lineages.length < (work.lineage_count ?? 0) ? await getRun(work.id) : work;
+  const { lineages } =
+    work.lineages.length < (work.lineage_count ?? 0) ? await getRun(work.id) : work;
   const others = lineages.map(({ id }) => id).filter((id) => id !== work.id);
   await dataOf(api.DELETE("/api/v1/runs/{id}", withId(work.id)));
   for (const id of others) await api.DELETE("/api/v1/runs/{id}", withId(id));

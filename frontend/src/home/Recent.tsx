@@ -1,13 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { addressOf, isRun, recentWork, type Work } from "../api/work";
+import { hasGaps } from "../trace/gaps";
 import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
 import { Link } from "../ui/Link";
 import { ago, counted } from "../ui/text";
 import { NOT_KEPT } from "../wire/queries";
 import { Manage } from "../work/Manage";
-import { hasGaps } from "../trace/gaps";
 import { StatusTag } from "../work/RunStatus";
 
 const PAGE = 10;
@@ -18,7 +18,11 @@ function describe(work: Work): string[] {
   if (!isRun(work)) return [`${work.dialect} graph`, counted(work.nodes, "node")];
   const steps = counted(work.steps, "step");
   if (work.kind === "import") {
-    return [counted(work.lineage_count ?? 0, "lineage"), counted(work.passes.length, "stage"), steps];
+    return [
+      counted(work.lineage_count ?? 0, "lineage"),
+      counted(work.passes.length, "stage"),
+      steps,
+    ];
   }
   const { pipeline, passes, target, precision } = work.settings;
   if (passes.length === 0) return [counted(work.passes.length, "stage"), steps];

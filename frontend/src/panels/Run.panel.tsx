@@ -81,7 +81,11 @@ function Fusions({ counts }: { counts: FusionCount[] }) {
   const applied = counts.filter((each) => each.applied).toSorted((a, b) => b.applied - a.applied);
   return (
     <Section title={`${counted(applied.length, "fusion")} took effect`}>
-      {lines(applied.map((each) => `${each.name}: ${each.applied} of ${counted(each.matched, "match", "matches")}`))}
+      {lines(
+        applied.map(
+          (each) => `${each.name}: ${each.applied} of ${counted(each.matched, "match", "matches")}`,
+        ),
+      )}
     </Section>
   );
 }

@@ -17,7 +17,10 @@ export function PassList() {
   const hidesUnchanged = usePreferences((preferences) => preferences.hidesUnchanged);
   const gaps = useMemo(() => gapsOf(warnings), [warnings]);
   const listed = useMemo(
-    () => (hidesUnchanged ? passes.filter((pass, index) => pass.steps || !index || gaps.has(pass.name)) : passes),
+    () =>
+      hidesUnchanged
+        ? passes.filter((pass, index) => pass.steps || !index || gaps.has(pass.name))
+        : passes,
     [passes, hidesUnchanged, gaps],
   );
   return (
