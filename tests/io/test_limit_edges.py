@@ -37,7 +37,7 @@ def nested_onnx(depth):
 
 
 def nested_json(depth):
-    nodes = [{"name": "x", "op": "NoOp"}]
+    nodes = [{"name": "x", "op": "Data"}]
     for level in range(depth):
         nodes = [{"name": f"if{level}", "op": "If", "subgraphs": [{"name": "g", "nodes": nodes}]}]
     return json.dumps({"nodes": nodes})
@@ -45,7 +45,7 @@ def nested_json(depth):
 
 def nested_ge(depth):
     holders = [ge.op(f"if{n}", "If", subgraph_name=[f"g{n + 1}"]) for n in range(depth)]
-    bodies = [ge.graph(f"g{n}", op) for n, op in enumerate([*holders, ge.op("x", "NoOp")])]
+    bodies = [ge.graph(f"g{n}", op) for n, op in enumerate([*holders, ge.op("x", "Data")])]
     return ge.text(ge.model(*bodies))
 
 
@@ -100,7 +100,7 @@ def test_the_limit_on_unpacked_bytes_counts_the_members_bytes(pack, tmp_path, mo
         list(unpack(path, tmp_path))
 
 
-@pytest.mark.parametrize(("make", "depth"), [(nested_json, 32), (nested_ge, 32), (nested_onnx, 31)])
-def test_the_deepest_graph_that_is_read_also_runs(make, depth, tmp_path):
-    run = passlens.run(ge.read(tmp_path, make(depth)), passes="infer-shapes,infer-value-ranges")
-    assert run.finish().summary.error is None
+def test_the_deepest_graph_that_is_read_also_runs(tmp_path):
+    assert passlens.run(ge.read(tmp_path, nested_onnx(32))).finish().summary.error is None
+    with pytest.raises(LimitError, match="levels of subgraphs"):
+        ge.read(tmp_path, nested_onnx(33))

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from passlens.analysis.explain.report import Optimum
 from passlens.analysis.numerics.report_fields import NumericReport
+from passlens.io.ge.fusion_result import FusionCount
 
 
 class FirstDynamic(TypedDict):
@@ -19,3 +20,4 @@ class Results(TypedDict, total=False):
     numerics: NumericReport
     optimum: Optimum
     first_dynamic: FirstDynamic
+    fusions: list[FusionCount]

@@ -13,7 +13,7 @@ function RunPanel() {
   const { run, graph } = useOpened();
   if (!run) return null;
   const isDump = run.settings.passes.length === 0;
-  const fusions = (run.results.fusions ?? []) as FusionCount[];
+  const fusions = run.results.fusions ?? [];
   return (
     <>
       <div className="title">
@@ -70,14 +70,8 @@ function Settings({ run }: { run: RunInfo }) {
   );
 }
 
-/** One pass of the compile's fusion_result.json. */
-interface FusionCount {
-  name: string;
-  matched: number;
-  applied: number;
-}
-
-function Fusions({ counts }: { counts: FusionCount[] }) {
+/** From the compile's fusion_result.json. */
+function Fusions({ counts }: { counts: NonNullable<RunInfo["results"]["fusions"]> }) {
   const applied = counts.filter((each) => each.applied).toSorted((a, b) => b.applied - a.applied);
   return (
     <Section title={`${counted(applied.length, "fusion")} took effect`}>

@@ -69,8 +69,11 @@ def _json_values(text: str) -> Iterator[Any]:
     while (gap := _SEPARATOR.match(text, position)) and gap.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, gap.end())
+            json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             raise ReadError(f"not valid JSON: {error.msg}", line=error.lineno) from None
+        except UnicodeEncodeError:
+            raise ReadError("a string holds half of a surrogate pair") from None
         except (RecursionError, ValueError):
             raise ReadError("the JSON is nested too deeply, or a number is too long") from None
         yield from value if isinstance(value, list) else [value]

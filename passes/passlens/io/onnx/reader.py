@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from google.protobuf.message import DecodeError
 from onnx import ModelProto
 
-from passlens.errors import ReadError
+from passlens.errors import LimitError, ReadError
 from passlens.io.onnx.graph import build_graph
 from passlens.io.source import Source
 from passlens.ir import Graph
@@ -50,6 +50,9 @@ def _parse(data: bytes) -> ModelProto:
             if tag in _MODEL_TAGS and end > len(data):
                 sizes = f"it has {len(data):,} bytes of at least {end:,}"
                 raise ReadError(f"the ONNX file is truncated (cut short): {sizes}") from None
+        if "MaxDepth" in str(error):
+            limit = "protobuf reads 100 levels of messages, which is about 31 levels of subgraphs"
+            raise LimitError(f"the ONNX file is nested too deeply: {limit}") from None
         raise ReadError(f"the ONNX file is damaged or truncated: {error}") from None
 
 
