@@ -55,7 +55,7 @@ function StepPanel({ scene }: { scene: Scene }) {
 
 function Facts({ scene, step }: { scene: Scene; step: Step }) {
   const facts = step.reason.facts ?? {};
-  const tabled = isKernelChoice(facts) ? ["candidates", "counters", "decided_by"] : [];
+  const tabled = isKernelChoice(facts) ? ["candidates", "counters", "decided_by", "filters"] : [];
   const rows = Object.entries(facts)
     .filter(([key]) => key !== "traceback" && !tabled.includes(key))
     .map(([key, value]) => [
