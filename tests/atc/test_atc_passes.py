@@ -3,7 +3,7 @@
 import pytest
 
 import passlens
-from tests.atc.models import CONV
+from tests.atc.models import CONV, PADDED_CONV
 
 AIPP = "aipp_op { aipp_mode: static input_format: %s }"
 
@@ -59,6 +59,11 @@ def test_aipp_replaces_the_first_cast_and_transdata(flags, format):
     graph = planned(flags, text).graph
     assert str(graph["x"].outputs[0]) == "NHWC u8 [1,16,16,3]"
     assert str(graph["conv"].inputs[0].port.physical) == f"{format} f16"
+
+
+def test_aipp_writes_a_plain_format_for_a_chip_whose_convolutions_read_one():
+    run = planned("--insert_op_conf=f", AIPP % "RGB888_U8", target="ascend950")
+    assert run.graph.producer(run.graph["conv"]).op == "Aipp"
 
 
 def test_the_image_has_its_own_size_and_must_end_in_the_models():
@@ -117,3 +122,19 @@ def test_what_the_plan_leaves_out_is_said():
     assert "only gear 4" in warnings(run, "atc-gear")
     assert ": relu_7, OpType::Conv (the compiler's type is Conv2D)." in warnings(run, "atc-name")
     assert "No pass" in warnings(planned("--output_type=FP16", pipeline="mindspore"), "atc-flag")
+
+
+def test_a_switch_turns_a_fusion_off_and_a_misspelt_one_is_said():
+    graph = passlens.from_text(PADDED_CONV)
+    runs = [
+        passlens.run(graph, atc=flags)
+        for flags in (
+            "--optimization_switch=PadConv2dFusionPass:off",
+            "--oo_level=O1",
+            "--optimization_switch=PadConv2DFusionPass:off",
+        )
+    ]
+    assert [run.finish().summary.status for run in runs] == ["done"] * 3
+    assert ["pad" in run.graph for run in runs] == [True, True, False]
+    assert not warnings(runs[0], "atc-name")
+    assert "(did you mean PadConv2dFusionPass?)" in warnings(runs[2], "atc-name")

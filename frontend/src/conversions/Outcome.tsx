@@ -19,9 +19,9 @@ async function outcomeOf(runId: string) {
   const parent = await watchRun(run.parent);
   const optimum = parent.results.optimum ? undefined : run.results.optimum;
   const { dialog } = useConversions.getState();
-  const changesNothingElse = (["pins", "supports", "shapes", "target", "precision"] as const).every(
-    (key) => JSON.stringify(run.settings[key]) === JSON.stringify(parent.settings[key]),
-  );
+  const changesNothingElse = (
+    ["pins", "supports", "shapes", "target", "precision", "atc"] as const
+  ).every((key) => JSON.stringify(run.settings[key]) === JSON.stringify(parent.settings[key]));
   if (optimum && changesNothingElse && dialog && "runId" in dialog && dialog.runId === runId) {
     useConversions.setState({ optimum });
   }

@@ -1,9 +1,11 @@
 """Warnings for the names in atc's files that match nothing in a run."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from passlens.engine import Rewriter, Step
-from passlens.engine.atc_options import AtcOptions
+from passlens.engine.atc_options import ALL_UB, AtcOptions
+from passlens.engine.switches import AskedSwitches
 from passlens.ir import Graph
 from passlens.targets.compiler_ops import compiler_op
 
@@ -21,7 +23,8 @@ class NameCheck:
         """No single step matters to it."""
 
     def finish(self, rewriter: Rewriter) -> None:
-        for message in _unmatched(rewriter.settings.atc, self._first, rewriter.graph):
+        atc, asked = rewriter.settings.atc, rewriter.state(AskedSwitches)
+        for message in (*_unmatched(atc, self._first, rewriter.graph), *_unasked(atc, asked)):
             rewriter.warn(None, "atc-name", message)
 
 
@@ -41,6 +44,18 @@ def _unmatched(atc: AtcOptions, first: Graph, last: Graph) -> Iterator[str]:
         if unknown := [each for each in named if each not in known]:
             described = [_described(each, first, renamed) for each in unknown]
             yield f"--{flag} names what the planned graph does not have: {_listed(described)}."
+
+
+def _unasked(atc: AtcOptions, asked: set[str]) -> Iterator[str]:
+    names = []
+    for name in sorted(atc.switches.keys() - asked - {"ALL", ALL_UB}):
+        close = get_close_matches(name, sorted(asked), n=1, cutoff=0.9)
+        names.append(f"{name} (did you mean {close[0]}?)" if close else name)
+    if names:
+        yield (
+            "These switches change nothing, as PassLens models no pass of that name, or it has "
+            f"nothing to do here: {_listed(names)}."
+        )
 
 
 def _described(selector: str, first: Graph, renamed: dict[str, str]) -> str:

@@ -10,8 +10,11 @@ from passlens.ir.dtypes import bit_width
 from passlens.ir.shapes import shape_text
 from passlens.ops import definition_of
 from passlens.ops.boundary import MODEL_INPUT
+from passlens.targets.candidates import rows
+from passlens.targets.operands import request_for
 
 _MOST_CHANNELS = 4
+_USUAL, _SMALL = "NC1HWC0", "NC1HWC0_C04"
 
 
 @register
@@ -36,7 +39,7 @@ def insert_aipp(rewriter: Rewriter, data: Node, config: AippConfig) -> Step:
         tensor = tensor.replace(format="NHWC")
     image = _image(data, tensor, config)
     dtype = tensor.dtype if bit_width(tensor.dtype) == 8 else "float16"
-    format = "NC1HWC0_C04" if _feeds_small_channel(rewriter, data) else "NC1HWC0"
+    format = _written_format(rewriter, data)
     written = tensor.laid_out(format, dtype, c0=rewriter.target.c0(dtype))
     uses = rewriter.graph.uses(data.out())
     aipp = rewriter.add(
@@ -75,12 +78,18 @@ def _image(data: Node, tensor: Port, config: AippConfig) -> Port:
     return Port("uint8", (dims["N"], height, width, config.channels or dims["C"]), "NHWC")
 
 
-def _feeds_small_channel(rewriter: Rewriter, data: Node) -> bool:
-    """Whether only convolutions read the input, and each will take four channels a block."""
-    readers = rewriter.graph.consumers(data)
-    return rewriter.settings.atc.small_channel and all(
-        definition_of(reader).name == "Conv2D" for reader in readers
-    )
+def _written_format(rewriter: Rewriter, data: Node) -> str:
+    """NC1HWC0, unless only convolutions read the input and they will take another format."""
+    graph, wanted = rewriter.graph, set[str]()
+    for reader in graph.consumers(data):
+        if definition_of(reader).name != "Conv2D":
+            return _USUAL
+        request = request_for(graph, reader)
+        offered = [row.ports[0].physical.format for row in rows(rewriter.target.for_ge, request)]
+        is_small = rewriter.settings.atc.small_channel and request.groups == 1
+        choices = (_SMALL, _USUAL) if is_small else (_USUAL,)
+        wanted.add(next((each for each in (*choices, *offered) if each in offered), _USUAL))
+    return wanted.pop() if len(wanted) == 1 else _USUAL
 
 
 @reason("aipp-inserted")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from passlens.engine import Fusion, Match, Pattern, Reason, Rewriter, Role, Step, reason
+from passlens.engine.switches import is_switched_on
 from passlens.ir.dtypes import is_float
 from passlens.targets.table import Feature
 from passlens.transforms.support.reasons import has_kernel
@@ -61,7 +62,7 @@ def switched_off(
 ) -> Reason | None:
     """Say why the vendor's pass does not run. A real compile outranks the chip's features."""
     target = rewriter.target
-    if not rewriter.settings.atc.is_on(name, is_ub_fusion=is_ub_fusion):
+    if not is_switched_on(rewriter, name, is_ub_fusion=is_ub_fusion):
         return fusion_off(fusion=name)
     if name in target.fusions:
         return None if target.fusions[name] else fusion_unseen(fusion=name, target=target.name)
