@@ -1,5 +1,7 @@
 """Which device formats GE lets a tensor take from a neighbour, given its origin format."""
 
+from itertools import zip_longest
+
 from passlens.ir import Port
 from passlens.targets import refusals
 from passlens.targets.operands import Request
@@ -10,8 +12,9 @@ _UNFIT_ORIGINS = {"NC1HWC0": ("ND", "HWCN"), "NDC1HWC0": ("ND",), "FRACTAL_Z": (
 
 def origin_objection(request: Request, ports: tuple[Port, ...]) -> Refusal | None:
     """Why heavy-format propagation never gives a node the row that has these ports."""
-    for port in ports:
-        if port.is_default:
+    for port, role in zip_longest(ports, request.roles):
+        # A vector with one value for each channel has a named axis, whatever its origin format.
+        if port.is_default or role in ("per-channel", "bias"):
             continue
         format, origin = port.physical.format, port.logical_format
         is_high_rank_nd = origin == "ND" and len(port.shape or ()) > 2
