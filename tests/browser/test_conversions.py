@@ -58,3 +58,19 @@ def test_a_pass_is_switched_off_and_the_optimum_is_asked_for(app, server):
     app.press("Escape")
     panel.get_by_role("button", name="Could other formats move less?").click()
     expect(dialog).to_contain_text("the least possible")
+
+
+def test_a_plan_that_cannot_compile_shows_no_saving(app, server):
+    run = server.run(CONCAT)
+    app.open_run(run["id"], run["steps"])
+    panel = app.panel("Conversions")
+    expect(panel.get_by_role("region", name="Chosen conversion")).to_contain_text("assumed rows")
+    panel.get_by_role("button", name="What if…").click()
+    dialog = app.page.get_by_role("dialog")
+    dialog.get_by_label("Precision").select_option("keep")
+    dialog.locator("[type=submit]").click()
+    expect(dialog).to_contain_text("This plan cannot compile, so it saves nothing")
+    dialog.get_by_role("region", name="After").get_by_text("Open this run").click()
+    verdict = app.panel("Conversions").get_by_role("region", name="This plan cannot compile")
+    expect(verdict).to_contain_text("Conv2D in float32, 3 nodes")
+    expect(app.panel("Conversions")).not_to_contain_text("No conversions here")

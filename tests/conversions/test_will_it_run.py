@@ -62,6 +62,8 @@ def test_a_plan_that_cannot_compile_fails_any_budget(tmp_path):
     assert result.exit_code == 1
     assert result.stdout.startswith("This plan cannot compile")
     assert "0 conversions" not in result.output
+    result = CliRunner().invoke(build_app(), ["run", str(path), "--precision", "keep"])
+    assert "this plan cannot compile" in result.stdout.splitlines()[-1]
 
 
 def test_a_real_compile_outranks_the_table():

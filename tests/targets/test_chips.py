@@ -4,7 +4,6 @@ import pytest
 
 import passlens
 from passlens.errors import ReadError, UsageError
-from passlens.explaining import Origin, explain_graph
 from passlens.targets import Slots, load_target
 from passlens.targets.loader import nearest_target, parse_target, target_of_chip
 from passlens.targets.notation import Group, TargetFile, row_text, write_notation
@@ -18,6 +17,7 @@ SOC_VERSIONS = {
     "ascend910b": "910B1 910B2 910B2C 910B3 910B4 910B4-1 910_9362 910_9381 910_9392",
     "ascend950": "950PR_9599 950DT_9572 910_9599",
 }
+GAPS = ("no-kernel", "cannot-compile")
 MODELS = """llama_dy llama_ts lstm_ts mnv3_dy mnv3_qdq mnv3_ts unet_ts vit_dy vit_ts yolo_ts"""
 
 
@@ -93,8 +93,6 @@ def test_an_observed_row_must_cite_its_compile():
 def test_every_sample_runs_on_every_chip_with_a_row_for_each_op(model):
     graph = passlens.load(shared(f"samples/onnx/{model}.onnx"))
     for chip in SOC_VERSIONS:
-        run = passlens.run(graph, target=chip)
-        summary = run.finish().summary
-        explanation = explain_graph(run.graph, Origin.of(run.trace), what_ifs=False)
+        summary = passlens.run(graph, target=chip).finish().summary
         assert summary.status == "done", (chip, summary.error)
-        assert [row for row in explanation.unsupported if row.status != "ai-cpu"] == [], chip
+        assert [w.message for w in summary.warnings if w.code in GAPS] == [], chip

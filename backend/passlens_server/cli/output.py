@@ -71,7 +71,9 @@ def print_summary(summary: Summary, unit: str = "Pass") -> None:
         (each.name, each.steps, each.nodes, each.transdata, each.casts) for each in summary.passes
     ]
     print_table((unit, "Steps", "Nodes", "TransData", "Casts"), rows)
-    say(f"{summary.status}: {summary.steps:,} steps")
+    is_void = any(warning.code == "cannot-compile" for warning in summary.warnings)
+    caveat = ", but this plan cannot compile, so its counts mean nothing" if is_void else ""
+    say(f"{summary.status}: {summary.steps:,} steps{caveat}")
     print_warnings(summary.warnings)
 
 

@@ -66,7 +66,8 @@ class RunOptions(TypedDict, total=False):
         str | PathLike[str] | None,
         Option(
             "Target",
-            "A chip, such as ascend910. On the command line, also a kernel table file.",
+            "A chip, such as ascend310p or Ascend910B3. On the command line, also a kernel table"
+            " file or a toolkit's folder of them.",
             "T",
             parse=lambda name: load_target(name).name,
             from_text=name_or_path,

@@ -29,6 +29,8 @@ class Gap(NamedTuple):
                 f"This plan cannot compile: the matrix unit of {self.target} cannot run {what}."
                 " Let it run in float16."
             )
+        if self.status == "ai-cpu" and not self.dtype:
+            return f"The real compile put {what} on the AI CPU."
         if self.status == "ai-cpu":
             return f"{self.target} has no AI Core kernel for {what}, so it falls to the AI CPU."
         return (

@@ -21,7 +21,7 @@ def serve(
     ] = None,
     target: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="A kernel table, offered under its file's name. Repeatable."),
+        Option(metavar="FILE", help="A kernel table or a folder of them, to offer. Repeatable."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open the page.")] = False,
 ) -> None:
