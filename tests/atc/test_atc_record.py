@@ -5,6 +5,7 @@ from passlens.engine.atc_words import RECORDED
 from passlens.io.ge.atc_record import recorded_words
 from passlens.ir import freeze
 from tests.atc.models import CONV
+from tests.shared_files import shared
 
 RECORD = (
     "/opt/ann/atc.bin --model=/home/ann/my model.onnx --output /home/ann/m --log=info "
@@ -48,3 +49,10 @@ def test_a_replan_takes_the_recorded_flags_and_says_which_files_it_lacks():
 def test_a_record_that_does_not_fit_the_graph_is_left_out_with_a_warning():
     _, warnings = replanned(["--input_fp16_nodes=gone"])
     assert "does not use the atc flags that the model records" in warnings
+
+
+def test_a_real_models_record():
+    graph = passlens.load(shared("pairs/lanenet/compiled.om"))
+    settings = passlens.run(graph, reset=True).trace.summary.settings
+    assert (settings.target, settings.atc.input_format) == ("ascend310b", "NCHW")
+    assert "--input_shape=input_image:1,3,256,512" in graph.attrs[RECORDED]

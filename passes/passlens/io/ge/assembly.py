@@ -6,7 +6,9 @@ from itertools import zip_longest
 from pathlib import PurePath
 
 from passlens import limits
+from passlens.engine.atc_words import RECORDED
 from passlens.errors import ReadError
+from passlens.io.ge.atc_record import recorded_words
 from passlens.io.ge.attributes import node_attrs
 from passlens.io.ge.model import Body, Model, Op
 from passlens.io.ge.uninferred import with_unknown_shapes
@@ -16,7 +18,7 @@ from passlens.io.undescribed import UndescribedOutputs
 from passlens.ir import Attrs, Constant, Graph, Input, Node, Notice, Port, Ref
 from passlens.ir.names import UniqueNames
 
-# Named one by one, because others, such as atc_cmdline, give away the user's paths.
+# Named one by one, because others, such as the whole of atc_cmdline, give away the user's paths.
 _MODEL_FACTS = ("soc_version", "atc_version", "framework_type", "memory_size", "weight_size")
 _UNDESCRIBED = Port()
 
@@ -58,6 +60,8 @@ def _graph_attrs(model: Model) -> Attrs:
     graph_id = str(stated.get("_session_graph_id", "")).rpartition("_")[2]
     if graph_id.isdecimal() and len(graph_id) < 19:
         attrs["graph_id"] = int(graph_id)
+    if words := recorded_words(stated.get("atc_cmdline")):
+        attrs[RECORDED] = words
     return node_attrs(attrs)
 
 
