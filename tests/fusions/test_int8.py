@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.fusions.models import Model, declines, ops
+import passlens
+from passlens.transforms.ge.fusions import quantization
+from tests.fusions.models import BEFORE_JUDGE, Model, declines, ops
 
 SCALE = 0.01
 
@@ -60,3 +62,21 @@ def test_weights_with_no_int8_form_become_floats(tmp_path, axis, point, why):
     run = m.fused(tmp_path, m.MatMul(data, weights(m, (8, 8), axis, point)[0]))
     assert ops(run) == ["QuantizeLinear", "DequantizeLinear", "MatMul"]
     assert why in declines(run, "plan-int8")[0]
+
+
+def test_a_rounding_behind_the_convolution_does_not_fail_the_check(tmp_path):
+    m = Model()
+    data = activation(m, m.input(1, 8, 150, 150), np.int8(3))
+    conv = m.Conv(data, weights(m, (32, 8, 3, 3), 0)[0])
+    path = m.save(tmp_path, m.QuantizeLinear(conv, 0.0413, np.int8(0)))
+    summary = passlens.run(path, passes=BEFORE_JUDGE, check_numerics=True).finish().summary
+    assert (summary.error, summary.results["numerics"]["steps"]["within_bound"]) == (None, 1)
+
+
+def test_a_wrong_zero_point_fails_the_check(tmp_path, monkeypatch):
+    m = Model()
+    product = m.MatMul(activation(m, m.input(3, 8), np.int8(9)), weights(m, (8, 4), 1)[0])
+    path = m.save(tmp_path, m.QuantizeLinear(product, SCALE, np.int8(0)))
+    monkeypatch.setattr(quantization, "_zero_point", lambda match, name: 0)
+    error = passlens.run(path, passes=BEFORE_JUDGE, check_numerics=True).finish().summary.error
+    assert (error.pass_name, error.node) == ("plan-int8", "MatMul0")

@@ -1,10 +1,11 @@
 """The pattern matcher. It recurses over a pattern's depth, and never over a graph's."""
 
 import math
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from passlens.engine import match_reasons as reasons
+from passlens.engine.anchors import anchors, is_promising, wrong_ops
 from passlens.engine.match import Match
 from passlens.engine.rewriter import Rewriter
 from passlens.engine.step import Reason
@@ -41,7 +42,7 @@ class _State(NamedTuple):
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
     """Yield each match, then decline the near matches that are no part of a larger one."""
     graph, near = rewriter.graph, []
-    for node in graph.current(_anchors(term, graph)):
+    for node in graph.current(anchors(term, graph)):
         rewriter.visiting = node
         found = attempt(term, graph, node)
         if isinstance(found, Match):
@@ -57,12 +58,17 @@ def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
 def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
     """Match `term` with `root` as its last op, or else find the nearest miss, if one is near."""
     name = definition_of(root).name
-    tops = [top for top in term.tops if name in top.op_names]
-    if not any(_is_promising(top, graph, root) for top in tops):
+    tops = [top for top in term.tops if name in top.op_names and is_promising(top, graph, root)]
+    if (wrong := min((wrong_ops(top, graph, root) for top in tops), default=2)) > 1:
         return None
+    exact = None if wrong else _best(term, graph, root, is_strict=True)
+    return exact or _best(term, graph, root, is_strict=False)
+
+
+def _best(term: Term, graph: Graph, root: Node, *, is_strict: bool) -> Match | NearMatch | None:
     best: tuple[tuple[int, int], NearMatch] | None = None
     edge = Input(root.out(), root.outputs[0] if root.outputs else Port())
-    for state in _Matcher(graph).states(term, edge, None, _State({})):
+    for state in _Matcher(graph, is_strict).states(term, edge, None, _State({})):
         if not state.ops or state.ops[-1][1].id != root.id:
             continue
         nodes = tuple({node.id: node for _, node in state.ops}.values())
@@ -82,38 +88,9 @@ def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
     return best[1] if best else None
 
 
-def ids_of(graph: Graph, ops: Container[str]) -> list[int]:
-    """The ids of the nodes whose definitions have these names, in graph order."""
-    groups = (nodes for nodes in graph.by_op() if definition_of(nodes[0]).name in ops)
-    return sorted(node.id for nodes in groups for node in nodes)
-
-
-def _anchors(term: Term, graph: Graph) -> list[int]:
-    """The nodes at which a match may end. Where its last op is optional, the longest goes first."""
-    present = {definition_of(nodes[0]).name for nodes in graph.by_op()}
-    if len(term.ops_lacking(present)) > 1:
-        return []
-    found = ids_of(graph, {name for top in term.tops for name in top.op_names})
-    return found[::-1] if len({top.size for top in term.tops}) > 1 else found
-
-
-def _is_promising(top: Term, graph: Graph, root: Node) -> bool:
-    """A quick test of what the root reads, which rules out nearly every node."""
-    sources = [edge.source for edge in root.inputs[: len(top.operands)] if edge.source]
-    producers = [graph[source.node] for source in sources]
-    if top.size == 1:
-        needs_constant = any(each.kind in ("constant", "number") for each in top.operands)
-        return not needs_constant or any(node.is_fixed for node in producers)
-    return any(
-        definition_of(node).name in top.inner_op_names
-        or (node.inputs and node.inputs[0].source in sources)
-        for node in producers
-    )
-
-
 class _Matcher:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, is_strict: bool) -> None:
+        self._graph, self._is_strict = graph, is_strict
 
     def states(self, term: Term, edge: Input, use: Ref | None, state: _State) -> Iterator[_State]:
         """Yield each way in which `term` matches the tensor that the input `use` reads."""
@@ -127,7 +104,7 @@ class _Matcher:
             state = state._replace(edges=state.edges | {term.key: edge})
             found = self._first_seen(term, node, edge, use, state)
         for each in found:
-            if each.has_wrong_op and len(each.misses) > 1:
+            if each.misses and (self._is_strict or (each.has_wrong_op and len(each.misses) > 1)):
                 continue
             if term.conditions:
                 added = [(condition, node) for condition in term.conditions]
@@ -166,7 +143,7 @@ class _Matcher:
         definition, wanted = definition_of(node), len(term.operands)
         is_right = definition.name in term.op_names
         if not is_right:
-            if use is None or state.misses:
+            if use is None or state.misses or self._is_strict:
                 return
             miss = reasons.other_op(node=node.name, got=node.op, want=list(term.ops))
             state = state.missing(miss)._replace(has_wrong_op=True)
@@ -222,7 +199,8 @@ def _outside_edge(graph: Graph, state: _State) -> Reason | None:
             return reasons.other_subgraph(node=node.name, root=root.name)
         if node.id == root.id or term.is_shared:
             continue
-        uses = (use for at in range(len(node.outputs)) for use in graph.uses(node.out(at)))
+        # Unsorted, because a tensor may have thousands of readers that each end a near match.
+        uses = (use for at in range(len(node.outputs)) for use in graph._uses.get(node.out(at), ()))
         readers = (graph[use.node] for use in uses if use not in state.inner_uses)
         if reader := next(readers, None) or next(iter(graph.followers(node)), None):
             return reasons.read_elsewhere(node=node.name, reader=reader.name)

@@ -173,7 +173,7 @@ class _StepCheck:
         )
 
     def _compared(self, part: set[int], before: Evaluator) -> StepComparison:
-        return StepComparison(self._step, part, before, self._after, self._unconverted)
+        return StepComparison(self._step, part, before, self._after, self._unconverted, self._bound)
 
     def _with_small_numbers(self, part: set[int], computed: set[int]) -> StepComparison:
         graph, sources = self._before.graph, self._before.sources

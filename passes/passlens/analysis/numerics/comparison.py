@@ -30,7 +30,8 @@ class PortDifference(NamedTuple):
 class StepComparison:
     """Runs both graphs on the same values, and compares them wherever data leaves `part`.
 
-    A node that was only rewired is not run if it reads what it read before.
+    A node that was only rewired is not run if it reads what it read before, or as good as that:
+    one that rounds would turn the last bit of a reassociated sum into a whole step.
     """
 
     def __init__(
@@ -40,7 +41,9 @@ class StepComparison:
         before: Evaluator,
         graph: Graph,
         unconverted: Container[Ref],
+        bound: float,
     ) -> None:
+        self._slack = bound if step.exactness == "reassociating" else 0.0
         self.part, self._before = part, before
         self.after = PartEvaluator(graph, before.sources, part, before.result)
         self.after.unconverted = unconverted
@@ -93,6 +96,9 @@ class StepComparison:
             if is_sink or (is_same and all(each.difference.is_zero for each in inputs)):
                 self.findings += inputs
                 self.unaffected |= {new.id} if is_same else set()
+                return
+            if is_same and all(_is_within(each.difference, self._slack) for each in inputs):
+                self.findings += inputs
                 return
             self.input_findings += inputs
             if is_same and any(_cannot_read(self.after, new, each) for each in inputs):
@@ -169,6 +175,10 @@ class StepComparison:
         given = self._before.sources.shapes.get(new.name)
         types = ([(port.dtype, given or port.shape) for port in n.outputs] for n in (old, new))
         return next(types) == next(types)
+
+
+def _is_within(difference: ValueDifference, bound: float) -> bool:
+    return not (difference.gap or difference.exceeds(bound))
 
 
 def _findings(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from passlens.engine import Match, Pass, Pattern, Rewriter, Role, Step, reason, register
-from passlens.engine.matching import ids_of
+from passlens.engine.anchors import ids_of
 from passlens.engine.step import Reason
 from passlens.ir import Constant, Graph, Node
 from passlens.ir.constant import Operand
