@@ -6,6 +6,7 @@ import { TracePage } from "./pages/TracePage";
 import { useAddress } from "./state/address";
 import { LastFailure } from "./ui/Alerts";
 import { ErrorBoundary } from "./ui/ErrorBoundary";
+import { ProfileDialog } from "./verify/ProfileDialog";
 import { DropTarget, UploadProgress } from "./work/Uploads";
 
 // CodeMirror is as large as all the rest.
@@ -39,6 +40,7 @@ export function App() {
         <UploadProgress />
         <LastFailure />
       </div>
+      <ProfileDialog />
       <DropTarget />
     </>
   );

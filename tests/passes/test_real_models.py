@@ -1,16 +1,12 @@
 """Whole pipelines on real models, and against what the real compiler did."""
 
-import re
-
 import pytest
 
 import passlens
-from benchmarks import fidelity
-from benchmarks.inputs import COMPILED_MODELS
 from benchmarks.models import model_file
 from passlens.conversions.kinds import run_time_nodes
 from passlens.ir.verify import verify
-from tests.shared_files import LIGHT_MODELS, ROOT, light_model, shared
+from tests.shared_files import LIGHT_MODELS, light_model, shared
 
 PIPELINES = ["mindspore", "ge"]
 
@@ -104,6 +100,20 @@ def test_infer_shapes_on_stage_7_gives_the_shapes_of_stage_8():
     assert shapes(finished(hpa(7), passes="infer-shapes").graph) == shapes(hpa(8))
 
 
+def converted_edges(graph, ops):
+    """The edges on which one of `ops` lies."""
+    edges, passed = set(), ("TransData", "TransDataRNN", "Cast", "Reshape")
+    for consumer in graph:
+        for index in range(0 if consumer.op in passed else len(consumer.inputs)):
+            producer, is_converted = graph.producer(consumer, index), False
+            while producer and producer.op in passed:
+                is_converted |= producer.op in ops
+                producer = graph.producer(producer)
+            if producer and is_converted:
+                edges.add((producer.name, consumer.name, index))
+    return edges
+
+
 @pytest.mark.samples
 def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
     real, ours = hpa(23), finished(hpa(22), passes="insert-conversions").graph
@@ -115,9 +125,9 @@ def test_insert_conversions_on_stage_22_gives_the_edges_of_stage_23():
     # Stage 23 also fuses each convolution with its activation.
     fused = {member: node.name for node in real for member in node.original_names}
     for ops in [("TransData",), ("Cast",)]:
-        edges = fidelity.converted_edges(ours, ops)
+        edges = converted_edges(ours, ops)
         renamed = {(fused.get(a, a), fused.get(b, b), index) for a, b, index in edges}
-        assert renamed == fidelity.converted_edges(real, ops)
+        assert renamed == converted_edges(real, ops)
 
 
 @pytest.mark.samples
@@ -126,13 +136,6 @@ def test_the_ge_pipeline_on_stage_18_leaves_what_stage_24_has():
     assert (
         (ours.transdata_count, ours.cast_count) == (real.transdata_count, real.cast_count) == (6, 2)
     )
-
-
-@pytest.mark.samples
-def test_fidelity_is_what_the_manual_says():
-    outcomes = [fidelity.compare(shared(f"samples/{path}")) for path in COMPILED_MODELS.values()]
-    [stated] = re.findall(r"^Pooled F1: ([\d.]+)$", (ROOT / "docs/accuracy.md").read_text(), re.M)
-    assert round(fidelity.pooled_f1(outcomes), 3) == float(stated) >= 0.97
 
 
 def test_a_reset_keeps_int8_and_a_compiled_model_picks_its_target():

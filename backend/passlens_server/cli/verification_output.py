@@ -1,6 +1,9 @@
 """A verification, for a terminal."""
 
-from passlens.analysis.verify.report import Placed, Score, Verification
+from pathlib import Path
+
+from passlens.analysis.verify.report import Learnt, Placed, Score, Verification
+from passlens.wording import counted
 from passlens_server.cli.conversion_output import size
 from passlens_server.cli.output import print_table, say
 
@@ -23,6 +26,14 @@ def print_verification(verification: Verification, shows_all: bool) -> None:
     if not missed and not extra:
         print()
         say("No difference.")
+
+
+def print_learnt(learnt: Learnt, path: Path) -> None:
+    print()
+    parts = (counted(learnt.rows, "observed row"), counted(learnt.fusions, "fusion"))
+    speeds = ", and the speeds of conversions" if learnt.speeds else ""
+    say(f"Wrote {path}, with {' and '.join(parts)}{speeds}. Use it with --target.")
+    say(f"With it, the prediction has {counted(learnt.differences, 'difference')}.")
 
 
 def _print_rows(title: str, rows: list[Placed], limit: int | None) -> None:

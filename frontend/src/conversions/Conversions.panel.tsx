@@ -7,6 +7,7 @@ import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
 import { Details, TryButton } from "./Details";
 import { List } from "./List";
+import { Meaning } from "./Meaning";
 import { OptimumNote } from "./OptimumNote";
 import { ProfileNote, ProfilePicker } from "./ProfileParts";
 import type { Explanation, Subject } from "./requests";
@@ -73,6 +74,7 @@ function Summary({ explanation, subject }: { explanation: Explanation; subject: 
           </span>
         </p>
       )}
+      {explanation.compiles && count > 0 && <Meaning {...explanation} />}
       {dynamic > 0 && (
         <p className="warn">
           Not counted: {number(dynamic)} with a dynamic shape. Give input shapes under What if.

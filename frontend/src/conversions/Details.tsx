@@ -1,7 +1,7 @@
 import { goToPlace } from "../state/viewer";
 import { ActionButton } from "../ui/ActionButton";
 import { Fields } from "../ui/Section";
-import { bytes, counted, number, shortPassName } from "../ui/text";
+import { bytes, counted, number, percent, shortPassName } from "../ui/text";
 import type { Conversion, Explanation, WhatIf } from "./requests";
 import { tryWhatIf } from "./state";
 import { size, time } from "./wording";
@@ -70,6 +70,8 @@ export function Details({ row, explanation, step }: Props) {
       <Fields
         rows={{
           Moves: row.bytes === null ? "a dynamic shape; give one under What if" : moved,
+          Share: row.share !== null && `${percent(row.share)} of all the bytes that ops move`,
+          Estimated: row.estimated_us !== null && row.time_us === null && time(row.estimated_us),
           Measured: row.time_us !== null && time(row.time_us),
           Runs: row.runtime ? "at every inference" : "only once, on weights",
           From: row.step ? (

@@ -13,7 +13,7 @@ export function size(count: number | null): string {
   return count === null ? "dynamic" : bytes(count);
 }
 
-export function changeOf({ change }: Conversion): string {
+export function changeOf({ change }: Pick<Conversion, "change">): string {
   return change.replace(" > ", " → ").replace(/float(?=\d)/g, "f");
 }
 

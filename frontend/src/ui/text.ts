@@ -16,6 +16,10 @@ export function bytes(size: number): string {
   return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${unit}`;
 }
 
+export function percent(share: number): string {
+  return share > 0 && share < 0.0005 ? "under 0.1%" : `${(share * 100).toFixed(1)}%`;
+}
+
 export function ago(time: string): string {
   const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
   if (minutes < 1) return "just now";

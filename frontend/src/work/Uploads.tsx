@@ -21,7 +21,8 @@ const useTransfer = create<Transfer | null>(() => null);
 /** Another kind of file: a `*.opener.ts` whose default export this is. */
 export interface Opener {
   accepts(upload: Upload): Promise<boolean>;
-  send(uploads: readonly Upload[], watcher: Watcher): Promise<Work>;
+  /** Null if the server keeps nothing, and the opener shows the answer itself. */
+  send(uploads: readonly Upload[], watcher: Watcher): Promise<Work | null>;
 }
 
 const OPENERS = Object.values(
@@ -45,7 +46,8 @@ export async function openFiles(uploads: readonly Upload[]): Promise<void> {
   onProgress(0);
   try {
     const send = await senderOf(uploads);
-    navigate(addressOf(await send(uploads, { onProgress, signal: control.signal })));
+    const work = await send(uploads, { onProgress, signal: control.signal });
+    if (work) navigate(addressOf(work));
   } catch (error) {
     if (!control.signal.aborted) throw error;
   } finally {

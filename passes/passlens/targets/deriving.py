@@ -36,6 +36,8 @@ def derive(name: str, file: TargetFile, base: Target, *, by_definition: bool) ->
         twins = dtype_named(model), dtype_named(new)
         ops = {op: _with_twins(entry, *twins) for op, entry in ops.items()}
     c0 = {dtype_named(dtype): size for dtype, size in file.c0.items()}
+    for op in sorted(file.speeds.keys() - {"TransData", "Cast"}):
+        raise ReadError(f"speeds are for TransData and Cast, and not for '{op}'", file=name)
     keeps_c0 = file.same_chip or base.compiler == "ge"
     return replace(
         base,
@@ -49,8 +51,9 @@ def derive(name: str, file: TargetFile, base: Target, *, by_definition: bool) ->
         fusions={**base.fusions, **file.fusions},
         speeds={
             **(base.speeds if file.same_chip else {}),
-            **{str(op): it for op, it in file.speeds.items()},
+            **file.speeds,
         },
+        user_file=file if by_definition else None,
         overrides=base.overrides | named if by_definition else base.overrides,
     )
 

@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable
 from itertools import product
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -87,7 +86,7 @@ class TargetFile(Struct, forbid_unknown_fields=True, omit_defaults=True):
     c0: dict[str, int] = {}
     same_rows: dict[str, str] = {}
     fusions: dict[str, bool] = {}
-    speeds: dict[Literal["TransData", "Cast"], Speed] = {}
+    speeds: dict[str, Speed] = {}
     kernels: list[Group] = []
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from passlens.ir import Port, formats
 from passlens.ir.device_shapes import default_c0
 from passlens.targets.speed import Speeds
+
+if TYPE_CHECKING:
+    from passlens.targets.notation import TargetFile
 
 ANY = "*"
 
@@ -84,6 +87,8 @@ class Target:
     """Whose selectors fill in the patterns. Under `ge`, `ops` also goes by the vendor's types."""
     overrides: frozenset[str] = frozenset()
     """The keys of `ops` that a user's table names. They win over the other names of an op."""
+    user_file: "TargetFile | None" = field(default=None, repr=False)
+    """The TOML file that a user's target was read from."""
     ge_view: "Target | None" = field(default=None, repr=False)
 
     @property

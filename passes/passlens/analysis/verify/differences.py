@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from passlens.analysis.verify.plans import Op, Plan, layout, neighbours
 from passlens.ir import Device
+from passlens.ir.shapes import element_count
 
 
 class Difference(NamedTuple):
@@ -33,31 +34,18 @@ def difference(conversion: Op, other: Plan, sides: Sides) -> Difference:
 
 def _differences(conversion: Op, other: Plan, sides: Sides) -> Iterator[Difference]:
     producers, readers = neighbours(conversion, "up"), neighbours(conversion, "down")
-    here, there = sides
+    there = sides.there
+    if conversion.sides:
+        have, want = conversion.sides
+        for op in readers:
+            yield from _end_differs(conversion, op, "reads", want, other.twins(op), sides)
+        for op in producers:
+            yield from _end_differs(conversion, op, "writes", have, other.twins(op), sides)
     for producer in producers:
         for reader in readers:
             if producer.computes and set(other.twins(producer)) & set(other.twins(reader)):
                 both = f"{_title(producer)} and {_title(reader)}"
                 yield Difference("fused", f"In {there}, {both} are one kernel.", reader)
-    if conversion.sides:
-        have, want = conversion.sides
-        ends = [(op, want, "reads") for op in readers] + [(op, have, "writes") for op in producers]
-        for op, tensor, verb in ends:
-            twins = other.twins(op)
-            theirs = _tensors(twins, verb)
-            cause = f"{_title(op)} {verb} {_word(conversion, tensor)} in {here}"
-            traits = [_trait(conversion, each) for each in theirs]
-            ours = [_trait(conversion, each) for each in _tensors([op], verb)]
-            # An op with several operands differs if fewer of them are like this one.
-            trait = _trait(conversion, tensor)
-            has_fewer = len(ours) == len(traits) and traits.count(trait) < ours.count(trait)
-            if not theirs or (trait in traits and not has_fewer):
-                continue
-            if any(absorbs(twin, conversion.op) for twin in twins):
-                yield Difference("absorbed", f"{cause}. In {there} it converts by itself.", op)
-            instead = next(each for each in theirs if _trait(conversion, each) != trait)
-            code = "dtype-differs" if conversion.kind == "Cast" else "format-differs"
-            yield Difference(code, f"{cause}, but {_word(conversion, instead)} in {there}.", op)
     for op in (*readers, *producers):
         if op.computes and not other.twins(op):
             lacks = "has no such op" if other.has_edges else "runs no task for it"
@@ -69,10 +57,27 @@ def absorbs(op: Op, conversion: str) -> bool:
     return op.kind is None and f"trans_{conversion}_" in op.name
 
 
-def _tensors(twins: Sequence[Op], verb: str) -> Sequence[Device]:
-    if not twins:
-        return ()
-    return twins[0].inputs if verb == "reads" else twins[-1].outputs
+def _end_differs(
+    conversion: Op, op: Op, verb: str, tensor: Device, twins: Sequence[Op], sides: Sides
+) -> Iterator[Difference]:
+    """An op differs if, in the other compile, fewer of its tensors are like the converted one."""
+    least = min(element_count(side.shape) or 0 for side in conversion.sides or ())
+
+    def tensors(ops: Sequence[Op]) -> list[Device]:
+        """Without those that are too small to be the converted one, such as a bias."""
+        found = (ops[0].inputs if verb == "reads" else ops[-1].outputs) if ops else ()
+        return [each for each in found if (element_count(each.shape) or least) >= least]
+
+    trait, ours, theirs = _trait(conversion, tensor), tensors([op]), tensors(twins)
+    unlike = [each for each in theirs if _trait(conversion, each) != trait]
+    expected = sum(_trait(conversion, each) == trait for each in ours)
+    if not unlike or len(theirs) - len(unlike) >= (expected if len(ours) == len(theirs) else 1):
+        return
+    cause = f"{_title(op)} {verb} {_word(conversion, tensor)} in {sides.here}"
+    if any(absorbs(twin, conversion.op) for twin in twins):
+        yield Difference("absorbed", f"{cause}. In {sides.there} it converts by itself.", op)
+    code = "dtype-differs" if conversion.kind == "Cast" else "format-differs"
+    yield Difference(code, f"{cause}, but {_word(conversion, unlike[0])} in {sides.there}.", op)
 
 
 def _trait(conversion: Op, tensor: Device) -> str | None:

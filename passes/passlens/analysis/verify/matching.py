@@ -6,11 +6,11 @@ The number in a name such as `trans_TransData_7` is a counter of the compiler's,
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Set
-from typing import Literal
 
-from passlens.analysis.verify.plans import Kind, Op, Plan, layout, neighbours, same_tensor
+from passlens.analysis.verify.plans import Kind, Op, Plan, Side, layout, neighbours, same_tensor
 
 _MAX_CANDIDATES = 8
+_SIDES: tuple[tuple[Side, Side], ...] = (("up", "down"), ("down", "up"))
 
 Candidate = tuple[Op, Op, int]
 """A predicted conversion, a real one that it may be, and how far apart they are."""
@@ -20,6 +20,20 @@ def match(predicted: Plan, real: Plan, kind: Kind) -> dict[Op, Op]:
     """Map predicted conversions to real ones, one to one: as many and as near as can be."""
     find = _by_edges if real.has_edges else _by_order
     return _assign(list(find(predicted, real, kind)))
+
+
+def moved(extra: list[Op], missed: list[Op], shared: Set[str]) -> dict[Op, Op]:
+    """Map to each other the unmatched conversions that are alike, but one op apart."""
+    found: dict[Op, Op] = {}
+    for side, opposite in _SIDES:
+        beside = {name: op for op in missed for name in _names_beside(op, opposite, shared)}
+        for ours in extra:
+            for name in sorted(beside.keys() & _names_beside(ours, side, shared)):
+                theirs = beside[name]
+                is_alike = _change(ours) == _change(theirs) and _same_tensors(ours, theirs)
+                if is_alike and ours not in found and theirs not in found:
+                    found |= {ours: theirs, theirs: ours}
+    return found
 
 
 def _by_edges(predicted: Plan, real: Plan, kind: Kind) -> Iterator[Candidate]:
@@ -46,7 +60,7 @@ def _by_order(predicted: Plan, real: Plan, kind: Kind) -> Iterator[Candidate]:
     tasks, shared = real.conversions(kind), real.by_name.keys()
     positions = [task.position for task in tasks]
 
-    def rows(ours: Op, side: Literal["up", "down"]) -> list[int]:
+    def rows(ours: Op, side: Side) -> list[int]:
         return [twin.position for op in neighbours(ours, side, shared) for twin in real.twins(op)]
 
     for ours in predicted.conversions(kind):
@@ -70,7 +84,7 @@ def _may_be(ours: Op, task: Op) -> bool:
     return not task.sides or (_change(ours) == _change(task) and _same_sizes(ours, task))
 
 
-def _names_beside(op: Op, side: Literal["up", "down"], shared: Set[str]) -> Set[str]:
+def _names_beside(op: Op, side: Side, shared: Set[str]) -> Set[str]:
     return {
         name for other in neighbours(op, side, shared) for name in other.names if name in shared
     }

@@ -14,7 +14,9 @@ from passlens.ir.order import execution_order
 from passlens.ir.shapes import element_count
 from passlens.ops import definition_of
 
+Side = Literal["up", "down"]
 Kind = Literal["TransData", "Cast"]
+KINDS: tuple[Kind, ...] = ("TransData", "Cast")
 
 OUTPUT = "\0output"
 """Stands for the graph's outputs, whose node each compiler names in its own way."""
@@ -104,7 +106,7 @@ def profile_plan(profile: Profile, names: ModelNames) -> Plan:
     return Plan(ops, has_edges=False)
 
 
-def neighbours(op: Op, side: Literal["up", "down"], among: Set[str] | None = None) -> list[Op]:
+def neighbours(op: Op, side: Side, among: Set[str] | None = None) -> list[Op]:
     """The nearest ops on one side that are not transparent. With `among`, that have such a name."""
 
     def beside(each: Op) -> Iterator[Op]:

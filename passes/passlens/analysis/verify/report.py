@@ -42,6 +42,16 @@ class Score(Struct, kw_only=True):
     matches: list[Placed]
 
 
+class Learnt(Struct):
+    """What a learnt target has from the real compile."""
+
+    rows: int
+    fusions: int
+    speeds: int
+    differences: int
+    """How many conversions are still missed or extra with it."""
+
+
 class Verification(Score, kw_only=True):
     """The score of the run-time TransData, and in `casts` that of the Casts."""
 
@@ -51,3 +61,4 @@ class Verification(Score, kw_only=True):
     kind: Literal["graph", "profile"]
     target: str
     warnings: list[Notice]
+    learnt: Learnt | None = None

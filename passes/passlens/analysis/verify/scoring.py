@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from passlens.analysis.verify.differences import EXTRA, MISSED, difference
-from passlens.analysis.verify.matching import match
+from passlens.analysis.verify.matching import match, moved
 from passlens.analysis.verify.plans import Kind, Op, Plan, neighbours
 from passlens.analysis.verify.report import Placed, Score
 from passlens.conversions.cost import traffic
@@ -25,6 +25,8 @@ def score(predicted: Plan, real: Plan, kind: Kind, causes: Mapping[str, Cause]) 
     ours, theirs = predicted.conversions(kind), real.conversions(kind)
     pairs = match(predicted, real, kind)
     found = set(pairs.values())
+    extra, missed = [op for op in ours if op not in pairs], [op for op in theirs if op not in found]
+    nearby = moved(extra, missed, predicted.by_name.keys() & real.by_name.keys())
 
     def known_as(op: Op) -> str:
         return next(iter(predicted.twins(op)), op).name if op not in own else op.name
@@ -45,6 +47,8 @@ def score(predicted: Plan, real: Plan, kind: Kind, causes: Mapping[str, Cause]) 
 
     def unmatched(op: Op) -> Cause:
         code, cause, at = difference(op, *((real, EXTRA) if op in own else (predicted, MISSED)))
+        if op in nearby:
+            cause += f" {nearby[op].name} makes the same conversion there, one op away."
         is_ours = at in own or (at and predicted.twins(at))
         return Cause(known_as(at) if at and is_ours else None, code, cause)
 
@@ -55,7 +59,7 @@ def score(predicted: Plan, real: Plan, kind: Kind, causes: Mapping[str, Cause]) 
         predicted=len(ours),
         matched=len(pairs),
         f1=round(2 * len(pairs) / total, 4) if total else 1.0,
-        missed=[placed(op, op, unmatched(op)) for op in theirs if op not in found],
-        extra=[placed(op, None, unmatched(op)) for op in ours if op not in pairs],
+        missed=[placed(op, op, unmatched(op)) for op in missed],
+        extra=[placed(op, None, unmatched(op)) for op in extra],
         matches=[placed(op, pairs[op], causes[op.name]) for op in ours if op in pairs],
     )
