@@ -34,7 +34,8 @@ class InferOriginFormats(Pass):
         for node in nodes:
             if definition_of(node).name == "Data" and node.owner is None and input_format != ND:
                 origins.name_input(node, input_format)
-        for node in nodes:
+        # A weight needs no step: on its edges, an end in ND takes the other end's origin format.
+        for node in (node for node in nodes if node.constant is None):
             ports = tuple(map(_with_origin, node.ports, origins.formats[node.id]))
             if ports != node.ports:
                 rewriter.visiting = node
