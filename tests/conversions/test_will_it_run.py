@@ -52,7 +52,7 @@ def test_a_float32_convolution_needs_a_float32_matrix_unit():
 def test_a_plan_that_cannot_compile_saves_nothing():
     comparison = compare(explained(CONV), explained(CONV, precision="keep"))
     assert (comparison.before.compiles, comparison.after.compiles) == (True, False)
-    assert comparison.saved_bytes == 0
+    assert (comparison.saved_bytes, comparison.gone) == (0, [])
 
 
 def test_a_plan_that_cannot_compile_fails_any_budget(tmp_path):

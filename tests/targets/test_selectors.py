@@ -119,3 +119,16 @@ def test_an_unaligned_concat(chip, stays_packed):
 def test_the_950_takes_plain_tensors():
     text = two_inputs("Conv2D", "[1,16,4,4]", "[16,16,1,1]")
     assert formats_of(text, "ascend950") == {("NCHW", "NCHW")}
+
+
+@pytest.mark.parametrize("op", ["Selu", "Mish", "Swish", "FastGelu", "Softsign", "Round", "Sign"])
+def test_an_activation_does_not_break_a_packed_chain(op):
+    text = f"x = Data() -> <f16[1,16,4,4]>\nop = {op}(x) -> <f16[1,16,4,4]>"
+    assert ("NC1HWC0", "NC1HWC0") in formats_of(text, "ascend310")
+
+
+def test_a_global_pool_is_a_reduction_and_not_heavy():
+    text = f"{ONNX}op = GlobalAveragePool(x) -> <f32[1,32,1,1]>"
+    graph = from_text(text)
+    assert not table_entry(load_target("ascend910").for_ge, request_for(graph, graph["op"])).heavy
+    assert formats_of(text) >= {("NCHW", "NCHW"), ("NC1HWC0", "NC1HWC0")}

@@ -50,6 +50,7 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
     ({ message }) => !parent.warnings.some((w) => w.message === message),
   );
   const { before, after, gone, resized } = comparison;
+  const isCompared = before.compiles && after.compiles;
   return (
     <div className="outcome">
       <p className="muted">{title}</p>
@@ -64,6 +65,7 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
           run={parent}
           totals={before}
           kind="Gone"
+          isCompared={isCompared}
           rows={gone}
           resized={resized.map((each) => each.before)}
         />
@@ -72,6 +74,7 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
           run={run}
           totals={after}
           kind="New"
+          isCompared={isCompared}
           rows={comparison.new}
           resized={resized.map((each) => each.after)}
         />
@@ -106,9 +109,10 @@ interface SideProps {
   kind: "Gone" | "New";
   rows: Conversion[];
   resized: Conversion[];
+  isCompared: boolean;
 }
 
-function Side({ label, run, totals, kind, rows, resized }: SideProps) {
+function Side({ label, run, totals, kind, rows, resized, isCompared }: SideProps) {
   const isReplan = useRunOptions(run).data?.reset;
   return (
     <section aria-label={label}>
@@ -127,7 +131,9 @@ function Side({ label, run, totals, kind, rows, resized }: SideProps) {
           <strong>Cannot compile</strong>
         </p>
       )}
-      <Rows title={kind} tone={kind === "Gone" ? "removed" : "added"} run={run} rows={rows} />
+      {isCompared && (
+        <Rows title={kind} tone={kind === "Gone" ? "removed" : "added"} run={run} rows={rows} />
+      )}
       {resized.length > 0 && <Rows title="Resized" tone="changed" run={run} rows={resized} />}
     </section>
   );

@@ -22,16 +22,16 @@ export function WillItRun({ unsupported, step }: { unsupported: Unsupported; ste
           <strong>{heading}</strong>
         </p>
         <Some of={rows} first={3}>
-          {({ op, dtype, count, nodes, text }) => (
+          {({ op, dtype, count, nodes }) => (
             <p>
               <button type="button" className="link" onClick={() => goToPlace(step, nodes[0])}>
                 {dtype ? `${op} in ${dtype}` : op}
               </button>
               , {counted(count, "node")}
-              {status === "cannot-compile" && `. ${text}`}
             </p>
           )}
         </Some>
+        {status === "cannot-compile" && <p>This chip's matrix unit needs them in float16.</p>}
       </section>
     );
   });

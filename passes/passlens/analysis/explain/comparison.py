@@ -27,7 +27,7 @@ class Comparison(Struct):
     before: Totals
     after: Totals
     saved_bytes: int
-    """Negative if the second graph moves more. 0 if one of the plans cannot compile."""
+    """Negative if the second graph moves more. If a plan cannot compile, nothing is compared."""
     gone: list[Conversion]
     new: list[Conversion]
     resized: list[Resized]
@@ -35,6 +35,8 @@ class Comparison(Struct):
 
 def compare(before: Explanation, after: Explanation) -> Comparison:
     """Match the conversions of two graphs by their edges, since their names are generated."""
+    if not (before.compiles and after.compiles):
+        return Comparison(_totals(before), _totals(after), 0, [], [], [])
     gone, new = before.conversions, after.conversions
     pairs: list[Resized] = []
     for key in _KEYS:
@@ -50,8 +52,7 @@ def compare(before: Explanation, after: Explanation) -> Comparison:
                 unmatched.append(row)
         gone, new = unmatched, [row for row in new if row.node not in taken]
     resized = [pair for pair in pairs if pair.before.bytes != pair.after.bytes]
-    both_compile = before.compiles and after.compiles
-    saved = before.runtime_bytes - after.runtime_bytes if both_compile else 0
+    saved = before.runtime_bytes - after.runtime_bytes
     return Comparison(_totals(before), _totals(after), saved, gone, new, resized)
 
 
