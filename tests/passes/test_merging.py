@@ -241,6 +241,29 @@ def test_conversions_are_shared_unless_that_is_switched_off():
     assert checked_run(text, FROM_INSERTION, atc=off).graph.cast_count == 2
 
 
+def test_the_lowest_level_stops_merging_but_the_switch_for_all_fusions_does_not():
+    text = line(F16, cast(F32), cast(F16))
+    files = {"f.json": '{"Switch": {"GraphFusion": {"ALL": "off"}}}'}
+    no_fusion = checked_run(
+        text, FROM_INSERTION, atc="--fusion_switch_file=f.json", atc_files=files
+    )
+    assert no_fusion.graph.cast_count == 0
+    assert checked_run(text, FROM_INSERTION, atc="--oo_level=O1").graph.cast_count == 2
+
+
+def test_the_nodes_that_merging_leaves_in_an_onnx_graph_are_valid_onnx():
+    text = "graph g dialect=onnx attrs={opsets={ai.onnx=17}}\n" + line(
+        "i32[1,8,1,4]",
+        "Transpose(_) {perm=[2,1,3,0]} -> <i32[1,8,4,1]>",
+        "Cast(_) {to=1} -> <f32[1,8,4,1]>",
+        "Cast(_) {to=10} -> <f16[1,8,4,1]>",
+    )
+    graph = checked_run(text, FROM_INSERTION).graph
+    assert ops_between(graph, "n0", "out") == "Reshape Cast"
+    assert graph.producer(graph["n1"], 1).constant.value == (1, 8, 4, 1)
+    assert graph["n3"].attrs["to"] == 10
+
+
 def test_explain_lists_a_transpose_that_does_a_conversion_alone():
     run = checked_run(two_kernels(side("NCHW", "float32"), side("NHWC", "float32")), FROM_INSERTION)
     explanation = passlens.explain(run)

@@ -10,6 +10,8 @@ from passlens.targets.table import MixList
 
 ALL_UB = "UBFusion.ALL"
 """The switch for all buffer fusions. `ALL` is the one for all graph fusions."""
+ALL_MERGING = "Merging.ALL"
+"""The switch for GE's own merging passes, which a fusion switch file's `ALL` does not reach."""
 
 
 class PortDtypes(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +80,10 @@ class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """By the compiler's op type, the list that the user took it from. There it becomes gray."""
     switches: dict[str, bool] = {}
     """Whether a fusion or merging pass is on, by the vendor's name for it."""
+
+    def is_merging_on(self, vendor_name: str) -> bool:
+        """Whether the user left one of GE's merging passes switched on."""
+        return self.switches.get(vendor_name, self.switches.get(ALL_MERGING, True))
 
     def is_on(self, vendor_name: str, *, is_ub_fusion: bool = False) -> bool:
         """Whether the user left one of the vendor's passes switched on."""

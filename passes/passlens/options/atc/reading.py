@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from passlens.engine.atc_flags import NAMES_A_FILE, effect_of, without_paths
-from passlens.engine.atc_options import ALL_UB, AtcOptions
+from passlens.engine.atc_options import ALL_MERGING, ALL_UB, AtcOptions
 from passlens.engine.atc_words import Flags, atc_error, write_flags
 from passlens.engine.settings import Precision, parse_precision
 from passlens.errors import ReadError, UsageError
@@ -44,7 +44,8 @@ def read_atc(
     )
     atc = with_outputs(graph, flags, with_inputs(graph, flags, atc))
     atc = _with_files(graph, flags, with_shapes(graph, flags, atc, gear))
-    level = {"ALL": False, ALL_UB: False} if choice(flags, "oo_level", _LEVELS) is False else {}
+    is_lowest = choice(flags, "oo_level", _LEVELS) is False
+    level = dict.fromkeys(("ALL", ALL_UB, ALL_MERGING), False) if is_lowest else {}
     with _in_flag("optimization_switch"):
         overrides = config_files.switch_list(flags.get("optimization_switch", ""))
     return replace(atc, switches=level | atc.switches | overrides)

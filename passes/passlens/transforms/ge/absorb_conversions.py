@@ -59,6 +59,7 @@ class AbsorbMatMulTransData(VendorFusion):
     name = "absorb-matmul-transdata"
     vendor_name = "MatmulTransdataFusionPass"
     needs = ("ub-fusion",)
+    is_ub_fusion = True
     pattern = Pattern(PRODUCTS, "a", "b", ...)
 
     def rewrite(self, rewriter: Rewriter, match: Match) -> Step | None:

@@ -6,7 +6,7 @@ from passlens.conversions.kinds import run_time_nodes
 from passlens.conversions.planning import Hop, plan
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
-from passlens.engine.switches import is_switched_on
+from passlens.engine.switches import is_merging_on
 from passlens.ir import Node, Ref
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops.plumbing import data_inputs, real_source
@@ -32,7 +32,7 @@ class InsertConversions(Pass):
         graph = rewriter.graph
         at_run_time = run_time_nodes(graph) if self.cast_weights_last else graph
         made: Made = {}
-        shares = is_switched_on(rewriter, SHARING_PASS)
+        shares = is_merging_on(rewriter, SHARING_PASS)
         for node in rewriter.nodes():
             for index, source in data_inputs(node):
                 origin = real_source(graph, source)

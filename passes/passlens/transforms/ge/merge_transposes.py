@@ -6,9 +6,10 @@ from passlens.conversions.chains import moves_only_ones, permutation
 from passlens.conversions.planning import transdata_hop
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.engine.reasons import reason
-from passlens.ir import Input, Node
+from passlens.ir import Constant, Input, Node, Port
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
+from passlens.transforms.ge.fusions.recipes import add_constant
 from passlens.transforms.support import merging
 from passlens.transforms.support.editing import remove_unread
 
@@ -62,8 +63,13 @@ def replace_by_reshape(rewriter: Rewriter, transpose: Node) -> Step | None:
         rewriter.decline(transpose, obstacle)
         return None
     order = rewriter.graph.producer(transpose, 1)
-    attrs = {"shape": transpose.outputs[0].shape}
-    rewriter.update(transpose, op="Reshape", attrs=attrs, inputs=transpose.inputs[:1])
+    shape = transpose.outputs[0].shape or ()
+    inputs, attrs = [transpose.inputs[0]], {"shape": shape}
+    if rewriter.graph.dialect == "onnx" and not transpose.inserted_by:
+        # ONNX takes the shape as an input.
+        port, attrs = Port("int64", (len(shape),), "ND"), {}
+        inputs.append(add_constant(rewriter, transpose, "shape", Constant(value=shape), port))
+    rewriter.update(transpose, op="Reshape", attrs=attrs, inputs=inputs)
     remove_unread(rewriter, [order])
     return rewriter.commit(transpose, unit_transpose(transpose=transpose.name))
 

@@ -53,7 +53,9 @@ def rebuild(rewriter: Rewriter, chain: list[Node], hops: tuple[Hop, ...]) -> Ste
     for cast in filter(is_cast, made) if own else ():
         # It still does what the model asks for, so it stays the model's Cast.
         name = cast.name if own[-1].id in graph else own[-1].name
-        rewriter.update(cast, name=name, inserted_by="", original_names=(own[-1].name,))
+        attrs = own[-1].attrs if graph.dialect == "onnx" else cast.attrs.without("is_backend_cast")
+        fields = {"name": name, "attrs": attrs, "original_names": (own[-1].name,)}
+        rewriter.update(cast, inserted_by="", **fields)
     describe_downstream(rewriter, result)
     why = chain_rebuilt(
         nodes=[node.name for node in chain],

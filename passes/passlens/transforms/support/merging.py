@@ -6,7 +6,7 @@ from typing import Any
 from passlens.engine import Rewriter
 from passlens.engine.reasons import reason
 from passlens.engine.step import Exactness, Reason
-from passlens.engine.switches import is_switched_on
+from passlens.engine.switches import is_merging_on
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly, is_float
 from passlens.ops import definition_of
@@ -74,7 +74,7 @@ def permutation_of(graph: Graph, transpose: Node) -> Any:
 
 
 def switch_obstacle(rewriter: Rewriter, vendor_name: str) -> Reason | None:
-    return None if is_switched_on(rewriter, vendor_name) else merging_off(name=vendor_name)
+    return None if is_merging_on(rewriter, vendor_name) else merging_off(name=vendor_name)
 
 
 def kept_cast(chain: Iterable[Node]) -> Reason | None:
