@@ -248,7 +248,9 @@ def test_the_lowest_level_stops_merging_but_the_switch_for_all_fusions_does_not(
         text, FROM_INSERTION, atc="--fusion_switch_file=f.json", atc_files=files
     )
     assert no_fusion.graph.cast_count == 0
-    assert checked_run(text, FROM_INSERTION, atc="--oo_level=O1").graph.cast_count == 2
+    lowest = checked_run(text, FROM_INSERTION, atc="--oo_level=O1")
+    assert lowest.graph.cast_count == 2
+    assert not lowest.trace.summary.warnings
 
 
 def test_the_nodes_that_merging_leaves_in_an_onnx_graph_are_valid_onnx():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from passlens.engine import Rewriter, Step
-from passlens.engine.atc_options import ALL_UB, AtcOptions
+from passlens.engine.atc_options import ALL_MERGING, ALL_UB, AtcOptions
 from passlens.engine.switches import AskedSwitches
 from passlens.ir import Graph
 from passlens.targets.compiler_ops import compiler_op
@@ -48,7 +48,7 @@ def _unmatched(atc: AtcOptions, first: Graph, last: Graph) -> Iterator[str]:
 
 def _unasked(atc: AtcOptions, asked: set[str]) -> Iterator[str]:
     names = []
-    for name in sorted(atc.switches.keys() - asked - {"ALL", ALL_UB}):
+    for name in sorted(atc.switches.keys() - asked - {"ALL", ALL_UB, ALL_MERGING}):
         close = get_close_matches(name, sorted(asked), n=1, cutoff=0.9)
         names.append(f"{name} (did you mean {close[0]}?)" if close else name)
     if names:
