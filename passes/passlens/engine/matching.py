@@ -41,31 +41,39 @@ class _State(NamedTuple):
 
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
     """Yield each match, then decline the near matches that are no part of a larger one."""
-    graph, near = rewriter.graph, []
+    graph, failed = rewriter.graph, []
     for node in graph.current(anchors(term, graph)):
         rewriter.visiting = node
-        found = attempt(term, graph, node)
-        if isinstance(found, Match):
-            yield found
-        elif found:
+        if (wrong := _wrong_ops_at(term, graph, node)) > 1:
+            continue
+        if not wrong and (match := match_at(term, graph, node)):
+            yield match
+        else:
+            failed.append(node.id)
+    near = []
+    for node in graph.current(failed):
+        rewriter.visiting = node
+        if isinstance(found := _best(term, graph, node, is_strict=False), NearMatch):
             near.append(found)
     inner = {each.id for found in near for each in found.nodes[:-1]}
     for nodes, reason in near:
-        if nodes[-1].id not in inner and all(each.id in graph for each in nodes):
+        if nodes[-1].id not in inner:
             rewriter.decline(nodes[-1], reason)
 
 
-def attempt(term: Term, graph: Graph, root: Node) -> Match | NearMatch | None:
-    """Match `term` with `root` as its last op, or else find the nearest miss, if one is near."""
+def match_at(term: Term, graph: Graph, root: Node) -> Match | None:
+    found = _best(term, graph, root, is_strict=True)
+    return found if isinstance(found, Match) else None
+
+
+def _wrong_ops_at(term: Term, graph: Graph, root: Node) -> int:
     name = definition_of(root).name
     tops = [top for top in term.tops if name in top.op_names and is_promising(top, graph, root)]
-    if (wrong := min((wrong_ops(top, graph, root) for top in tops), default=2)) > 1:
-        return None
-    exact = None if wrong else _best(term, graph, root, is_strict=True)
-    return exact or _best(term, graph, root, is_strict=False)
+    return min((wrong_ops(top, graph, root) for top in tops), default=2)
 
 
 def _best(term: Term, graph: Graph, root: Node, *, is_strict: bool) -> Match | NearMatch | None:
+    """Match `term` with `root` as its last op, or else find the nearest miss, if one is near."""
     best: tuple[tuple[int, int], NearMatch] | None = None
     edge = Input(root.out(), root.outputs[0] if root.outputs else Port())
     for state in _Matcher(graph, is_strict).states(term, edge, None, _State({})):

@@ -6,7 +6,7 @@ from types import EllipsisType
 from typing import Any
 
 from passlens.engine.match import Match
-from passlens.engine.matching import attempt, search
+from passlens.engine.matching import match_at, search
 from passlens.engine.rewriter import Rewriter
 from passlens.engine.terms import Condition, Term
 from passlens.errors import UsageError
@@ -58,8 +58,7 @@ class Pattern:
 
     def match(self, graph: Graph, node: Node) -> Match | None:
         """Match the pattern with `node` as its last op."""
-        found = attempt(self._term, graph, node)
-        return found if isinstance(found, Match) else None
+        return match_at(self._term, graph, node)
 
     def matches(self, rewriter: Rewriter) -> Iterator[Match]:
         """Yield each match in the graph as it is by then, and decline each near match."""
