@@ -76,3 +76,21 @@ def test_analyze_fail_opens_on_the_culprit(app, tmp_path, is_alone):
     app.drop(path)
     expect(app.alert).to_contain_text("For 'MatMul' the input dimensions must be equal")
     expect(app.page.locator(".graph-nodes [aria-pressed=true]")).to_contain_text("fc1")
+
+
+def test_a_gap_and_the_fusions_are_shown(app, server, tmp_path):
+    folder = write_dump(tmp_path / "dump")
+    (folder / "ge_proto_00000004_graph_0_Cut.txt").write_bytes(ge_stage("Relu", "Tanh")[:-60])
+    (folder / "ge_proto_00000005_graph_0_Last.txt").write_bytes(ge_stage("Relu", "Tanh"))
+    counts = '{"graph_fusion": {"SomePass": {"effect_times": "2", "match_times": "3"}}}'
+    (folder / "fusion_result.json").write_text(counts)
+    app.visit()
+    app.drop(folder)
+    server.ended(app.opened_id("runs"))
+    expect(app.page.locator("[data-status=done]")).to_have_text("done, with gaps")
+    stages = app.page.get_by_role("list", name="Passes")
+    expect(stages).to_contain_text("cut short")
+    stages.get_by_text("5 Last").click()
+    expect(app.reason).to_contain_text("in the gap after")
+    app.button("1 file skipped").click()
+    expect(app.page.get_by_role("tabpanel")).to_contain_text("SomePass: 2 of 3 matches")

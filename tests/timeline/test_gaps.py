@@ -153,4 +153,5 @@ def test_a_cpu_compile_is_explained_without_an_ascend_table(tmp_path):
     trace = trace_of(shared("samples/mindspore/2.10_lenet_fp16.tar.xz"), tmp_path)
     explanation = passlens.explain(trace)
     assert explanation.target == "CPU" and not trace.summary.warnings
+    assert "not-recorded" in {row.code for row in explanation.conversions}
     assert not any(row.trial or "ascend" in row.cause.lower() for row in explanation.conversions)

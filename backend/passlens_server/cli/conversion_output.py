@@ -88,7 +88,9 @@ def _print_totals(explanation: Explanation) -> None:
     if count and explanation.estimated_us is not None:
         say(f"Estimated time: {explanation.estimated_us:,.0f} us, from {explanation.calibration}.")
     if explanation.dynamic and explanation.target:
-        say(f"Not counted: {explanation.dynamic:,} with a dynamic shape. Give one with --shape.")
+        is_recorded = any(row.code != "not-recorded" for row in rows)
+        why = "a dynamic shape. Give one with --shape" if is_recorded else "no shape in the file"
+        say(f"Not counted: {explanation.dynamic:,} with {why}.")
     if evidence := " and ".join(sorted({row.evidence for row in rows})):
         chip = f", for {explanation.target}" if explanation.target else ""
         say(f"Costs are {explanation.cost}; causes are {evidence}{chip}.")

@@ -1,5 +1,6 @@
 """Streaming a request's files to disk. A client's file name is a label, never a path."""
 
+import os
 from asyncio import to_thread
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -8,6 +9,7 @@ from fastapi import Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
+from passlens.io.text import readable_name
 from passlens_server import limits
 from passlens_server.problems import refusal
 from passlens_server.web.guard import allow_body
@@ -95,7 +97,8 @@ class _Form:
         self._disposition = b""
         if parameters.get(b"name") == b"file":
             limits.UPLOAD_FILES.check(len(self.uploads) + 1)
-            name = parameters.get(b"filename", b"").decode(errors="replace").replace("\\", "/")
+            given = os.fsdecode(parameters.get(b"filename", b""))
+            name = readable_name(given).replace("\\", "/")
             self.uploads.append(Upload(self._folder / str(len(self.uploads)), name))
             self._file = self.uploads[-1].path.open("wb")
 

@@ -32,3 +32,4 @@ class Cause(StrEnum):
     NO_CHANGE = "no-change"
     LAID_OUT_ANEW = "laid-out-anew"
     UNREAD = "unread"
+    NOT_RECORDED = "not-recorded"

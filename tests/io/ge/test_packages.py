@@ -101,6 +101,9 @@ def test_a_readable_dump_has_nodes_and_edges_and_unknown_tensors(encoding, tmp_p
     assert codes(loaded) == ["no-formats"]
     explanation = passlens.explain(loaded)
     assert ([row.bytes for row in explanation.conversions], explanation.dynamic) == ([None], 1)
+    assert [(row.code, row.change) for row in explanation.conversions] == [
+        ("not-recorded", "? > ?")
+    ]
 
 
 def test_a_damaged_readable_dump_names_its_line(tmp_path):

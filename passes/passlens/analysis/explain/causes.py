@@ -8,6 +8,7 @@ from passlens.analysis.explain.flow import Flow
 from passlens.analysis.explain.layout_causes import diagnose_transdata
 from passlens.analysis.explain.wording import leftovers
 from passlens.analysis.explain.wording.facts import OwnCast
+from passlens.conversions.codes import Cause
 from passlens.conversions.cost import traffic
 from passlens.conversions.kinds import is_transdata
 from passlens.ir import Device, Node, Ref
@@ -17,6 +18,8 @@ from passlens.ops import definition_of
 def diagnose_all(context: AnalysisContext) -> dict[int, Diagnosis]:
     """Diagnose each conversion of the graph, by node id."""
     flow = context.flow
+    if not any(port.dtype or port.format for node in flow.graph for port in node.ports):
+        return {node.id: _undescribed(flow, node) for node in flow.conversions}
     nodes = [node for node in flow.conversions if node.id not in flow.helpers]
     found = dict(_repeats(flow, nodes))
     # The most expensive come first, since only so many what-ifs are run.
@@ -52,7 +55,17 @@ def _diagnose(context: AnalysisContext, node: Node) -> Diagnosis:
         return diagnose_model_cast(context, node)
     if not (edges := flow.through[node.id]):
         return _unused_output(flow, node)
-    return (diagnose_cast if is_cast else diagnose_transdata)(context, node, edges)
+    found = (diagnose_cast if is_cast else diagnose_transdata)(context, node, edges)
+    if (device := flow.graph.attrs.get("device_target")) and found.wording.code == Cause.UNKNOWN_OP:
+        wording = leftovers.not_recorded(culprit=found.culprit, device=str(device))
+        return Diagnosis(found.culprit, wording)
+    return found
+
+
+def _undescribed(flow: Flow, node: Node) -> Diagnosis:
+    edges = flow.through[node.id] or flow.edges["down"][node.id]
+    reader = flow.graph[edges[0].reader.node] if edges else node
+    return Diagnosis(reader, leftovers.not_recorded(culprit=reader))
 
 
 def _unused_output(flow: Flow, node: Node) -> Diagnosis:

@@ -142,6 +142,8 @@ def _sides(node: Node) -> tuple[str, str]:
         return have.dtype or "?", want.dtype or "?"
     if op in FREE_OPS and op != "ReFormat":
         return shape_text(have.shape), shape_text(want.shape)
+    if have.dtype is None and have.shape is None and have.format == want.format:
+        return "?", "?"
     return have.format, want.format
 
 

@@ -114,6 +114,21 @@ def unread(*, source: Node | None, result: Device) -> Sentences:
     )
 
 
+@words(Cause.NOT_RECORDED)
+def not_recorded(*, culprit: Node, device: str | None = None) -> Sentences:
+    """With `device`, the compile was for one whose kernels are unknown; else the file is terse."""
+    if device:
+        return Sentences(
+            f"The {device} back end ran {named(culprit)} in another dtype or format than its "
+            f"neighbours. The dump does not record why, and PassLens has no {device} kernel table.",
+            f"Check which kernels the framework has for {culprit.op} on the {device}.",
+        )
+    return Sentences(
+        f"It feeds {named(culprit)}. The file does not record formats or dtypes.",
+        "Open a ge_proto dump of this stage to see why it is there.",
+    )
+
+
 def for_helper(wording: Wording, *, helper: Node, transdata: Node) -> Wording:
     """Reword a TransData's cause for a Cast, Reshape or Transpose that is there only for it."""
     definition = definition_of(helper)
