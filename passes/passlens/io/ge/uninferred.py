@@ -33,8 +33,9 @@ def _marked(node: Node, nodes: list[Node]) -> Node:
     inputs = tuple([_marked_input(edge, nodes) for edge in node.inputs])
     shapes = [edge.port.shape for edge in inputs if edge.source and edge.port.format]
     definition = definition_of(node)
-    keeps_dims = definition.family in _KEEPS_DIMS or definition.name == "NetOutput"
-    if None in shapes or (keeps_dims and len(node.outputs) == 1 and any(shapes)):
+    keeps_dims = definition.family in _KEEPS_DIMS and len(node.outputs) == 1
+    # A NetOutput's output descriptors are no tensors, and inference never gives them a shape.
+    if definition.name != "NetOutput" and (None in shapes or (keeps_dims and any(shapes))):
         return node.replace(inputs=inputs, outputs=tuple(map(_unknown, node.outputs)))
     return node.replace(inputs=inputs)
 
