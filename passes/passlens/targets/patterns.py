@@ -38,6 +38,13 @@ def objection(
         return refusals.wrong_rank(format=format, rank=rank)
     if format == "NC1HWC0" and _is_waived(entry, request, ports):
         return None
+    if format == "FRACTAL_NZ" and "whole-tiles" in entry.variants:
+        padded = (port for port in ports if not selectors.fills_blocks(port, format, c0))
+        if port := next(padded, None):
+            return refusals.padded_tiles(shape=_shape(port))
+    shapes = {port.shape for port in ports}
+    if "any-scalar" in entry.variants and len(shapes) == 1 and is_static(shapes.pop()):
+        return None
     return (_GE_RULES if target.compiler == "ge" else _RULES)[pattern](request, ports, format, c0)
 
 

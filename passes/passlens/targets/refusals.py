@@ -111,6 +111,11 @@ def scalar_fills_padding(*, format: str, shape: Shape) -> str:
     return f"a scalar would fill the padding that {format} adds to {shape_text(tuple(shape))}"
 
 
+@_refusal("no-kernel")
+def padded_tiles(*, shape: Shape) -> str:
+    return f"it takes FRACTAL_NZ only in whole tiles, and {shape_text(tuple(shape))} needs padding"
+
+
 @_refusal("broadcast")
 def cannot_broadcast(*, format: str, shapes: Sequence[Shape]) -> str:
     listed = " and ".join(shape_text(tuple(shape)) for shape in shapes)

@@ -36,7 +36,7 @@ def axis_names(port: Port) -> str:
 def broadcast(request: Request, ports: list[Port], format: str, c0: int) -> Refusal | None:
     shapes = list(dict.fromkeys(port.shape or () for port in ports))
     has_scalar = len(ports) < len(request.positions)
-    if has_scalar and not all(_fills_blocks(port, format, c0) for port in ports):
+    if has_scalar and not all(fills_blocks(port, format, c0) for port in ports):
         return refusals.scalar_fills_padding(format=format, shape=shapes[0])
     if len(shapes) == 1 and is_static(shapes[0]):
         return None
@@ -54,7 +54,7 @@ def reduce(request: Request, ports: list[Port], format: str, c0: int) -> Refusal
         return refusals.no_axes()
     cut = reduced_blocks(request, source, format)
     if format == "FRACTAL_NZ":
-        is_safe = not cut or _fills_blocks(source, format, c0)
+        is_safe = not cut or fills_blocks(source, format, c0)
         return None if is_safe else refusals.reduces_tiled_dim()
     is_filter = len(BLOCKED_AXES[format]) > 1
     if len(shape) != (5 if format == "NDC1HWC0" else 4) or (is_filter and not request.keeps_dims):
@@ -75,7 +75,7 @@ def reduced_blocks(request: Request, source: Port, format: str) -> list[str]:
     return [names[axis] for axis in axes if names[axis] in BLOCKED_AXES[format]]
 
 
-def _fills_blocks(port: Port, format: str, c0: int) -> bool:
+def fills_blocks(port: Port, format: str, c0: int) -> bool:
     sizes = blocked_sizes(port, format)
     if sizes is None or not is_static(sizes):
         return False

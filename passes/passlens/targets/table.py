@@ -18,8 +18,8 @@ MixList = Literal["white", "gray", "black"]
 Feature = Literal["fp32-cube", "bf16", "hif8", "fixpipe", "nd-loads", "ub-fusion"]
 """What a chip can do. With `nd-loads` its matrix unit converts ND to FRACTAL_NZ while loading."""
 Pattern = Literal["fixed", "agnostic", "broadcast", "reduce", "axis", "per-channel"]
-Variant = Literal["unaligned-concat", "any-channels"]
-"""A condition of a pattern that some kernels do without. docs/targets.md describes each."""
+Variant = Literal["unaligned-concat", "any-channels", "any-scalar", "whole-tiles"]
+"""A condition of a pattern that some kernels do without, or add. docs/targets.md describes each."""
 Compiler = Literal["mindspore", "ge"]
 
 
