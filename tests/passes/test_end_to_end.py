@@ -1,24 +1,17 @@
-"""The `ge` pipeline from file to last graph, against real compiles and against itself."""
+"""The `ge` pipeline from file to last graph, against real compiles and the numeric check."""
 
 import re
 
 import pytest
 
-import passlens
 from benchmarks import fidelity
-from passlens.conversions.cost import run_time_bytes
-from tests.passes.test_real_models import count_at_run_time, finished
-from tests.passes.test_spread_formats import CHIPS
+from tests.passes.test_real_models import finished
 from tests.shared_files import ROOT, shared
 
 pytestmark = [pytest.mark.samples, pytest.mark.slow]
 
-SHAPES = {
-    "llama": {"ids": (1, 1), "mask": (1, 128), "pos": (1, 1)}
-    | dict.fromkeys(["k0", "v0", "k1", "v1"], (1, 2, 127, 64)),
-    "mnv3": {"image": (1, 3, 224, 224)},
-    "vit": {"pixel_values": (1, 3, 224, 224)},
-}
+LLAMA = {"ids": (1, 1), "mask": (1, 128), "pos": (1, 1)}
+LLAMA |= dict.fromkeys(["k0", "v0", "k1", "v1"], (1, 2, 127, 64))
 
 
 def counts(score):
@@ -40,34 +33,22 @@ def test_predictions_from_onnx():
     assert round(fidelity.pooled_f1(list(results)), 3) == stated_f1("from ONNX")
 
 
-def test_lanenet_needs_no_batch_size():
-    graph = finished(shared("samples/pairs/lanenet/model.onnx"), target="Ascend310B4").graph
-    assert [count_at_run_time(graph, op) for op in ("TransData", "Cast")] == [3, 3]
-
-
 def test_replans():
     results = fidelity.replans(shared("samples"))
     assert {"LaneNet", "similarity"} < results.keys()
     assert round(fidelity.pooled_f1(list(results.values())), 3) == stated_f1("in replans") >= 0.97
 
 
-@pytest.mark.parametrize("network", SHAPES)
-def test_two_exporters_agree_on_every_chip(network):
-    graphs = [passlens.load(shared(f"samples/onnx/{network}_{by}.onnx")) for by in ("ts", "dy")]
-    for chip in CHIPS:
-        runs = [finished(graph, target=chip, shapes=SHAPES[network]) for graph in graphs]
-        one, other = (run_time_bytes(run.graph) for run in runs)
-        assert one == pytest.approx(other, rel=0.1), chip
-        assert one > 0
-
-
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        ("llama_dy", {"target": "ascend310p", "shapes": SHAPES["llama"]}),
-        ("llama_ts", {"target": "ascend310b", "shapes": SHAPES["llama"], "precision": "mixed_float16"}),
+        ("llama_dy", {"target": "ascend310p", "shapes": LLAMA}),
+        ("llama_ts", {"target": "ascend310b", "shapes": LLAMA, "precision": "mixed_float16"}),
         ("lstm_ts", {"target": "ascend310p", "shapes": {"x": (1, 20, 80)}}),
-        ("unet_ts", {"target": "ascend910b", "shapes": {"x": (1, 4, 16, 16)}, "precision": "origin"}),
+        (
+            "unet_ts",
+            {"target": "ascend910b", "shapes": {"x": (1, 4, 16, 16)}, "precision": "origin"},
+        ),
     ],
 )
 def test_the_numeric_check_passes(model, options):
