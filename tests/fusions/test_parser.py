@@ -79,3 +79,9 @@ def test_nodes_that_only_seem_to_do_nothing_stay(tmp_path):
     run = m.fused(tmp_path, m.Transpose(x), m.Cast(x, to=10), m.Identity(x))
     assert ops(run) == ["Transpose", "Cast", "Identity"]
     assert "Identity0 stays" in declines(run, "remove-no-ops")[0]
+
+
+def test_a_node_that_nothing_reads_is_left_alone(tmp_path):
+    m = Model()
+    m.Conv(x := m.input(1, 4, 9), m.random(2, 4, 3))
+    assert ops(m.fused(tmp_path, m.Relu(x))) == ["Conv", "Relu"]

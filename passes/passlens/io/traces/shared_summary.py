@@ -19,7 +19,14 @@ _WARNINGS_WITHOUT_VALUES = frozenset(
         # The engine and the passes
         *("compiled-graph", "lossy-cast-removed", "missing-subgraph", "no-effect", "no-kernel"),
         *("not-proven", "not-visited", "partial-output", "precision-loss", "unknown-op"),
-        *("atc-flag", "atc-gear", "atc-name", "assumed-int8", "overflow", "unrelated-argument-cast"),
+        *(
+            "atc-flag",
+            "atc-gear",
+            "atc-name",
+            "assumed-int8",
+            "overflow",
+            "unrelated-argument-cast",
+        ),
     }
 )
 """A warning has no facts to make it again from. One with another code loses its message."""

@@ -35,6 +35,8 @@ class ParseOnnx(Pass):
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         for node in onnx_nodes(rewriter, *_NEW_AXIS, *_REDUCTIONS, "Gemm"):
+            if not rewriter.graph.use_count(node.out()):
+                continue  # The compiler drops it.
             rank = rank_of(node.inputs[0].port)
             if node.op == "Gemm" and _needs_splitting(rewriter, node):
                 yield split_gemm(rewriter, node)

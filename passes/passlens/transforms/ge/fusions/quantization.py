@@ -102,7 +102,8 @@ class PlanInt8(Pass):
             if node.outputs[0].dtype == "uint8" and (step := make_signed(rewriter, node)):
                 yield step
         for match in _CUBE_OP.matches(rewriter):
-            if not any(port.device for port in match.root.ports):
+            is_read = rewriter.graph.use_count(match.root.out())
+            if is_read and not any(port.device for port in match.root.ports):
                 yield compute_in_int8(rewriter, match)
         yield from fold_weights(rewriter, "DequantizeLinear")
 
