@@ -36,6 +36,11 @@ def test_a_guessed_encoding_is_reported(tmp_path):
     assert "read as GB18030" in profile.warnings[0]
 
 
+def test_a_row_without_a_duration_is_reported(tmp_path):
+    profile = explained(tmp_path, TABLE.replace("2.5", "N/A").encode()).profile
+    assert profile.warnings == ["Left out: 1 row with no duration, the first on line 5."]
+
+
 def test_steps_are_averaged_time_ranks_and_strays_are_reported(tmp_path):
     assert passlens.explain(passlens.from_text(GRAPH)).conversions[0].node == "narrow"
     explanation = explained(tmp_path, TABLE.encode())
@@ -56,8 +61,19 @@ def test_steps_are_averaged_time_ranks_and_strays_are_reported(tmp_path):
         TABLE.replace("Op Name", "NAME").replace("Task Duration", "duration ").encode(),
         "\n".join(",".join(line.split(",")[::-1]) for line in TABLE.splitlines()).encode(),
         (TABLE + ",,,\n,,,\n").encode(),
+        TABLE.replace("(us)", "\uff08us\uff09").replace("1.5", "\uff11\uff0e\uff15").encode(),
     ],
-    ids=["bom", "utf-16", "decimal-comma", "sep", "thousands", "case", "order", "blank-rows"],
+    ids=[
+        "bom",
+        "utf-16",
+        "decimal-comma",
+        "sep",
+        "thousands",
+        "case",
+        "order",
+        "blank-rows",
+        "wide",
+    ],
 )
 def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(tmp_path, content):
     assert explained(tmp_path, content) == explained(tmp_path, TABLE.encode())

@@ -71,6 +71,12 @@ def test_a_profile_alone_lists_its_conversions(tmp_path):
     assert (explanation.profile.conversions_us, explanation.profile.total_us) == (25, 100)
 
 
+def test_op_types_in_another_letter_case_read_the_same(tmp_path):
+    shouted = [(name, op.upper(), *rest) for name, op, *rest in PACKED_CONCAT]
+    explanation = passlens.explain(profile(tmp_path / "p.csv", shouted))
+    assert [row.change for row in explanation.conversions] == ["NC1HWC0 > NCHW", "NCHW > NC1HWC0"]
+
+
 def test_a_profile_that_matches_nothing_measures_nothing(tmp_path):
     table(tmp_path, ["stranger"])
     explanation = passlens.explain(passlens.run(model()), profile=tmp_path / "p.csv")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from passlens.errors import ReadError
 
@@ -61,14 +62,16 @@ class _Header(NamedTuple):
     columns: dict[str, int | None]
 
 
-def timed_rows(text: str) -> list[tuple[Row, float]]:
-    """Read the table's rows, each with its duration in microseconds."""
+def timed_rows(text: str) -> tuple[list[tuple[Row, float]], list[Row]]:
+    """Read the table's rows, each with its duration in microseconds, and those without one."""
     header = _find_header(text)
-    rows = list(_rows(text, header))
+    named = list(_rows(text, header))
+    rows = [row for row in named if row.duration]
     if not rows:
         raise ReadError("the table has no row with an op's name and its duration")
     mark = _decimal_mark(rows, header.delimiter)
-    return [(row, _number(row, mark) * header.scale) for row in rows]
+    timed = [(row, _number(row, mark) * header.scale) for row in rows]
+    return timed, [row for row in named if not row.duration]
 
 
 def has_header(text: str) -> bool:
@@ -81,7 +84,7 @@ def has_header(text: str) -> bool:
 
 
 def _key(title: str) -> str:
-    return re.sub(r"[\s_-]", "", title).casefold()
+    return re.sub(r"[\s_-]", "", normalize("NFKC", title)).casefold()
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -125,12 +128,15 @@ def _rows(text: str, header: _Header) -> Iterator[Row]:
             )
         texts = {field: _cell(cells, at) for field, at in header.columns.items()}
         texts["name"] = cells[header.name].strip()
-        if texts["name"] and (duration := _cell(cells, header.duration)):
+        if texts["name"]:
+            duration = _cell(cells, header.duration)
             yield Row(line, re.sub(r"[\s'\u2019]", "", duration), **texts)
 
 
 def _cell(cells: list[str], index: int | None) -> str:
-    text = cells[index].strip() if index is not None and index < len(cells) else ""
+    text = (
+        normalize("NFKC", cells[index]).strip() if index is not None and index < len(cells) else ""
+    )
     return "" if text.lower() in _MISSING else text
 
 

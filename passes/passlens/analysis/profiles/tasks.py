@@ -16,10 +16,13 @@ from passlens.io.text import decode
 from passlens.ir import Device
 from passlens.ir.dtypes import parse_dtype
 from passlens.ir.formats import parse_format
+from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.shapes import Shape
+from passlens.wording import counted
 
 # For a table without op types: `trans_TransData_7`, or `aclnnTopk_CastAiCore_Cast`.
 _CONVERSION_NAME = re.compile(r"(?:trans_|aclnn\w+_)?(TransData(?:RNN)?|Cast)(?:_?\d+)?")
+_SPELLINGS = {op.casefold(): op for op in (*TRANSDATA_OPS, "Cast")}
 _STEADY_SHARE = 0.85
 _NO_MODEL = str(2**32 - 1)
 
@@ -68,8 +71,11 @@ def read_profile(path: Path, name: str | None = None) -> Profile:
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise ReadError("this is a workbook or an archive; save the table as CSV")
         text, notices = decode(data)
-        rows = _in_order(timed_rows(text))
-    warnings = [notice.message for notice in notices]
+        rows, untimed = timed_rows(text)
+    rows, warnings = _in_order(rows), [notice.message for notice in notices]
+    if untimed:
+        count = counted(len(untimed), "row")
+        warnings.append(f"Left out: {count} with no duration, the first on line {untimed[0].line}.")
     if not (steps := len({(row.device, row.step) for row, _ in rows if row.step})):
         steps = _repeats([row.name for row, _ in rows])
         if steps > 1:
@@ -106,6 +112,7 @@ def _tasks(rows: list[tuple[Row, float]], steps: int) -> list[Task]:
 
 def _task(row: Row, time_us: float, calls: float) -> Task:
     named = _CONVERSION_NAME.fullmatch(row.name)
+    row = row._replace(op=_SPELLINGS.get(row.op.casefold().rstrip("."), row.op))
     # The compiler keeps `trans_` for its conversions. A row of another type describes another op.
     if named and row.op not in ("", named[1]) and row.name.startswith("trans_"):
         row = row._replace(op="", input_formats="", output_formats="")

@@ -25,7 +25,10 @@ class ModelNames:
             if node.constant is None
             for name in own_names(node)
         }
-        self._lengths = sorted({len(name) for name in self._names if name}, reverse=True)
+        self._lengths: dict[str, list[int]] = {}
+        """By its first letter, how long a name may be, longest first."""
+        for length, letter in sorted({(len(name), name[:1]) for name in self._names}, reverse=True):
+            self._lengths.setdefault(letter, []).append(length)
 
     def within(self, texts: Iterable[str]) -> frozenset[str]:
         """The model's nodes that a compiled node stands for, given its names."""
@@ -45,7 +48,7 @@ class ModelNames:
         """
         found, at = [], 0
         while at < len(text):
-            starts = (text[at : at + length] for length in self._lengths)
+            starts = (text[at : at + length] for length in self._lengths.get(text[at], ()))
             name = next((start for start in starts if start in self._names), "")
             end = at + len(name)
             if name and not (name[-1].isdigit() and text[end : end + 1].isdigit()):

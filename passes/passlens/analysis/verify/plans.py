@@ -21,6 +21,8 @@ KINDS: tuple[Kind, ...] = ("TransData", "Cast")
 OUTPUT = "\0output"
 """Stands for the graph's outputs, whose node each compiler names in its own way."""
 _NEARBY_ROWS = 64
+_MAX_PASSED = 256
+"""Or a profile of another model would make each conversion search the whole graph."""
 
 
 @dataclass(eq=False)
@@ -113,11 +115,11 @@ def neighbours(op: Op, side: Side, among: Set[str] | None = None) -> list[Op]:
         return iter(each.producers if side == "up" else each.readers)
 
     found, pending = [], list(beside(op))
-    seen = set(pending)
+    seen, passed = set(pending), 0
     for other in pending:
         if not other.is_transparent and (among is None or not among.isdisjoint(other.names)):
             found.append(other)
-        else:
+        elif (passed := passed + 1) <= _MAX_PASSED:
             further = [each for each in beside(other) if each not in seen]
             seen.update(further)
             pending += further
