@@ -25,7 +25,7 @@ export function Welcome() {
         <Icon name="upload" />
         <strong>Drop a model, a dump folder or an archive</strong>
         <span className="muted">
-          ONNX, OM, AIR, MindIR, GE and MindSpore dumps, graph JSON, .pir, .passlens
+          ONNX, OM, AIR, MindIR, GE and MindSpore dumps, profiles, graph JSON, .pir, .passlens
         </span>
         <div className="actions">
           <label className="button primary">
