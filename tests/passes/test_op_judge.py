@@ -212,3 +212,12 @@ def test_the_step_says_which_filter_removed_which_rows():
         step_of(run, "last").reason.facts["filters"]
         is step_of(run, "after").reason.facts["filters"]
     )
+
+
+def test_explain_names_the_file_that_keeps_an_op_wide():
+    text = f"{NET}out = NetOutput(last)"
+    options = {"atc": "--keep_dtype=f", "atc_files": {"f": "log"}, "target": "ascend910b"}
+    rows = passlens.explain(passlens.run(passlens.from_text(text), **options)).conversions
+    causes = [row.cause for row in rows if row.code == "precision-mode"]
+    assert len(causes) == 2
+    assert all(cause.endswith("but --keep_dtype keeps log in float32.") for cause in causes)

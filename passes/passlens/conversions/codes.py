@@ -18,6 +18,7 @@ class Cause(StrEnum):
     MIXED_KERNEL = "mixed-kernel"
     UNKNOWN_OP = "unknown-op"
     PRECISION_MODE = "precision-mode"
+    FP32_CUBE = "fp32-cube"
     GREEDY_CHOICE = "greedy-choice"
     MODEL_CAST = "model-cast"
     MIXED_OPERANDS = "mixed-operands"

@@ -6,6 +6,7 @@ A selector is a node's name, or `OpType::T` for every node of the compiler's op 
 
 from msgspec import Struct
 
+from passlens.ir import Node
 from passlens.targets.table import MixList
 
 ALL_UB = "UBFusion.ALL"
@@ -44,6 +45,11 @@ class AippConfig(Struct, frozen=True, omit_defaults=True):
     image_size: tuple[int, ...] = (0, 0)
     result_size: tuple[int, ...] = (0, 0)
     """After cropping, resizing and padding."""
+
+
+def selectors_of(node: Node, compiler_op: str) -> tuple[str, ...]:
+    """List the selectors that name a node, strongest first. A fused node has its parts' names."""
+    return node.name, *node.original_names, f"OpType::{compiler_op}"
 
 
 class AtcOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -15,6 +15,7 @@ from passlens.analysis.explain.wording.facts import (
 )
 from passlens.conversions.codes import Cause
 from passlens.conversions.kinds import is_kernel
+from passlens.engine.atc_options import selectors_of
 from passlens.ir import Node
 from passlens.ir.dtypes import bit_width
 from passlens.ops import definition_of
@@ -162,5 +163,15 @@ class _Cast:
             wide_op=self.outer,
             precision=need.precision if context.is_own_run and not context.is_replan else None,
             force_fp16_helps=forced is not None,
+            flag=self._flag_naming(self.outer),
         )
         return Diagnosis(self.anchor or self.outer, wording, what_if)
+
+    def _flag_naming(self, node: Node) -> str | None:
+        """The flag of atc whose file decides the node's dtypes, if there is one."""
+        kernels = self.context.kernels
+        atc, selectors = kernels.settings.atc, selectors_of(node, kernels.request(node).compiler_op)
+        files = {"--customize_dtypes": atc.customize_dtypes, "--keep_dtype": atc.keep_dtype}
+        return next(
+            (flag for flag in files if any(each in files[flag] for each in selectors)), None
+        )

@@ -66,6 +66,9 @@ class _TransData:
         returns = found.beyond is not None and found.beyond.state == self.format
         if found.kind == "region" and not returns:
             return self._two_steps(found)
+        if found.kind == "region" and (cube := self._fp32_cube()):
+            what_if = self.context.what_ifs.try_fp16_cube(self.edges)
+            return Diagnosis(cube, choices.fp32_cube(cube=cube, format=self.format), what_if)
         if found.kind == "region":
             return self._left_plain() if found.distance else self._laid_out_anew(found)
         if found.objection and (returns or found.objection.code in _LOCAL_OBJECTIONS):
@@ -138,6 +141,19 @@ class _TransData:
             wording = constraints.blocked(facts._replace(only_shrinks=True))
             return Diagnosis(obstacle, wording, what_if)
         return Diagnosis(facts.need.node, constraints.unavoidable(facts))
+
+    def _fp32_cube(self) -> Node | None:
+        """Find the op at the edge whose float32 blocks are the matrix unit's, and no other op's."""
+        target = self.context.kernels.target
+        if target.cube_c0("float32") == target.c0("float32"):
+            return None
+        ends = [self.edges[0].near(self.outward), self.edges[0].far(self.outward)]
+        cubes = [
+            self.graph[node]
+            for node, port in ends
+            if (port.physical.dtype, port.physical.c0) == ("float32", target.cube_c0("float32"))
+        ]
+        return cubes[0] if len(cubes) == 1 else None
 
     def _is_conv1d(self, obstacle: Node) -> bool:
         """Whether a Conv1d runs as a Conv2D on one row, among ops that work on three dims."""

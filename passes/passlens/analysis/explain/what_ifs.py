@@ -81,11 +81,21 @@ class WhatIfs:
 
     def try_force_fp16(self, edges: list[Edge]) -> Suggestion | None:
         """Run in float16 every op that can."""
+        return self._first_good([self._forced], self._float16, edges) if self._can_force else None
+
+    def try_fp16_cube(self, edges: list[Edge]) -> Suggestion | None:
+        """Run in float16 to lose the TransData of a float32 cube op. Only a run can price that."""
+        options = Trial(precision="force-fp16")
+        if not self._runs or not self._can_force or not self._runs.can_run(options):
+            return None
+        saving = self._runs.saving(options, edges, is_cast=False)
+        return None if saving is None else Suggestion(options, saving or None)
+
+    @property
+    def _can_force(self) -> bool:
         # A replanned graph keeps the dtypes that its compiler chose, whatever the mode.
         is_forced = self._kernels.settings.precision == "force-fp16"
-        if not self._runs or self._is_replan or is_forced:
-            return None
-        return self._first_good([self._forced], self._float16, edges)
+        return bool(self._runs) and not self._is_replan and not is_forced
 
     def _first_good(
         self, candidates: list[_Candidate], demand: Demand, edges: list[Edge], least: int = 1

@@ -63,6 +63,15 @@ def laid_out_anew(*, source: Node, reader: Node, format: str, have: Port, want: 
     )
 
 
+@words(Cause.FP32_CUBE)
+def fp32_cube(*, cube: Node, format: str) -> Sentences:
+    return Sentences(
+        f"{named(cube)} runs on the matrix unit in float32. There it has {format} in blocks of 8,"
+        " which it does not spread, and which the ops next to it do not use.",
+        f"Let {cube.name} run in float16, and check the accuracy.",
+    )
+
+
 @words(Cause.GREEDY_CHOICE)
 def greedy_choice(
     *, node: Node, format: str, is_packed: bool, is_own_run: bool, pin_helps: bool = False
@@ -87,10 +96,10 @@ def greedy_choice(
 
 @words(Cause.PRECISION_MODE)
 def precision_mode(
-    *, need: Need, wide_op: Node, precision: str | None, force_fp16_helps: bool
+    *, need: Need, wide_op: Node, precision: str | None, force_fp16_helps: bool, flag: str | None
 ) -> Sentences:
-    """`precision` is None if another compiler chose the dtypes."""
-    chooser = f"precision {precision}" if precision else "the compiler"
+    """`precision` is None if another compiler chose the dtypes. `flag` names the wide op."""
+    chooser = (flag or f"precision {precision}") if precision else "the compiler"
     means = ", as force-fp16 does" if force_fp16_helps else ""
     caution = "and check the accuracy" if is_float(need.wanted) else "if its values fit"
     return Sentences(

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from passlens.engine import Rewriter
-from passlens.engine.atc_options import PortDtypes
+from passlens.engine.atc_options import PortDtypes, selectors_of
 from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
 from passlens.targets.candidates import (
@@ -63,7 +63,7 @@ def case_of(
     """Gather the facts about a node. `sources` holds the producer of each input that it reads."""
     graph, atc, op = rewriter.graph, rewriter.settings.atc, request.compiler_op
     entry = table_entry(rewriter.target.for_ge, request)
-    selectors = (node.name, *node.original_names, f"OpType::{op}")
+    selectors = selectors_of(node, op)
     is_complex = any("complex" in (port.dtype or "") for port in request.ports)
     listed = "gray" if atc.mix_list_removals.get(op) == entry.mix_list else entry.mix_list
     op_class = OpClass(
