@@ -8,6 +8,7 @@ from passlens.analysis.history import history
 from passlens.api import run
 from passlens.conversions.strategy import Strategy
 from passlens.engine import (
+    Fix,
     Fusion,
     Match,
     Pass,
@@ -38,6 +39,7 @@ from passlens.verifying import verify
 __all__ = [
     "Constant",
     "Debugger",
+    "Fix",
     "Fusion",
     "Graph",
     "Input",

@@ -1,5 +1,6 @@
 """The machinery that runs passes and records what they do."""
 
+from passlens.engine.fix import Fix
 from passlens.engine.fusion import Fusion
 from passlens.engine.match import Match
 from passlens.engine.passes import Pass, option, register
@@ -12,6 +13,7 @@ from passlens.engine.step import Decline, Edit, Reason, Step
 __all__ = [
     "Decline",
     "Edit",
+    "Fix",
     "Fusion",
     "Match",
     "Pass",

@@ -21,9 +21,13 @@ class Fusion(Pass):
     def rewrite(self, rewriter: Rewriter, match: Match) -> Step | None:
         """Edit the graph and return the committed step, or return None to leave the match."""
 
-    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+    @property
+    def _pattern(self) -> Pattern:
         if not isinstance(getattr(self, "pattern", None), Pattern):
             raise UsageError(f"{type(self).__name__} needs a pattern, made with passlens.Pattern")
-        for match in self.pattern.matches(rewriter):
+        return self.pattern
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        for match in self._pattern.matches(rewriter):
             if step := self.rewrite(rewriter, match):
                 yield step

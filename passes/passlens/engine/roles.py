@@ -24,3 +24,7 @@ class Role(StrEnum):
     """It searches for the formats that move the fewest bytes, as `--optimize` asks."""
     INSERTS_CONVERSIONS = "inserts-conversions"
     """It adds TransData or Cast nodes, by the pass's `strategy`."""
+    SAVES_CONVERSIONS = "saves-conversions"
+    """It is a fix, which `passlens fix` keeps where the model then needs fewer conversions."""
+    PROTECTS_ACCURACY = "protects-accuracy"
+    """It is a fix, which `passlens fix` keeps where the error on the device then falls."""
