@@ -1,7 +1,5 @@
 """The `ge` pipeline from file to last graph, against real compiles and the numeric check."""
 
-import re
-
 import pytest
 
 from benchmarks import fidelity
@@ -18,25 +16,27 @@ def counts(score):
     return score.real, score.predicted, score.matched
 
 
-def stated_f1(kind):
-    text = (ROOT / "docs/accuracy.md").read_text()
-    [figure] = re.findall(rf"^Pooled F1 of the TransData, {kind}: ([\d.]+)$", text, re.M)
-    return float(figure)
+def assert_stated(title, results):
+    assert "\n".join(fidelity.table(title, results)) in (ROOT / "docs/accuracy.md").read_text()
 
 
 def test_predictions_from_onnx():
-    lanenet, yolo = results = fidelity.from_onnx(shared("samples")).values()
+    results = fidelity.from_onnx(shared("samples"))
+    lanenet, yolo = results.values()
     assert counts(lanenet) == counts(lanenet.casts) == (3, 3, 3)
     # The profiled model was exported otherwise: one TransData lies on the Softmax's other side.
     assert (counts(yolo), counts(yolo.casts)) == ((16, 16, 15), (1, 1, 1))
     assert [each.tensor for each in yolo.missed] == [each.tensor for each in yolo.extra]
-    assert round(fidelity.pooled_f1(list(results)), 3) == stated_f1("from ONNX")
+    assert_stated("from ONNX", results)
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    assert f"F1 of {lanenet.f1:.2f} on LaneNet and {yolo.f1:.2f} on YOLO" in readme
 
 
 def test_replans():
     results = fidelity.replans(shared("samples"))
     assert {"LaneNet", "similarity"} < results.keys()
-    assert round(fidelity.pooled_f1(list(results.values())), 3) == stated_f1("in replans") >= 0.97
+    assert fidelity.pooled_f1(list(results.values())) >= 0.97
+    assert_stated("in replans", results)
 
 
 @pytest.mark.parametrize(

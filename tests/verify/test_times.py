@@ -11,7 +11,7 @@ from passlens.analysis.profiles import Task, read_profile
 from passlens.analysis.profiles.calibration import fit_speeds
 from passlens.ir import Device
 from passlens.targets import load_target
-from tests.shared_files import shared
+from tests.shared_files import ROOT, shared
 from tests.verify.compiles import PACKED_CONCAT, model, profile
 
 
@@ -130,7 +130,9 @@ def test_the_310bs_speeds_are_the_fit_to_its_profiles():
     profiles = fidelity.profiled_tasks(shared("samples"))
     speeds = load_target("Ascend310B4").speeds
     assert fit_speeds([t for tasks in profiles for t in tasks], speeds["Cast"].source) == speeds
-    assert median(fidelity.time_errors(profiles)) <= 0.3
+    errors = fidelity.time_errors(profiles)
+    assert median(errors) <= 0.3
+    assert fidelity.time_summary(errors) in (ROOT / "docs/accuracy.md").read_text()
 
 
 @pytest.mark.samples
