@@ -218,8 +218,9 @@ def _listed_layouts(request: Request, entry: OpKernels, names: tuple[str, ...]) 
             reshape_type = "NCH"[:rank]
         groups = request.groups if format in formats.GROUPED else 1
         layouts.append(Layout(format, groups, reshape_type))
+    fused = set(request.fused_inputs)
     for slot, position in enumerate(request.positions):
-        if position in request.fused_inputs:
+        if position in fused:
             layouts[slot] = layouts[-1]
     return layouts
 

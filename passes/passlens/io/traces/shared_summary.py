@@ -17,6 +17,7 @@ _WARNINGS_WITHOUT_VALUES = frozenset(
         *("no-formats", "renamed", "unconnected", "unknown-format", "unknown-key"),
         *("bundled-models", "missing-stages", "other-encoding", "twin-read", "unowned-subgraph"),
         # The engine and the passes
+        "cannot-compile",
         *("compiled-graph", "lossy-cast-removed", "missing-subgraph", "no-effect", "no-kernel"),
         *("not-proven", "not-visited", "partial-output", "precision-loss", "unknown-op"),
         *(
