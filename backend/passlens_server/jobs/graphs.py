@@ -1,6 +1,5 @@
 """Reading an uploaded graph, and opening it again for a run."""
 
-from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,8 +8,8 @@ from passlens.api import resolve_settings
 from passlens.engine.records import Snapshot, encode
 from passlens.io.reading import read_source
 from passlens.io.source import Source
-from passlens.ir import Graph, Node, Notice, Port, WeightSource
-from passlens.ir.constant import Array
+from passlens.io.weights_on_demand import WeightsOnDemand
+from passlens.ir import Graph, Node, Notice, Port
 from passlens.ops import definition_of
 from passlens_server.models import GraphFacts, GraphInput
 from passlens_server.store.files import read_record, share, sync, write_compressed, write_whole
@@ -30,19 +29,6 @@ class Origin(Struct):
     def read(self, folder: Path) -> Graph:
         weights_in = Path(self.weights_in) if self.weights_in else None
         return read_source(Source(folder / self.stored_as, self.name, weights_in))
-
-
-class _WeightsOnDemand:
-    def __init__(self, folder: Path, origin: Origin) -> None:
-        self._folder = folder
-        self._origin = origin
-
-    def load(self, key: str) -> Array | None:
-        return None if self._source is None else self._source.load(key)
-
-    @cached_property
-    def _source(self) -> WeightSource | None:
-        return self._origin.read(self._folder).weights
 
 
 def parse_graph(folder: Path, origin: Origin) -> GraphFacts:
@@ -65,7 +51,8 @@ def open_graph(folder: Path) -> Graph:
     """A stored graph with its warnings. Its file is read again only if a weight is asked for."""
     graph = TraceFolder(folder).graph_at(0)
     if origin := _origin_in(folder):
-        graph.warnings, graph.weights = origin.warnings, _WeightsOnDemand(folder, origin)
+        graph.warnings = origin.warnings
+        graph.weights = WeightsOnDemand(lambda: origin.read(folder).weights)
     return graph
 
 

@@ -62,14 +62,18 @@ class Operand(Struct, frozen=True):
 
     def small_array(self, weights: WeightSource | None) -> Array | None:
         """The elements, if they are known and few enough to read from the weight file."""
+        count = element_count(self.shape)
+        is_small = count is not None and count <= SMALL_LIMIT
+        return self.values(weights) if is_small else self.inline_array()
+
+    def values(self, weights: WeightSource | None) -> Array | None:
+        """The elements, however many; None if the weight file does not have them."""
 
         def fetch(leaf: Operand) -> Array | None:
             key = leaf.constant.stored
             return weights.load(key) if weights and key else None
 
-        count = element_count(self.shape)
-        is_small = count is not None and count <= SMALL_LIMIT
-        return self.array(fetch) if is_small else self.inline_array()
+        return self.array(fetch)
 
     def array(self, fetch: Callable[["Operand"], Array | None]) -> Array | None:
         """The elements. `fetch` supplies those that the IR does not hold, or None."""

@@ -9,19 +9,7 @@ from pathlib import Path
 from passlens.errors import ReadError
 from passlens.io.archives import unpack
 from passlens.io.source import Source
-from passlens.ir import Graph, WeightSource
-from passlens.ir.constant import Array
-
-
-class _UnpackedWeights:
-    """Keeps the unpacked files for as long as someone may ask for a weight."""
-
-    def __init__(self, weights: WeightSource, folder: Path) -> None:
-        self._weights = weights
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-
-    def load(self, key: str) -> Array | None:
-        return self._weights.load(key)
+from passlens.ir import Graph
 
 
 def read_packed(
@@ -31,7 +19,9 @@ def read_packed(
     try:
         graph = read(_only_graph(archive, folder, is_graph))
         if graph.weights is not None:
-            graph.weights, is_needed = _UnpackedWeights(graph.weights, folder), True
+            # The files stay for as long as someone may ask for a weight.
+            weakref.finalize(graph.weights, shutil.rmtree, folder, ignore_errors=True)
+            is_needed = True
         return graph
     finally:
         if not is_needed:

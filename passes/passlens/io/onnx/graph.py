@@ -16,6 +16,7 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 from passlens import limits
 from passlens.errors import ReadError
 from passlens.io.onnx.attributes import attribute_value, constant_content, kind_of, source_lines
+from passlens.io.onnx.original import OnnxFile, Proto
 from passlens.io.onnx.scopes import scope_of
 from passlens.io.onnx.weights import OnnxWeights, Tensor, text
 from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
@@ -56,6 +57,7 @@ class _Draft:
     """A node that still has the names of its inputs, and a name that may be taken."""
 
     node: Node
+    proto: Proto
     claim: _Claim
     scope: _Scope
     reads: list[str]
@@ -71,8 +73,9 @@ def build_graph(model: ModelProto, file_name: str, folder: Path | None) -> Graph
         "producer": f"{text(model.producer_name)} {text(model.producer_version)}".strip(),
     }
     name = text(model.graph.name) or PurePath(file_name).stem
-    graph = Graph(builder.nodes(), name=name, dialect="onnx", attrs=freeze(facts))
-    graph.weights = builder.weights
+    nodes = list(builder.nodes())
+    graph = Graph(nodes, name=name, dialect="onnx", attrs=freeze(facts))
+    graph.weights = OnnxFile(model, builder.weights, nodes, builder.protos())
     graph.warnings = [*dict.fromkeys(builder.weights.warnings), *builder.warnings]
     return graph
 
@@ -101,10 +104,10 @@ class _Builder:
                 self._add_data(info, index, scope)
         for key, tensor in weights.items():
             constant, port = self.weights.constant(tensor, text(key))
-            self._add_synthetic("Const", key, port, scope, constant=constant)
+            self._add_synthetic("Const", key, tensor, port, scope, constant=constant)
         for proto in graph.node:
             self._add_node(proto, scope)
-        self._add_net_output([info.name for info in graph.output], scope, first_output)
+        self._add_net_output(graph, [info.name for info in graph.output], scope, first_output)
 
     def nodes(self) -> Iterator[Node]:
         names = self._unique_names()
@@ -114,6 +117,9 @@ class _Builder:
                 yield node.replace(inputs=inputs)
             else:
                 yield node.replace(inputs=inputs, name=name, original_names=(node.name,))
+
+    def protos(self) -> list[Proto]:
+        return [draft.proto for draft in self._drafts]
 
     def _unique_names(self) -> dict[int, str]:
         unique, names = UniqueNames(draft.node.name for draft in self._drafts), {}
@@ -135,22 +141,26 @@ class _Builder:
             if tensor:
                 local[tensor] = Input(Ref(node.id, index), node.outputs[index])
 
-    def _add_synthetic(self, op: str, tensor: str, port: Port, scope: _Scope, **more: Any) -> None:
+    def _add_synthetic(
+        self, op: str, tensor: str, proto: Proto, port: Port, scope: _Scope, **more: Any
+    ) -> None:
         name = scope.prefix + (text(tensor) or op)
         node = Node(
             len(self._drafts), name, op, outputs=(port,), owner=scope.owner, synthetic=True, **more
         )
         is_graph_input = op == "Data" and scope.owner is None
         claim = _Claim.GRAPH_INPUT if is_graph_input else _Claim.SYNTHETIC
-        self._add(_Draft(node, claim, scope, []), [tensor])
+        self._add(_Draft(node, proto, claim, scope, []), [tensor])
 
     def _add_data(self, info: ValueInfoProto, index: int, scope: _Scope) -> None:
         attrs: dict[str, Any] = {"parent_index": index} if scope.owner else {}
         if any(dim_names := [text(dim.dim_param) for dim in info.type.tensor_type.shape.dim]):
             attrs["dim_names"] = dim_names
-        self._add_synthetic("Data", info.name, port_of(info.type), scope, attrs=freeze(attrs))
+        self._add_synthetic("Data", info.name, info, port_of(info.type), scope, attrs=freeze(attrs))
 
-    def _add_net_output(self, tensors: list[str], scope: _Scope, first_index: int) -> None:
+    def _add_net_output(
+        self, body: Proto, tensors: list[str], scope: _Scope, first_index: int
+    ) -> None:
         name = "NetOutput"
         if scope.owner:
             parent = self._drafts[scope.owner.node].node
@@ -158,7 +168,7 @@ class _Builder:
         attrs = freeze({"names": [text(tensor) for tensor in tensors]})
         node = Node(len(self._drafts), name, "NetOutput", attrs, owner=scope.owner, synthetic=True)
         first = first_index if scope.owner else None
-        self._add(_Draft(node, _Claim.SYNTHETIC, scope, tensors, first), [])
+        self._add(_Draft(node, body, _Claim.SYNTHETIC, scope, tensors, first), [])
 
     def _add_node(self, proto: NodeProto, scope: _Scope) -> None:
         self._nodes_left -= 1
@@ -194,7 +204,7 @@ class _Builder:
         while reads and not reads[-1] and not subgraphs:
             reads.pop()
         claim = _Claim.NAMED_NODE if proto.name else _Claim.UNNAMED_NODE
-        self._add(_Draft(node, claim, scope, reads), made)
+        self._add(_Draft(node, proto, claim, scope, reads), made)
         if node.subgraphs:
             limits.SUBGRAPH_DEPTH.check(scope.depth + 1, node=name)
         if function:
@@ -226,12 +236,13 @@ class _Builder:
         for index, tensor in enumerate(function.input):
             if index < len(reads) and reads[index]:
                 attrs = freeze({"parent_index": index})
-                self._add_synthetic("Data", tensor, _UNTYPED, scope, attrs=attrs)
+                info = ValueInfoProto(name=tensor)
+                self._add_synthetic("Data", tensor, info, _UNTYPED, scope, attrs=attrs)
             else:
                 scope.tensors[tensor] = _UNCONNECTED
         for proto in function.node:
             self._add_node(proto, scope)
-        self._add_net_output(function.output[: len(node.outputs)], scope, 0)
+        self._add_net_output(function, function.output[: len(node.outputs)], scope, 0)
 
 
 def _declared_types(infos: Iterable[ValueInfoProto]) -> dict[str, Port]:

@@ -28,7 +28,7 @@ def text(value: str | bytes) -> str:
 
 
 class OnnxWeights:
-    """The `WeightSource` of an ONNX graph. External data is read only from inside `folder`."""
+    """The tensors of an ONNX model. External data is read only from inside `folder`."""
 
     def __init__(self, folder: Path | None) -> None:
         self.warnings: list[Notice] = []
@@ -43,6 +43,9 @@ class OnnxWeights:
         except _DECODING_ERRORS:
             return None
 
+    def stored(self, key: str) -> Tensor | None:
+        return self._tensors.get(key)
+
     def constant(self, tensor: Tensor, name: str) -> tuple[Constant, Port]:
         """What a node named `name` holds, and its type."""
         values = tensor.values if isinstance(tensor, SparseTensorProto) else tensor
@@ -51,7 +54,7 @@ class OnnxWeights:
             raise ReadError(f"its tensor has a negative dim: {list(shape)}", node=name)
         port = tensor_port(dtype_named(values.data_type), shape)
         if values.data_location == TensorProto.EXTERNAL:
-            self._extent(values)
+            self.extent(values)
         # An empty tensor can still be vast as nested lists, so its zero dims count as one.
         is_small = math.prod([dim or 1 for dim in shape]) <= INLINE_LIMIT
         if is_small and (array := self._decode_small(tensor, name)) is not None:
@@ -73,7 +76,7 @@ class OnnxWeights:
         if tensor.data_type == TensorProto.STRING:
             return np.array([text(item) for item in tensor.string_data]).reshape(tensor.dims)
         if tensor.data_location == TensorProto.EXTERNAL:
-            if (extent := self._extent(tensor)) is None:
+            if (extent := self.extent(tensor)) is None:
                 return None
             path, offset, length = extent
             with path.open("rb") as file:
@@ -95,10 +98,10 @@ class OnnxWeights:
             dense.flat[indices] = values
         return dense
 
-    def _extent(self, tensor: TensorProto) -> tuple[Path, int, int] | None:
+    def extent(self, tensor: TensorProto) -> tuple[Path, int, int] | None:
         """The file, offset and length of an external tensor's bytes, if they are all there."""
         entries = {entry.key: text(entry.value) for entry in tensor.external_data}
-        location = entries.get("location", "")
+        location = location_of(tensor)
         if location not in self._files:
             self._files[location] = self._find(location)
         if (path := self._files[location]) is None:
@@ -133,6 +136,11 @@ class OnnxWeights:
         message = f"The weight file '{location}' {trouble}; the graph was read without its values."
         if (notice := Notice("missing-weights", message)) not in self.warnings[-1:]:
             self.warnings.append(notice)
+
+
+def location_of(tensor: TensorProto) -> str:
+    """The file that an external tensor refers to."""
+    return {each.key: text(each.value) for each in tensor.external_data}.get("location", "")
 
 
 def _count(digits: str) -> int:
