@@ -28,6 +28,7 @@ from passlens.io import load, save
 from passlens.io.export.networkx_graph import to_networkx
 from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
+from passlens.io.onnx.writer import to_onnx
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.ir import Constant, Graph, Input, Node, Port, Ref
 from passlens.ops.custom import register_op
@@ -74,6 +75,7 @@ __all__ = [
     "save",
     "save_trace",
     "to_networkx",
+    "to_onnx",
     "to_text",
     "verify",
 ]

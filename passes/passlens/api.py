@@ -1,8 +1,8 @@
 """Starting a run."""
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import takewhile
-from os import PathLike
 from typing import Unpack
 
 from passlens.analysis.numerics import NumericCheck
@@ -14,7 +14,9 @@ from passlens.engine.schedule import Phase
 from passlens.engine.settings import Settings
 from passlens.engine.verifier import Verifier
 from passlens.io import load
+from passlens.io.reading import Loadable
 from passlens.ir import Graph, Node, Notice
+from passlens.ir.added_weights import AddedWeights
 from passlens.options import RunOptions as RunOptions
 from passlens.options import apply_what_if as apply_what_if
 from passlens.options import load_files
@@ -24,7 +26,7 @@ from passlens.plugins import load_plugins
 from passlens.targets import load_target
 
 
-def run(graph: Graph | str | PathLike[str], **options: Unpack[RunOptions]) -> Run:
+def run(graph: Graph | Loadable, **options: Unpack[RunOptions]) -> Run:
     """Prepare a run. Iterate over it for one step at a time, or call its `finish`."""
     load_plugins()
     graph = graph if isinstance(graph, Graph) else load(graph)
@@ -33,6 +35,10 @@ def run(graph: Graph | str | PathLike[str], **options: Unpack[RunOptions]) -> Ru
 
 def start(graph: Graph, settings: Settings) -> Run:
     first, *later = _turns(settings)
+    if not isinstance(graph.weights, AddedWeights):
+        # The graph at every step, and each observer, must see the weights that a pass stores.
+        graph = copy(graph)
+        graph.weights = AddedWeights(graph.weights)
     observers: list[Observer] = [Verifier(graph)] if settings.verify_each else []
     if settings.numerics:
         observers.append(check := NumericCheck(graph, settings))

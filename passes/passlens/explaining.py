@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
+from onnx import ModelProto
 
 from passlens.analysis.explain import (
     Explanation,
@@ -28,6 +29,7 @@ from passlens.engine.trace import Summary, Trace
 from passlens.engine.what_if import last_graph
 from passlens.errors import UsageError
 from passlens.io import load
+from passlens.io.reading import Loadable
 from passlens.ir import Graph
 from passlens.targets import Target
 
@@ -74,7 +76,7 @@ class Origin(NamedTuple):
 
 
 def explain(
-    subject: Graph | Run | Trace | str | PathLike[str],
+    subject: Graph | Run | Trace | Loadable,
     *,
     profile: str | PathLike[str] | None = None,
 ) -> Explanation:
@@ -92,7 +94,7 @@ def explain(
         return explain_graph(last, Origin.of(subject), profile=times)
     if isinstance(subject, Graph):
         return explain_graph(subject, profile=times)
-    if not is_profile(Path(subject)):
+    if isinstance(subject, ModelProto) or not is_profile(Path(subject)):
         return explain_graph(load(subject), profile=times)
     if times:
         raise UsageError(f"{Path(subject).name} is a profile; a second one cannot be joined to it")

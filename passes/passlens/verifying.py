@@ -24,6 +24,7 @@ from passlens.errors import PassLensError, UsageError
 from passlens.explaining import Origin, explain_graph
 from passlens.io import load
 from passlens.io.files import write_file
+from passlens.io.reading import Loadable
 from passlens.ir import Graph, Notice
 from passlens.learning import learn as learn_target
 from passlens.options import RunOptions, load_files
@@ -42,7 +43,7 @@ class Prediction(NamedTuple):
 
 
 def verify(
-    model: Graph | str | PathLike[str],
+    model: Graph | Loadable,
     against: Graph | str | PathLike[str],
     *,
     learn: str | PathLike[str] | None = None,

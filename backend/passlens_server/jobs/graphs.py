@@ -10,10 +10,12 @@ from passlens.io.reading import read_source
 from passlens.io.source import Source
 from passlens.io.weights_on_demand import WeightsOnDemand
 from passlens.ir import Graph, Node, Notice, Port
+from passlens.ir.added_weights import AddedWeights
 from passlens.ops import definition_of
 from passlens_server.models import GraphFacts, GraphInput
 from passlens_server.store.files import read_record, share, sync, write_compressed, write_whole
 from passlens_server.store.trace_folder import TraceFolder
+from passlens_server.store.weight_folder import WeightFolder
 
 _ORIGIN = "origin.json"
 
@@ -44,6 +46,7 @@ def copy_graph(folder: Path, run_folder: Path, step: int, graph_folder: Path | N
     if graph_folder and (origin := _origin_in(graph_folder)):
         share(graph_folder / origin.stored_as, folder / origin.stored_as)
         share(graph_folder / _ORIGIN, folder / _ORIGIN)
+        WeightFolder(graph_folder).share_with(folder)
     return _store(folder, TraceFolder(run_folder).graph_at(step))
 
 
@@ -53,6 +56,7 @@ def open_graph(folder: Path) -> Graph:
     if origin := _origin_in(folder):
         graph.warnings = origin.warnings
         graph.weights = WeightsOnDemand(lambda: origin.read(folder).weights)
+    graph.weights = AddedWeights(graph.weights, WeightFolder(folder))
     return graph
 
 

@@ -12,7 +12,9 @@ from passlens.engine.records import storable
 from passlens.engine.settings import Settings
 from passlens.engine.step import Decline, Edit, Exactness, Reason, Step
 from passlens.errors import PassLensError
-from passlens.ir import NO_ATTRS, Graph, Input, Node, Notice, Port, Ref, freeze
+from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
+from passlens.ir.added_weights import AddedWeights
+from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.node import replaced_positions
 from passlens.ir.order import execution_order, predecessors
 from passlens.targets import Target
@@ -111,6 +113,14 @@ class Rewriter:
             node = replace(node, **fields)
         self.put(node, (origin.id,))
         return graph[node_id]
+
+    def store(self, array: Array) -> Constant:
+        """Make the content of a `Const` node. A large array is kept beside the graph."""
+        if array.size <= INLINE_LIMIT:
+            return Constant(value=array.tolist())
+        if not isinstance(self.graph.weights, AddedWeights):
+            self.graph.weights = AddedWeights(self.graph.weights)
+        return Constant(stored=self.graph.weights.add(array))
 
     def put(self, node: Node, origins: tuple[int, ...] = ()) -> None:
         """Make `node` the current version under its id, whether or not there is one."""

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
+from onnx import ModelProto
+
 from passlens import limits
 from passlens.errors import ReadError, reading_file
 from passlens.io.archives import is_archive
@@ -67,8 +69,17 @@ _UNMARKED: tuple[Reader | None, ...] = (None, graph_json, torchair_text, mindir,
 """Another program's file may pass for one of these."""
 
 
-def load(path: str | PathLike[str]) -> Graph:
-    """Read any graph file. Raises `ReadError`; smaller problems go in the graph's `warnings`."""
+Loadable = str | PathLike[str] | ModelProto
+
+
+def load(path: Loadable) -> Graph:
+    """Read any graph file, or an ONNX model in memory.
+
+    Raises `ReadError`; smaller problems go in the graph's `warnings`.
+    """
+    if isinstance(path, ModelProto):
+        with collector_paused():
+            return with_structural_scopes(checked(onnx_reader.read_model(path)))
     path = Path(path)
     return read_source(Source(path, path.name, path.parent))
 

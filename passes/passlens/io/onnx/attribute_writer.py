@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from onnx import AttributeProto, defs, helper
 
@@ -21,7 +21,8 @@ def attribute_kinds(op: str, domain: str, opset: int) -> Mapping[str, int] | Non
         schema = defs.get_schema(op, opset, domain)
     except defs.SchemaError:
         return None
-    return {name: attribute.type.value for name, attribute in schema.attributes.items()}
+    # The stubs do not know that a schema's types are AttributeProto's numbers.
+    return {name: int(cast(int, each.type)) for name, each in schema.attributes.items()}
 
 
 def attribute_proto(

@@ -13,6 +13,7 @@ from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, SparseTensorP
 from passlens.io.onnx.weights import OnnxWeights, Tensor, text
 from passlens.io.weights_on_demand import WeightsOnDemand
 from passlens.ir import Graph, Node
+from passlens.ir.added_weights import AddedWeights
 from passlens.ir.constant import Array
 
 Proto = NodeProto | ValueInfoProto | Tensor | GraphProto | FunctionProto
@@ -53,6 +54,7 @@ class OnnxFile:
 
 def file_of(graph: Graph) -> OnnxFile:
     """The model behind a graph. It is empty for a graph that was read from JSON or text."""
-    weights = graph.weights
-    source = weights.source if isinstance(weights, WeightsOnDemand) else weights
+    source = graph.weights
+    while isinstance(source, AddedWeights | WeightsOnDemand):
+        source = source.source
     return source if isinstance(source, OnnxFile) else OnnxFile(ModelProto(), OnnxWeights(None))

@@ -1,6 +1,7 @@
 """Reading an ONNX model file."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 from google.protobuf.message import DecodeError
 from onnx import ModelProto
@@ -40,6 +41,13 @@ def read(source: Source) -> Graph:
     if model.ir_version >= _FIRST_WITH_OPSETS and not model.opset_import:
         raise ReadError("the ONNX model names no operator set; is the file truncated?")
     return build_graph(model, source.name, source.folder)
+
+
+def read_model(model: ModelProto) -> Graph:
+    """Read a copy of a model, so that later changes to it do not reach the graph."""
+    if not model.HasField("graph"):
+        raise ReadError("the ONNX model has no graph")
+    return build_graph(deepcopy(model), "model", None)
 
 
 def _parse(data: bytes) -> ModelProto:
