@@ -7,6 +7,7 @@ import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 import { ErrorPlot } from "./ErrorPlot";
 import { KeepInFp32 } from "./KeepInFp32";
+import { notFiniteText, outputText, outputTone, worstOutputFirst } from "./outputs";
 import {
   errorText,
   measureOf,
@@ -82,23 +83,26 @@ function LargestErrors({ report }: { report: NumericReport }) {
 }
 
 function Outputs({ report }: { report: NumericReport }) {
-  if (report.outputs.length === 0) return null;
+  const limit = report.max_error;
   return (
     <Section title="Last graph against first">
-      <Some of={report.outputs} first={4}>
-        {({ name, error, overflow }) => {
-          const measure = { outcome: "precision_changing", error: error ?? 0, overflow } as const;
-          const isUnchecked = error === null && !overflow;
-          return (
-            <div className="error-row" title={name}>
-              <span className="clip">{name}</span>
-              <span className={`mono ${isUnchecked ? "muted" : toneOf(measure, report)}`}>
-                {isUnchecked ? "unchecked" : measureText(measure)}
-              </span>
+      {report.outputs.length === 0 && <p className="muted">No output was measured.</p>}
+      <Some of={[...report.outputs].sort(worstOutputFirst)} first={4}>
+        {(output) => (
+          <>
+            <div className="error-row" title={output.name}>
+              <span className="clip">{output.name}</span>
+              <span className={`mono ${outputTone(output, report)}`}>{outputText(output)}</span>
             </div>
-          );
-        }}
+            {output.not_finite && <p className="muted">{notFiniteText(output.not_finite)}</p>}
+          </>
+        )}
       </Some>
+      {limit && (
+        <p className={limit.is_met ? "muted" : "bad"}>
+          The max error of {errorText(limit.bound)} is {limit.is_met ? "met" : "not met"}.
+        </p>
+      )}
     </Section>
   );
 }
@@ -149,6 +153,7 @@ function Findings({ report, scene }: { report: NumericReport; scene: Scene }) {
   const stride = report.stride > 1 ? ` The worst of every ${number(report.stride)} is shown.` : "";
   return (
     <>
+      <Outputs report={report} />
       <Section title="Error by step">
         <div className="outcomes">
           {OUTCOMES.filter(([outcome]) => report.steps[outcome] > 0).map(
@@ -162,7 +167,6 @@ function Findings({ report, scene }: { report: NumericReport; scene: Scene }) {
         <ErrorPlot report={report} />
         <p className="muted">As a share of the tensor's largest magnitude.{stride}</p>
       </Section>
-      <Outputs report={report} />
       <LargestErrors report={report} />
       <Unchecked report={report} />
       <Origins report={report} />

@@ -37,6 +37,10 @@ class NumericOptions(Struct, frozen=True, kw_only=True):
     warn_above: Annotated[
         float, _about("Warn above", "The error at which a precision-changing step warns.")
     ] = 1e-2
+    max_error: Annotated[
+        float | None,
+        _about("Max error", "Exit with 1 unless each output is finite and measured within this."),
+    ] = None
     inputs: Annotated[
         dict[str, bytes],
         _about("Inputs", "An input's values: a .npy file. In JSON, base64 or nested lists."),

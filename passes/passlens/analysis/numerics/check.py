@@ -4,11 +4,17 @@ import numpy as np
 
 from passlens.analysis.numerics import regions
 from passlens.analysis.numerics.comparison import PortDifference, StepComparison
-from passlens.analysis.numerics.differences import differences
-from passlens.analysis.numerics.evaluator import Evaluator, PartEvaluator, RunningEvaluator
+from passlens.analysis.numerics.evaluator import (
+    Evaluator,
+    PartEvaluator,
+    RunningEvaluator,
+    StreamingEvaluator,
+)
 from passlens.analysis.numerics.operations import Result
+from passlens.analysis.numerics.outputs import output_errors
 from passlens.analysis.numerics.reasons import error_text, numbers_changed
 from passlens.analysis.numerics.report import Report
+from passlens.analysis.numerics.report_text import not_finite_warning
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
 from passlens.analysis.numerics.tensors import Tensor, Value, write
 from passlens.engine import PassError, Rewriter, Role, Step
@@ -53,19 +59,14 @@ class NumericCheck:
     def finish(self, rewriter: Rewriter) -> None:
         """Compare what the last graph returns with what the first did."""
         rewriter.results["numerics"] = self._report.data
-        with np.errstate(all="ignore"):
-            last, first = self._before, Evaluator(self.first, self._sources)
-            lasts = list(last.outputs())
-            gaps = [result.gap for result in last.results.values() if result.gap]
-            last.results.clear()
-            chosen = (
-                (each.name, first.result(self.first[each.name].id).outputs[each.index])
-                for each in self._out_nodes
-            )
-            firsts = chosen if self._out_nodes else first.outputs()
-            for (name, old), (_, new) in zip(firsts, lasts, strict=False):
-                gaps += [result.gap for result in first.results.values() if result.gap]
-                self._report.note_output(name, [] if gaps else differences(old, new))
+        self._before.results.clear()
+        chosen = [self.first[each.name].out(each.index) for each in self._out_nodes]
+        firsts = StreamingEvaluator(self.first, self._sources).returned(chosen)
+        lasts = StreamingEvaluator(self._before.graph, self._sources).returned()
+        self._report.note_outputs(output_errors(firsts, lasts))
+        has_overflow = any(notice.code == "overflow" for notice in rewriter.warnings)
+        if not has_overflow and (message := not_finite_warning(self._report.data)):
+            rewriter.warn(None, "not-finite", message)
         if message := self._report.unchecked_warning():
             rewriter.warn(None, "unchecked", message)
 

@@ -1,6 +1,10 @@
 """Evaluating a graph on demand, in its device formats and dtypes."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from passlens.analysis.numerics.operations import Result, gap_of, missing_kernel, run_node
 from passlens.analysis.numerics.sources import Sources
@@ -24,6 +28,35 @@ def data_readers(graph: Graph, node: Node) -> Iterator[Ref]:
         for use in graph.uses(node.out(index)):
             if carries_data(graph[use.node], use.index):
                 yield use
+
+
+def data_producers(node: Node) -> list[int]:
+    edges = enumerate(node.inputs)
+    return [edge.source.node for at, edge in edges if edge.source and carries_data(node, at)]
+
+
+def _returned(graph: Graph) -> list[tuple[Ref, Ref | None]]:
+    """The tensors that a graph returns, each with the NetOutput's input that reads it.
+
+    A model that was never compiled has no NetOutput: it returns what nothing reads.
+    """
+    nodes = graph.members(None)
+    if ends := [node for node in nodes if definition_of(node).name == "NetOutput"]:
+        return [
+            (edge.source, Ref(node.id, index))
+            for node in ends
+            for index, edge in enumerate(node.inputs)
+            if edge.source and carries_data(node, index)
+        ]
+    unread = (node for node in nodes if not any(data_readers(graph, node)))
+    return [(node.out(0), None) for node in unread if node.inputs and node.outputs]
+
+
+class Output(NamedTuple):
+    name: str
+    """Of the node that makes it."""
+    value: Value
+    """A `Gap` if anything on the way to it could not be computed."""
 
 
 class Evaluator:
@@ -59,19 +92,13 @@ class Evaluator:
         return self._arrived(node, index)
 
     def outputs(self) -> Iterator[tuple[str, Value]]:
-        """What the graph returns, each with the name of the node that makes it.
+        """What the graph returns, each with the name of the node that makes it."""
+        for source, reader in _returned(self.graph):
+            yield self.graph[source.node].name, self._at(source, reader)
 
-        A model that was never compiled has no NetOutput: it returns what nothing reads.
-        """
-        nodes = self.graph.members(None)
-        ends = [node for node in nodes if definition_of(node).name == "NetOutput"]
-        for node in ends:
-            for index in range(len(node.inputs)):
-                if carries_data(node, index) and (maker := self.graph.producer(node, index)):
-                    yield maker.name, self.input(node, index)
-        for node in () if ends else nodes:
-            if node.inputs and node.outputs and not any(data_readers(self.graph, node)):
-                yield node.name, self.result(node.id).outputs[0]
+    def _at(self, source: Ref, reader: Ref | None) -> Value:
+        value = self.result(source.node).outputs[source.index]
+        return self._arrived(self.graph[reader.node], reader.index) if reader else value
 
     def _arrived(self, node: Node, index: int) -> Value:
         edge = node.inputs[index]
@@ -92,6 +119,37 @@ class Evaluator:
 
     def _keep(self, node_id: int, result: Result) -> None:
         self.results[node_id] = result
+
+
+class StreamingEvaluator(Evaluator):
+    """Computes a graph's outputs once, and drops each result when its last reader has run."""
+
+    def __init__(self, graph: Graph, sources: Sources) -> None:
+        super().__init__(graph, sources)
+        self._readers = Counter(key for node in graph for key in data_producers(node))
+        self._gaps: dict[int, Gap] = {}
+
+    def returned(self, chosen: Sequence[Ref] = ()) -> list[Output]:
+        """The graph's outputs, or else the `chosen` tensors."""
+        ends: Sequence[tuple[Ref, Ref | None]] = [(each, None) for each in chosen]
+        ends = ends or _returned(self.graph)
+        self._readers.update(source.node for source, _ in ends)
+        with np.errstate(all="ignore"):
+            values = [self._at(*end) for end in ends]
+        return [
+            Output(self.graph[source.node].name, self._gaps.get(source.node) or value)
+            for (source, _), value in zip(ends, values, strict=True)
+        ]
+
+    def _keep(self, node_id: int, result: Result) -> None:
+        self.results[node_id] = result
+        producers = data_producers(self.graph[node_id])
+        if gap := next((self._gaps[key] for key in producers if key in self._gaps), result.gap):
+            self._gaps[node_id] = gap
+        for key in producers:
+            self._readers[key] -= 1
+            if not self._readers[key]:
+                self.results.pop(key, None)
 
 
 class PartEvaluator(Evaluator):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from passlens.analysis.numerics.evaluator import carries_data, data_readers
+from passlens.analysis.numerics.evaluator import data_producers, data_readers
 from passlens.analysis.numerics.tensors import storage
 from passlens.conversions.agreement import mismatch
 from passlens.engine.step import Step
@@ -62,7 +62,7 @@ def with_nodes_between(part: set[int], graph: Graph, reach: int | None) -> set[i
             break
     pending = sorted(part)
     for node in graph.current(pending):
-        between = below.intersection(_producers(node))
+        between = below.intersection(data_producers(node))
         below -= between
         pending += between
     return with_plumbing(pending, graph)
@@ -73,7 +73,7 @@ def with_ancestors(part: set[int], graphs: Iterable[Graph], hops: int) -> set[in
     for graph in graphs:
         frontier = part
         for _ in range(hops):
-            frontier = {key for node in graph.current(frontier) for key in _producers(node)}
+            frontier = {key for node in graph.current(frontier) for key in data_producers(node)}
             found |= frontier
     return found
 
@@ -118,8 +118,3 @@ def _lost_conversion(use: Ref, before: Graph, after: Graph) -> bool:
         passed.add(node.id)
         old = node.inputs[0]
     return False
-
-
-def _producers(node: Node) -> list[int]:
-    edges = enumerate(node.inputs)
-    return [edge.source.node for at, edge in edges if edge.source and carries_data(node, at)]

@@ -1,13 +1,17 @@
 """What the numeric check found, as JSON data whose size does not grow with the run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from passlens.analysis.numerics.differences import ValueDifference
 from passlens.analysis.numerics.operations import missing_kernel
+from passlens.analysis.numerics.outputs import OutputError
 from passlens.analysis.numerics.report_fields import (
+    OUTCOMES,
+    NotFinite,
     NumericInput,
     NumericMeasure,
+    NumericOutput,
     NumericPoint,
     NumericReport,
     Outcome,
@@ -23,15 +27,6 @@ from passlens.wording import counted
 MAX_POINTS = 400
 MAX_NODES = 1000
 MAX_LISTED = 50
-_PRINTED = 5
-
-_OUTCOMES: dict[Outcome, str] = {
-    "identical": "bit-exact",
-    "within_bound": "within bound",
-    "precision_changing": "precision-changing",
-    "unchecked": "unchecked",
-    "failed": "failed",
-}
 
 
 class Report:
@@ -40,7 +35,7 @@ class Report:
     def __init__(self, first: Graph, sources: Sources, options: NumericOptions) -> None:
         inputs = sorted(graph_inputs(first), key=lambda node: node.name not in sources.given)
         self.data: NumericReport = {
-            "steps": dict.fromkeys(_OUTCOMES, 0),
+            "steps": dict.fromkeys(OUTCOMES, 0),
             "seed": options.seed,
             "bounds": {
                 "fp32": options.fp32_bound,
@@ -55,6 +50,7 @@ class Report:
             "nodes": {},
             "outputs": [],
         }
+        self._max_error = options.max_error
         self._reasons: dict[str, UncheckedSteps] = {}
         for node in first:
             if gap := missing_kernel(first, node):
@@ -84,19 +80,23 @@ class Report:
             self._plot(point)
             self._colour(point)
 
-    def note_output(self, name: str, found: Sequence[ValueDifference]) -> None:
-        """Record an output's error. `found` is empty if it could not be computed."""
-        if len(self.data["outputs"]) < MAX_LISTED:
-            is_known = found and not any(each.gap or each.misfit or each.is_blind for each in found)
-            error = _rounded(max(each.error for each in found)) if is_known else None
-            overflow = any(each.overflows for each in found)
-            self.data["outputs"].append({"name": name, "error": error, "overflow": overflow})
+    def note_outputs(self, errors: Sequence[OutputError]) -> None:
+        """Record the outputs' errors. Of too many, the worst are kept."""
+        ranked = sorted(range(len(errors)), key=lambda at: _rank(errors[at]), reverse=True)
+        self.data["outputs"] = [output_fields(errors[at]) for at in sorted(ranked[:MAX_LISTED])]
+        for each in errors:
+            if each.unmeasured:
+                self._entry(each.unmeasured, each.name)
+        if (bound := self._max_error) is not None:
+            is_met = bool(errors) and all(each.is_within(bound) for each in errors)
+            self.data["max_error"] = {"bound": bound, "is_met": is_met}
 
     def unchecked_warning(self) -> str | None:
         if not (entries := self.data["unchecked"]):
             return None
         more = f", and {len(entries) - 1} more" if len(entries) > 1 else ""
-        steps = counted(self.data["steps"]["unchecked"], "step")
+        count = self.data["steps"]["unchecked"]
+        steps = counted(count, "step") if count else "a part of the graph"
         return f"The numeric check left {steps} unchecked: {entries[0]['reason']}{more}."
 
     def _entry(self, reason: str, node: str | None) -> UncheckedSteps:
@@ -138,25 +138,18 @@ class Report:
             self.data["nodes"] = dict(ranked[: MAX_NODES * 3 // 4])
 
 
-def report_lines(data: NumericReport) -> Iterator[str]:
-    """Write the report as lines for a terminal."""
-    counts = [f"{data['steps'][key]:,} {word}" for key, word in _OUTCOMES.items()]
-    yield f"numeric check, by step: {', '.join(counts)}"
-    inputs = [f"{each['name']} {each['source']}" for each in data["inputs"][:_PRINTED]]
-    inputs += ["..."] * (len(data["inputs"]) > _PRINTED)
-    yield f"  inputs: {', '.join(inputs) or 'none'} (seed {data['seed']})"
-    model, stand_ins = data["weights"]["model"], data["weights"]["stand_ins"]
-    yield f"  weights: {model:,} from the model, {stand_ins:,} seeded stand-ins"
-    if worst := max(data["errors"], key=lambda point: point["error"], default=None):
-        place = f"step {worst['step']}, {worst['pass']}, node '{worst['node']}'"
-        yield f"  largest error: {worst['error']:.2g} at {place}"
-    for output in data["outputs"][:_PRINTED]:
-        error = "unchecked" if output["error"] is None else f"error {output['error']:.2g}"
-        overflow = ", overflows" if output["overflow"] else ""
-        yield f"  output {output['name']}, last graph against first: {error}{overflow}"
-    for entry in data["unchecked"]:
-        steps = counted(entry["steps"], "step")
-        yield f"  unchecked: {entry['reason']} ({steps}; node '{entry['node']}')"
+def output_fields(output: OutputError) -> NumericOutput:
+    error = None if output.error is None else _rounded(output.error)
+    fields = NumericOutput(name=output.name, error=error, overflow=output.overflow)
+    if error is None and not output.unmeasured:
+        fields["not_finite"] = NotFinite(
+            elements=output.elements, nan=output.nan, inf=output.inf, first=output.not_finite_before
+        )
+    return fields
+
+
+def _rank(output: OutputError) -> tuple[bool, bool, float]:
+    return bool(output.nan or output.inf), output.error is None, output.error or 0.0
 
 
 def _described(node: Node, sources: Sources) -> NumericInput:

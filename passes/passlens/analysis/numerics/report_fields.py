@@ -1,8 +1,15 @@
 """The fields of `results["numerics"]`. docs/numerics.md says what they mean."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Outcome = Literal["identical", "within_bound", "precision_changing", "unchecked", "failed"]
+OUTCOMES: dict[Outcome, str] = {
+    "identical": "bit-exact",
+    "within_bound": "within bound",
+    "precision_changing": "precision-changing",
+    "unchecked": "unchecked",
+    "failed": "failed",
+}
 
 
 class NumericMeasure(TypedDict):
@@ -45,10 +52,25 @@ class UncheckedSteps(TypedDict):
     steps: int
 
 
+class NotFinite(TypedDict):
+    """Counts of an output's elements. `first` are NaN or infinite in the first graph."""
+
+    elements: int
+    nan: int
+    inf: int
+    first: int
+
+
+class MaxError(TypedDict):
+    bound: float
+    is_met: bool
+
+
 class NumericOutput(TypedDict):
     name: str
     error: float | None
     overflow: bool
+    not_finite: NotRequired[NotFinite]
 
 
 class NumericReport(TypedDict):
@@ -62,3 +84,4 @@ class NumericReport(TypedDict):
     errors: list[NumericPoint]
     nodes: dict[str, NumericMeasure]
     outputs: list[NumericOutput]
+    max_error: NotRequired[MaxError]

@@ -1,5 +1,6 @@
 """The values that enter a graph: its inputs, its weights, and seeded stand-ins for either."""
 
+import copy
 import math
 import zlib
 from collections.abc import Iterator
@@ -70,11 +71,20 @@ class Sources:
         self._seed, self._weights = options.seed, first.weights
         self._input_names = {node.id: node.name for node in graph_inputs(first)}
         self._inputs = {node.name: node for node in graph_inputs(first)}
+        self._same_inputs: dict[int, Node] = {}
         self._blanks: dict[int, tuple[str, Constant]] = {}
         self._orders: dict[str, str] = {}
         self.model_weights = self.stand_in_weights = 0
         for node in first:
             self._note_weight(node)
+
+    def for_graph(self, other: Graph) -> "Sources":
+        """The same inputs and stand-ins for another form of the graph, which may have other ids."""
+        twin, inputs = copy.copy(self), self._inputs
+        twin._weights = other.weights
+        shared = [node for node in graph_inputs(other) if node.name in inputs]
+        twin._same_inputs = {node.id: inputs[node.name] for node in shared}
+        return twin
 
     def _note_weight(self, node: Node) -> None:
         if node.operand is None or node.operand.constant.kind in ("dtype", "monad"):
@@ -98,6 +108,7 @@ class Sources:
 
     def drawn(self, node: Node, index: int = 0) -> Array:
         """An input's value, or a stand-in for an output that cannot be computed."""
+        node = self._same_inputs.get(node.id, node)
         node = self._inputs.get(node.attrs.get(MODEL_INPUT, ""), node)
         port, name = node.outputs[index], self._input_names.get(node.id, "")
         if name in self.given:

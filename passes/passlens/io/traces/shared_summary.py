@@ -25,6 +25,7 @@ _WARNINGS_WITHOUT_VALUES = frozenset(
             "atc-gear",
             "atc-name",
             "assumed-int8",
+            "not-finite",
             "overflow",
             "unrelated-argument-cast",
         ),

@@ -146,7 +146,10 @@ def power(site: Site, x: Array) -> Array:
 
 @kernel("Muls Adds")
 def with_scalar(site: Site, x: Array, *_: Array) -> Array:
+    """The number is rounded to the kernel's dtype, as a second operand would be."""
     value = site.required("value", at=1)[0]
+    if (dtype := site.input().physical.dtype) in ("float16", "bfloat16"):
+        value = np.asarray(float(value)).astype(numpy_dtype(dtype or "")).astype(x.dtype)
     return np.asarray(x * value if site.base == "Muls" else x + value)
 
 
