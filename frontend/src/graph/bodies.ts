@@ -16,7 +16,7 @@ export interface Row {
 
 export interface Body {
   /** A card has a title, a name and rows; a tag and a pill are one line high. */
-  readonly form: "card" | "tag" | "pill";
+  readonly form: "card" | "tag" | "pill" | "block";
   readonly width: number;
   readonly height: number;
   readonly rows: readonly Row[];
@@ -33,13 +33,17 @@ export const UNFOLD_ROOM = 104;
 const LONGEST_TITLE = 240;
 const LONGEST_NAME = 150;
 const LEAST_CARD_WIDTH = 112;
-const SCOPE_WIDTH = 210;
+export const BLOCK_HEIGHT = 48;
+const BLOCK_WIDTH = 250;
+/** A row of repeats has a line of cells as well. */
+const REPEATS_HEIGHT = BLOCK_HEIGHT + 18;
 const NO_ROWS: Row[] = [];
 
 export function bodyOf(box: Box): Body {
   const { entry } = box;
-  if (box.scope) {
-    return { form: "card", width: SCOPE_WIDTH, height: HEADER_HEIGHT, rows: NO_ROWS, margin: 0 };
+  if (box.block) {
+    const height = box.block.row.length > 1 ? REPEATS_HEIGHT : BLOCK_HEIGHT;
+    return { form: "block", width: BLOCK_WIDTH, height, rows: NO_ROWS, margin: 0 };
   }
   const form = formOf(box);
   const rows = box.folded.length > 0 ? rowsOf(box.folded) : NO_ROWS;

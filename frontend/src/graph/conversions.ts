@@ -11,7 +11,7 @@ import {
   type Port,
   type Shape,
 } from "./model";
-import { isBlank, isDefault, isStatic, isTensor, physical } from "./ports";
+import { bitWidth, isBlank, isDefault, isStatic, isTensor, physical } from "./ports";
 
 /** The side of the matrix unit's tile. */
 export const CUBE = 16;
@@ -20,13 +20,28 @@ export function isTransData(op: string): boolean {
   return op === "TransData" || op === "TransDataRNN";
 }
 
-const HELPERS = new Set(["Reshape", "ReFormat", "SqueezeV2", "UnsqueezeV2", "Transpose"]);
+const FREE_OPS = ["Reshape", "ReFormat", "SqueezeV2", "UnsqueezeV2"];
+const HELPERS = new Set([...FREE_OPS, "Transpose"]);
 
 /** Whether the node is a TransData or Cast, or a reshape or Transpose inserted with one. */
 export function isConversion(node: Node, ops: OpTable): boolean {
   const { name } = definitionOf(node, ops);
   const isHelper = Boolean(node.inserted_by) && HELPERS.has(name);
   return isHelper || name === "Cast" || isTransData(name);
+}
+
+/** The bytes that a conversion reads and writes, padding included; undefined if not known. */
+export function traffic({ op, inputs, outputs }: Node): number | undefined {
+  if (FREE_OPS.includes(op)) return 0;
+  const [read, written] = [inputs?.[0]?.port, outputs?.[0]].map(byteSize);
+  return read === undefined || written === undefined ? undefined : read + written;
+}
+
+function byteSize(port: Port = {}): number | undefined {
+  const { shape, dtype } = physical(port);
+  const bits = bitWidth(dtype);
+  if (!isStatic(shape) || bits === undefined) return undefined;
+  return Math.ceil(shape.reduce((count, dim) => count * dim, bits) / 8);
 }
 
 /** Whether a compiler, real or modelled, has chosen the graph's kernels. */

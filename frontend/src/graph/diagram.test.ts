@@ -2,11 +2,10 @@ import { expect, test } from "vitest";
 import type { Node } from "./model";
 import { type Plan, planDiagram } from "./plan";
 import { node, OPS, planOf } from "./samples.testing";
-import { toggleScope, topScopes } from "./scopes";
 import { DEFAULT_OPTIONS } from "./view";
 import { lineText, weightLine } from "./wording";
 
-const boxes = (plan: Plan) => plan.boxes.map((box) => box.scope?.path ?? box.entry.id);
+const boxes = (plan: Plan) => plan.boxes.map((box) => box.block?.path ?? box.entry.id);
 const links = (plan: Plan) =>
   plan.links.map(({ from, to }) => `${from.box.entry.id}>${to.box.entry.id}`);
 const conv = [node(0, "Data"), node(1, "Const"), node(2, "Conv", [0, 1])];
@@ -15,7 +14,7 @@ test("weights fold, unfold and hide", () => {
   expect(boxes(planOf(conv))).toEqual([0, 2]);
   expect(planOf(conv).boxOf.get(1)?.entry.id).toBe(2);
   expect(links(planOf(conv, { weights: "unfolded" }))).toEqual(["0>2", "1>2"]);
-  expect(planOf(conv, { weights: "hidden" }).boxOf.has(1)).toBe(false);
+  expect(planOf(conv, { weights: "hidden" }).boxOf.get(1)).toBeUndefined();
 });
 
 test("a weight keeps its box if a conversion reads it at any step, or if nothing does", () => {
@@ -73,16 +72,6 @@ test("a focus stops at a hub, and counts what lies beyond", () => {
   expect(boxes(plan)).toEqual([0, 1, 31]);
   expect(plan.boxes[0].beyond).toBe(29);
   expect(boxes(planOf(nodes, { focus: { ids: [0], radius: 1 } }))).toHaveLength(31);
-});
-
-test("scopes collapse at the outermost level that has several, and open a level at a time", () => {
-  const scopes = ["net/a/x", "net/a/x", "net/a", "net/b", "net/b"];
-  const nodes = scopes.map((scope, id) => node(id, "Relu", id ? [id - 1] : [], { scope }));
-  const collapsed = topScopes(nodes);
-  expect(boxes(planOf(nodes, { collapsed }))).toEqual(["net/a", "net/b"]);
-  expect(links(planOf(nodes, { collapsed }))).toEqual(["0>3"]);
-  const opened = toggleScope(collapsed, "net/a", nodes);
-  expect(boxes(planOf(nodes, { collapsed: opened }))).toEqual(["net/a/x", 2, "net/b"]);
 });
 
 test("what a subgraph reads from outside is an input of its holder, and a stub inside", () => {

@@ -1,36 +1,26 @@
 /** A diagram: the boxes, slots and links that a union becomes under the view options. */
 
-import {
-  type Chain,
-  collapsedScopes,
-  isShown,
-  neighbourhood,
-  neighbours,
-  throughPlumbing,
-  weightsAmong,
-} from "./filters";
+import { type BlockBox, blockBoxOf } from "./blockBoxes";
+import type { Block } from "./blocks";
+import { type Chain, isShown, neighbourhood, neighbours, throughPlumbing } from "./filters";
 import { foldedWeights } from "./folding";
 import { sameRef } from "./model";
-import { CONTROL, type Entry, type Union, unionOf, type Wire } from "./union";
+import { type Unfolding, unfold } from "./openBlocks";
+import { CONTROL, coexist, type Entry, type Union, unionOf, type Wire } from "./union";
 import type { DiagramSource, ViewOptions } from "./view";
-
-export interface Scope {
-  readonly path: string;
-  readonly members: Entry[];
-}
 
 export interface Box {
   readonly index: number;
-  /** Its node; for a scope, the first of its nodes. */
+  /** Its node; for a closed block, the first of its nodes. */
   readonly entry: Entry;
   /** `outside` is a stub for a node of an enclosing graph. */
-  readonly kind: "node" | "scope" | "outside";
-  readonly scope: Scope | undefined;
+  readonly kind: "node" | "block" | "outside";
+  readonly block: BlockBox | undefined;
   /** The wires from weights that are drawn as rows of this box. */
   readonly folded: Wire[];
   readonly inputs: Slot[];
   readonly outputs: Slot[];
-  /** How many of its neighbours the focus leaves out. */
+  /** How many of its neighbours the focus leaves out; for a block, how many of its edges are not drawn. */
   beyond: number;
 }
 
@@ -48,23 +38,41 @@ export interface Link {
   readonly wires: readonly Wire[];
 }
 
+export interface OpenBlock {
+  readonly block: Block;
+  /** How many open blocks lie around it. */
+  readonly level: number;
+  readonly boxes: Box[];
+}
+
 export interface Diagram {
   readonly boxes: Box[];
   readonly slots: Slot[];
   readonly links: Link[];
-  /** The box that shows a node: its own, its scope's, its holder's or its first consumer's. */
-  readonly boxOf: Map<number, Box>;
+  /** The box that shows a node: its own, its block's, its holder's or its first consumer's. */
+  readonly boxOf: { get(id: number): Box | undefined };
+  readonly openBlocks: OpenBlock[];
+  /** Whether it shows the top-level blocks, with none open. */
+  readonly isOverview: boolean;
 }
+
+/** A closed block shows no more than this many tensors to or from any one box. */
+const MOST_PARALLEL = 4;
 
 export function buildDiagram(source: DiagramSource, options: ViewOptions): Diagram {
   return new DiagramBuilder(source, options).diagram;
 }
 
 class DiagramBuilder {
-  readonly diagram: Diagram = { boxes: [], slots: [], links: [], boxOf: new Map() };
+  readonly diagram: Diagram;
   private readonly union: Union;
+  private readonly unfolding: Unfolding | undefined;
+  private readonly boxById = new Map<number, Box>();
+  private readonly boxByBlock = new Map<Block, Box>();
   private folded = new Set<Entry>();
   private readonly slotsByKey = new Map<number | string, Slot>();
+  /** The links to and from closed blocks, by their two boxes. */
+  private readonly parallel = new Map<number, Link[]>();
 
   constructor(
     private readonly source: DiagramSource,
@@ -72,13 +80,32 @@ class DiagramBuilder {
   ) {
     this.union = unionOf(source);
     const near = options.focus && neighbourhood(this.union, options.focus, options);
-    const entries = this.withoutHidden(near ?? [...this.union.values()]);
+    this.unfolding = near ? undefined : unfold(source, options.blocks);
+    const { closed = [], opened = [] } = this.unfolding ?? {};
+    const isOverview = closed.length > 0 && opened.length === 0;
+    const boxOf = { get: (id: number) => this.boxById.get(id) ?? this.closedBoxOf(id) };
+    this.diagram = { boxes: [], slots: [], links: [], boxOf, openBlocks: [], isOverview };
+
+    const shown = near ?? this.unfolding?.entries ?? [...this.union.byId.values()];
+    const entries = this.withoutHidden(shown);
     this.addBoxes(entries.filter((entry) => this.isInView(entry)));
+    const blocks = closed.map((row) => this.addBlock(row));
     const nested = entries.filter((entry) => !this.isInView(entry));
     for (const entry of nested) this.joinHolder(entry);
-    for (const entry of entries) if (!this.folded.has(entry)) this.addLinks(entry);
+    for (const entry of entries) {
+      if (!this.folded.has(entry)) this.addLinks(this.boxById.get(entry.id), entry.ins);
+    }
+    for (const box of blocks) for (const { ins } of box.block?.row ?? []) this.addLinks(box, ins);
     for (const weight of [...this.folded].reverse()) this.joinOperands(weight);
     if (near) this.countBeyond(new Set(near));
+    if (this.unfolding) this.listOpenBlocks(this.unfolding);
+  }
+
+  private closedBoxOf(id: number): Box | undefined {
+    const entry = this.union.byId.get(id);
+    let block = entry && this.unfolding?.tree.homeOf(entry);
+    while (block && !this.boxByBlock.has(block)) block = block.parent;
+    return block && this.boxByBlock.get(block);
   }
 
   private isInView(entry: Entry): boolean {
@@ -87,68 +114,77 @@ class DiagramBuilder {
 
   private withoutHidden(entries: Entry[]): Entry[] {
     const { weights, plumbing } = this.options;
-    const hidden = weights === "hidden" ? weightsAmong(entries) : undefined;
     return entries.filter(
-      (entry) => !hidden?.has(entry) && (plumbing || entry.family !== "plumbing"),
+      (entry) =>
+        !(weights === "hidden" && entry.isWeight) && (plumbing || entry.family !== "plumbing"),
     );
   }
 
   private addBoxes(entries: Entry[]): void {
-    const holders = collapsedScopes(entries, this.options.collapsed);
-    const loose = holders.size > 0 ? entries.filter((entry) => !holders.has(entry)) : entries;
-    this.folded = foldedWeights(loose, this.options, this.source.ops);
-    const scopeBoxes = new Map<string, Box>();
-    for (const entry of entries) {
-      const path = holders.get(entry);
-      if (path !== undefined) {
-        const box = scopeBoxes.get(path) ?? this.addBox(entry, "scope", { path, members: [] });
-        scopeBoxes.set(path, box);
-        box.scope?.members.push(entry);
-        this.diagram.boxOf.set(entry.id, box);
-      } else if (!this.folded.has(entry)) this.addBox(entry, "node");
-    }
+    this.folded = foldedWeights(entries, this.options, this.source.ops);
+    for (const entry of entries) if (!this.folded.has(entry)) this.addBox(entry, "node");
   }
 
-  private addBox(entry: Entry, kind: Box["kind"], scope?: Scope): Box {
-    const { boxes, boxOf } = this.diagram;
+  private addBlock(row: Block[]): Box {
+    const box = this.addBox(row[0].first as Entry, "block", blockBoxOf(row));
+    for (const block of row) this.boxByBlock.set(block, box);
+    return box;
+  }
+
+  private listOpenBlocks({ opened, tree }: Unfolding): void {
+    const listed = new Map<Block | undefined, OpenBlock>();
+    const around = (inner: Block | undefined) => {
+      const found = [];
+      for (let block = inner; block; block = block.parent) found.push(listed.get(block) ?? []);
+      return found.flat();
+    };
+    for (const block of opened)
+      listed.set(block, { block, level: around(block).length, boxes: [] });
+    for (const box of opened.length > 0 ? this.diagram.boxes : []) {
+      for (const { boxes } of around(tree.homeOf(box.entry))) boxes.push(box);
+    }
+    for (const each of listed.values()) this.diagram.openBlocks.push(each);
+  }
+
+  private addBox(entry: Entry, kind: Box["kind"], block?: BlockBox): Box {
+    const { boxes } = this.diagram;
     const box = {
       index: boxes.length,
       entry,
       kind,
-      scope,
+      block,
       folded: [],
       inputs: [],
       outputs: [],
       beyond: 0,
     };
     boxes.push(box);
-    boxOf.set(entry.id, box);
+    this.boxById.set(entry.id, box);
     return box;
   }
 
   /** What a subgraph reads from the graph in view is drawn as an input of the node that holds it. */
   private joinHolder(entry: Entry): void {
     let holder: Entry | undefined = entry;
-    for (let depth = 0; holder && !this.isInView(holder) && depth < this.union.size; depth++) {
-      holder = holder.node.owner ? this.union.get(holder.node.owner[0]) : undefined;
+    for (let depth = 0; holder && !this.isInView(holder) && depth < this.union.byId.size; depth++) {
+      holder = holder.node.owner ? this.union.byId.get(holder.node.owner[0]) : undefined;
     }
     const box = holder && this.diagram.boxOf.get(holder.id);
-    if (box) this.diagram.boxOf.set(entry.id, box);
+    if (box) this.boxById.set(entry.id, box);
   }
 
   /** What a folded weight is made from is found where the weight is. */
   private joinOperands({ id, ins }: Entry): void {
-    const { boxOf } = this.diagram;
-    const box = boxOf.get(id);
+    const box = this.boxById.get(id);
     for (const { from } of ins) {
-      if (box && this.folded.has(from) && !boxOf.has(from.id)) boxOf.set(from.id, box);
+      if (box && this.folded.has(from) && !this.boxById.has(from.id))
+        this.boxById.set(from.id, box);
     }
   }
 
-  private addLinks(entry: Entry): void {
-    const box = this.diagram.boxOf.get(entry.id);
+  private addLinks(box: Box | undefined, ins: readonly Wire[]): void {
     if (!box || box.kind === "outside") return;
-    for (const wire of entry.ins) {
+    for (const wire of ins) {
       if (!isShown(wire, this.options)) continue;
       if (this.options.plumbing || wire.from.family !== "plumbing") this.addLink(box, [wire], "");
       else {
@@ -165,11 +201,13 @@ class DiagramBuilder {
     if (this.folded.has(first.from)) {
       if (direct)
         box.folded.push(wires.length === 1 ? first : { ...last, from: first.from, parts: wires });
-      if (!this.diagram.boxOf.has(first.from.id)) this.diagram.boxOf.set(first.from.id, box);
+      if (!this.boxById.has(first.from.id)) this.boxById.set(first.from.id, box);
       return;
     }
     const origin = this.diagram.boxOf.get(first.from.id) ?? this.stubFor(first.from);
     if (!origin || (origin === box && !direct)) return;
+    const parallel = origin.block || box.block ? this.linksBetween(origin, box) : undefined;
+    if (parallel && this.isSurplus(parallel, wires, origin, box)) return;
 
     const control = last.input === CONTROL;
     const tensor = control
@@ -186,6 +224,28 @@ class DiagramBuilder {
     this.diagram.links.push(link);
     from.links.push(link);
     to.links.push(link);
+    parallel?.push(link);
+  }
+
+  private linksBetween(from: Box, to: Box): Link[] {
+    const key = from.index * 2 ** 26 + to.index;
+    const links = this.parallel.get(key) ?? [];
+    this.parallel.set(key, links);
+    return links;
+  }
+
+  /** Whether a link would only double one to or from a closed block, or be one too many. */
+  private isSurplus(parallel: Link[], wires: Wire[], origin: Box, box: Box): boolean {
+    const [first, last] = [wires[0], wires[wires.length - 1]];
+    let others = 0;
+    for (const link of parallel) {
+      const [head, tail] = [link.wires[0], link.wires[link.wires.length - 1]];
+      const isSameTensor = head.from === first.from && head.output === first.output;
+      if (!isSameTensor) others += Number(coexist(tail, last));
+      else if (box.block && tail.born <= last.born && last.died <= tail.died) return true;
+    }
+    if (others >= MOST_PARALLEL) (origin.block ? origin : box).beyond++;
+    return others >= MOST_PARALLEL;
   }
 
   private stubFor(entry: Entry): Box | undefined {

@@ -1,7 +1,6 @@
-/** Which of a union's nodes the view options leave out, fold away or gather into scopes. */
+/** Which of a union's nodes the view options leave out. */
 
 import { definitionOf, type OpTable } from "./model";
-import { scopeChain, scopeOf } from "./scopes";
 import { CONTROL, type Entry, type Union, type Wire } from "./union";
 import type { Focus, ViewOptions } from "./view";
 
@@ -21,7 +20,7 @@ export function isShown(wire: Wire, options: ViewOptions): boolean {
 
 /** The nodes near a focus, in the order of their ids, and the constants that they read. */
 export function neighbourhood(union: Union, focus: Focus, options: ViewOptions): Entry[] {
-  let ring = focus.ids.flatMap((id) => union.get(id) ?? []);
+  let ring = focus.ids.flatMap((id) => union.byId.get(id) ?? []);
   const found = new Set(ring);
   for (let distance = 0; distance < focus.radius; distance++) {
     const next: Entry[] = [];
@@ -40,49 +39,6 @@ export function neighbourhood(union: Union, focus: Focus, options: ViewOptions):
     for (const wire of entry.ins) if (wire.from.node.constant) found.add(wire.from);
   }
   return [...found].sort((a, b) => a.id - b.id);
-}
-
-/** The constants, and all that is computed from them alone. */
-export function weightsAmong(entries: readonly Entry[]): Set<Entry> {
-  const weights = new Set(entries.filter((entry) => entry.node.constant));
-  const missing = new Map<Entry, number>();
-  for (const weight of weights) {
-    for (const { to, input } of weight.outs) {
-      if (input === CONTROL || to.family === "io" || to.family === "state") continue;
-      const count = missing.get(to) ?? to.ins.filter((wire) => wire.input !== CONTROL).length;
-      missing.set(to, count - 1);
-      if (count === 1 && !to.node.subgraphs?.length) weights.add(to);
-    }
-  }
-  return weights;
-}
-
-/**
- * The outermost collapsed scope that holds each node. Constants and conversions seldom name a
- * scope; they join the one that holds all of their consumers.
- */
-export function collapsedScopes(entries: readonly Entry[], collapsed: readonly string[]) {
-  const holders = new Map<Entry, string>();
-  if (collapsed.length === 0) return holders;
-  const closed = new Set(collapsed);
-  const outermost = new Map<string, string | undefined>();
-  for (const entry of entries) {
-    const scope = scopeOf(entry.node);
-    if (!outermost.has(scope)) {
-      const holder = scopeChain(scope).find((each) => closed.has(each));
-      outermost.set(scope, holder);
-    }
-    const holder = outermost.get(scope);
-    if (holder) holders.set(entry, holder);
-  }
-  for (const [entry, holder] of holders) {
-    for (const { from } of entry.ins) {
-      const follows = from.node.constant || from.node.inserted_by || from.family === "conversion";
-      if (!follows || holders.has(from) || (!from.node.constant && scopeOf(from.node))) continue;
-      if (from.outs.every((wire) => holders.get(wire.to) === holder)) holders.set(from, holder);
-    }
-  }
-  return holders;
 }
 
 /** Wires joined end to end through hidden nodes, from a consumer back to a producer. */

@@ -46,10 +46,14 @@ export function planOf(nodes: Node[], options: Partial<ViewOptions> = {}, steps:
   return planDiagram(source, { ...DEFAULT_OPTIONS, ...options }, false);
 }
 
+export function closing(...toggled: string[]): Partial<ViewOptions> {
+  return { blocks: { start: "open", toggled, revealed: [] } };
+}
+
 /** The frame of each step. */
 export function framesOf(nodes: readonly Node[], steps: readonly Delta[]): Frame[] {
   let latest = new Map(nodes.map((each) => [each.id, each]));
-  return steps.map(({ put, removed }) => {
+  return steps.map(({ put, removed }, time) => {
     const [before, after] = [latest, new Map(latest)];
     for (const each of put) after.set(each.id, each);
     for (const id of removed) after.delete(id);
@@ -61,6 +65,7 @@ export function framesOf(nodes: readonly Node[], steps: readonly Delta[]): Frame
       added: new Set(ids.filter((id) => !before.has(id))),
       changed: new Set(ids.filter((id) => before.has(id))),
       removed: new Set(removed),
+      times: { before: time, after: time + 1 },
     };
   });
 }
@@ -72,6 +77,23 @@ function generator(seed: number): (bound: number) => number {
     state = (state * 48_271) % 2_147_483_647;
     return state % bound;
   };
+}
+
+/** The step that puts `fresh` in the place of `old`, for all that read it or run after it. */
+function replacing(graph: ReadonlyMap<number, Node>, old: Node, fresh: Node): Delta {
+  const renamed = (id: number) => (id === old.id ? fresh.id : id);
+  const reads = ({ inputs = [], after = [] }: Node) =>
+    after.includes(old.id) || inputs.some(({ source }) => source?.[0] === old.id);
+  const readers = [...graph.values()].filter((each) => each !== old && reads(each));
+  const put = [fresh, ...readers].map((each) => ({
+    ...each,
+    after: each.after?.map(renamed),
+    inputs: each.inputs?.map(({ source, port }) => ({
+      source: source && ([renamed(source[0]), source[1]] as const),
+      port,
+    })),
+  }));
+  return { put, removed: [old.id] };
 }
 
 /** A graph with weights, hubs, cycles and control edges, and a pass that edits it at random. */
@@ -107,7 +129,9 @@ export function randomPass(seed: number): { nodes: Node[]; steps: Delta[] } {
     let step: Delta;
     if (producer.op === "TransData") {
       step = { put: [rewired(producer.inputs?.[0].source?.[0] ?? 0)], removed: [producer.id] };
-    } else if (below(3) === 0) step = { put: [{ ...reader, outputs: [port()] }], removed: [] };
+    } else if (below(4) === 0)
+      step = replacing(graph, producer, { ...producer, id, name: `f${id}` });
+    else if (below(3) === 0) step = { put: [{ ...reader, outputs: [port()] }], removed: [] };
     else {
       const conversion = node(id, "TransData", [producer.id], { outputs: [PACKED] });
       step = { put: [conversion, rewired(id)], removed: [] };

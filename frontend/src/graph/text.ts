@@ -58,3 +58,9 @@ export function plural(count: number, noun: string): string {
   const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ",");
   return `${digits} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export function bytes(size: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
+  const unit = ["B", "KiB", "MiB", "GiB", "TiB"][power];
+  return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${unit}`;
+}

@@ -2,6 +2,7 @@
 
 import { isConversion } from "./conversions";
 import { definitionOf, type Family, type Input, type Node, type Port } from "./model";
+import { executionOrder } from "./order";
 import type { DiagramSource, Lookup } from "./view";
 
 /** In steps from the start: it is there from `born` until just before `died`. */
@@ -17,13 +18,21 @@ export interface Entry extends Lifetime {
   readonly versions: Node[];
   family: Family;
   isConversion: boolean;
+  /** Whether it is a constant, or is computed from constants alone. */
+  isWeight: boolean;
+  /** Its position in execution order. */
+  rank: number;
+  /** The last step that adds, changes or removes it, or 0. */
+  lastTouched: number;
+  /** The first such step, or `FOREVER`. */
+  firstTouched: number;
   readonly ins: Wire[];
   readonly outs: Wire[];
 }
 
 /** Stands for both the output and the input of a control edge. */
 export const CONTROL = -1;
-const FOREVER = 2 ** 30;
+export const FOREVER = 2 ** 30;
 
 export interface Wire extends Lifetime {
   readonly from: Entry;
@@ -36,19 +45,38 @@ export interface Wire extends Lifetime {
   readonly parts?: readonly Wire[];
 }
 
-export type Union = ReadonlyMap<number, Entry>;
+export interface Union {
+  readonly byId: ReadonlyMap<number, Entry>;
+  /** In execution order. */
+  readonly order: readonly Entry[];
+}
 
-const unions = new WeakMap<DiagramSource, Union>();
+/** By the steps, which sources that differ only in the subgraph in view have in common. */
+const unions = new WeakMap<DiagramSource["steps"], [DiagramSource["nodes"], Union]>();
 
 export function unionOf(source: DiagramSource): Union {
-  const union = unions.get(source) ?? new UnionBuilder(source).entries;
-  unions.set(source, union);
+  const known = unions.get(source.steps);
+  if (known?.[0] === source.nodes) return known[1];
+  const byId = new UnionBuilder(source).entries;
+  const union = { byId, order: executionOrder(byId.values()) };
+  for (const entry of union.order) entry.isWeight = isWeight(entry);
+  unions.set(source.steps, [source.nodes, union]);
   return union;
+}
+
+export function isData(wire: Wire): boolean {
+  return wire.input !== CONTROL;
+}
+
+function isWeight({ node, family, ins }: Entry): boolean {
+  if (node.constant) return true;
+  if (family === "io" || family === "state" || node.subgraphs?.length) return false;
+  return ins.some(isData) && ins.every((wire) => wire.from.isWeight || !isData(wire));
 }
 
 /** Whether some step adds, changes or removes the node. */
 export function isTouched(entry: Entry): boolean {
-  return entry.versions.length > 1 || entry.born > 0 || entry.died < FOREVER;
+  return entry.lastTouched > 0;
 }
 
 export function coexist(a: Lifetime, b: Lifetime): boolean {
@@ -61,6 +89,11 @@ export function isAlive(wire: Wire, lookup: Lookup): boolean {
   if (wire.input === CONTROL) return consumer?.after?.includes(wire.from.id) ?? false;
   const source = consumer?.inputs?.[wire.input]?.source;
   return source?.[0] === wire.from.id && source[1] === wire.output;
+}
+
+function touch(entry: Entry, time: number): void {
+  entry.firstTouched = Math.min(entry.firstTouched, time);
+  entry.lastTouched = time;
 }
 
 class UnionBuilder {
@@ -82,14 +115,28 @@ class UnionBuilder {
   private enter(node: Node, time: number): Entry {
     const { id } = node;
     const { family } = definitionOf(node, this.source.ops);
-    const latest = { node, family, isConversion: isConversion(node, this.source.ops) };
+    const converts = isConversion(node, this.source.ops);
     const known = this.entries.get(id);
     if (known) {
       known.versions.push(node);
-      return Object.assign(known, latest);
+      touch(known, time);
+      return Object.assign(known, { node, family, isConversion: converts });
     }
-    const versions = [node];
-    const entry = { id, ...latest, versions, ins: [], outs: [], born: time, died: FOREVER };
+    const entry: Entry = {
+      id,
+      node,
+      family,
+      isConversion: converts,
+      isWeight: false,
+      rank: -1,
+      versions: [node],
+      ins: [],
+      outs: [],
+      born: time,
+      died: FOREVER,
+      firstTouched: time || FOREVER,
+      lastTouched: time,
+    };
     this.entries.set(id, entry);
     return entry;
   }
@@ -98,6 +145,7 @@ class UnionBuilder {
     const entry = this.entries.get(id);
     if (!entry) return;
     entry.died = time;
+    touch(entry, time);
     for (const wire of entry.ins) wire.died = Math.min(wire.died, time);
   }
 

@@ -28,6 +28,8 @@ export interface Frame {
   readonly added: ReadonlySet<number>;
   readonly removed: ReadonlySet<number>;
   readonly changed: ReadonlySet<number>;
+  /** How many of the source's steps lead to each state. With it, counts are kept across frames. */
+  readonly times?: { readonly before: number; readonly after: number };
 }
 
 export type Mode = "single" | "split" | "overlay";
@@ -38,12 +40,21 @@ export interface Focus {
   readonly radius: number;
 }
 
+export interface BlockOptions {
+  /** How the top-level blocks are at first. By size, those of a large model are closed. */
+  readonly start: "open" | "closed" | "by size";
+  /** The paths of the blocks that are the other way round. */
+  readonly toggled: readonly string[];
+  /** The paths of the blocks that are open all the same, to show a node in them. */
+  readonly revealed: readonly string[];
+}
+
 export interface ViewOptions {
   readonly weights: "folded" | "unfolded" | "hidden";
   readonly controlEdges: boolean;
   readonly plumbing: boolean;
-  /** Scopes drawn as one box each. `a/b` also holds the nodes of `a/b/c`. */
-  readonly collapsed: readonly string[];
+  /** A focus has no blocks. */
+  readonly blocks: BlockOptions;
   readonly focus: Focus | null;
 }
 
@@ -51,7 +62,7 @@ export const DEFAULT_OPTIONS: ViewOptions = {
   weights: "folded",
   controlEdges: true,
   plumbing: true,
-  collapsed: [],
+  blocks: { start: "open", toggled: [], revealed: [] },
   focus: null,
 };
 

@@ -17,6 +17,8 @@ export interface Layers {
 
 /** On a path, a box that depends on a graph input outweighs any chain of constants. */
 const DYNAMIC_WEIGHT = 1000;
+/** A longer chain of constants gets no more layers to itself than this. */
+const DEEPEST_WEIGHT = 6;
 
 export function assignLayers(input: LayoutInput): Layers {
   const boxes = input.width.length;
@@ -25,21 +27,88 @@ export function assignLayers(input: LayoutInput): Layers {
   const { order, back } = breakCycles(boxes, source, target);
   const links = forwardLinks(order, source, back);
 
-  const layer = new Int32Array(boxes);
-  for (const link of links) {
-    layer[target[link]] = Math.max(layer[target[link]], layer[source[link]] + 1);
-  }
   const data = links.filter((link) => !input.linkWeak[link]);
-  const fixed = constantOnly(input.constant, data, source, target);
+  const fixed = input.constant;
+  const stack = new Stack(fixed, links, source, target);
+  const { layer, weightDepth } = stack;
+  stack.levelWith(input.levelWith);
+  const feeders = new Set(input.groups.flatMap((members) => stack.putUnderFeeders(members)));
+
+  const highest = layer.slice();
   const inTree = feederTrees(boxes, links, source, target);
   const lowest = new Int32Array(boxes).fill(2 ** 30);
   for (const link of links.toReversed()) {
     const box = source[link];
-    lowest[box] = Math.min(lowest[box], layer[target[link]] - 1);
-    if (fixed[box] || inTree[box]) layer[box] = lowest[box];
+    const gap = fixed[box] ? 1 : Math.max(1, weightDepth[target[link]]);
+    lowest[box] = Math.min(lowest[box], Math.max(highest[box], layer[target[link]] - gap));
+    if (fixed[box] || (inTree[box] && !feeders.has(box))) layer[box] = lowest[box];
   }
   const count = layer.reduce((most, each) => Math.max(most, each + 1), 0);
   return { layer, count, source, target, back, reach: longestPaths(fixed, data, source, target) };
+}
+
+/** Puts each box as high as it may be. */
+class Stack {
+  readonly layer: Int32Array;
+  /** How many layers the weights of a box take, with their conversions. */
+  readonly weightDepth: Int32Array;
+  /** The highest layer that they may take. Any higher, and they would crowd out earlier weights. */
+  private readonly ceiling: Int32Array;
+
+  constructor(
+    private readonly fixed: Uint8Array,
+    private readonly links: Int32Array,
+    private readonly source: Int32Array,
+    private readonly target: Int32Array,
+  ) {
+    this.layer = new Int32Array(fixed.length);
+    this.ceiling = new Int32Array(fixed.length);
+    const depth = new Int32Array(fixed.length);
+    for (const link of links) {
+      const [from, to] = [source[link], target[link]];
+      if (fixed[from]) depth[to] = Math.min(Math.max(depth[to], depth[from] + 1), DEEPEST_WEIGHT);
+    }
+    this.weightDepth = depth.map((layers, box) => (fixed[box] ? 0 : layers));
+    this.settle();
+  }
+
+  levelWith(others: Int32Array): void {
+    const { layer } = this;
+    others.forEach((other, box) => {
+      if (other >= 0) layer[box] = Math.max(layer[box], layer[other]);
+    });
+    this.settle();
+  }
+
+  /** Keep a group below the boxes that feed it, and give those. */
+  putUnderFeeders(members: Int32Array): number[] {
+    const { layer, ceiling, weightDepth, fixed, links, source, target } = this;
+    const group = new Set(members);
+    const fed = new Set(members);
+    const feeders: number[] = [];
+    for (const link of links) {
+      const [from, to] = [source[link], target[link]];
+      if (fed.has(from)) fed.add(to);
+      else if (group.has(to) && !fixed[from]) feeders.push(from);
+    }
+    const top = feeders.reduce((lowest, box) => Math.max(lowest, layer[box] + 1), 0);
+    for (const box of members) {
+      if (fixed[box]) continue;
+      ceiling[box] = Math.max(ceiling[box], top);
+      layer[box] = Math.max(layer[box], top + weightDepth[box]);
+    }
+    this.settle();
+    return feeders;
+  }
+
+  private settle(): void {
+    const { layer, ceiling, weightDepth, links, source, target } = this;
+    for (const link of links) {
+      const [from, to] = [source[link], target[link]];
+      ceiling[to] = Math.max(ceiling[to], weightDepth[from] > 0 ? layer[from] : ceiling[from]);
+      layer[to] = Math.max(layer[to], layer[from] + 1, ceiling[to] + weightDepth[to]);
+    }
+  }
 }
 
 /** A depth-first walk from the sources. Gives a topological order of what is left. */
@@ -80,18 +149,6 @@ function forwardLinks(order: Int32Array, source: Int32Array, back: Uint8Array): 
   for (let at = 0; at < order.length; at++) position[order[at]] = at;
   const keys = source.map((box, link) => (back[link] ? -1 : position[box]));
   return new Groups(keys, order.length).members;
-}
-
-function constantOnly(
-  constant: Uint8Array,
-  links: Int32Array,
-  source: Int32Array,
-  target: Int32Array,
-): Uint8Array {
-  const fixed = constant.slice();
-  for (const link of links) fixed[target[link]] = 1;
-  for (const link of links) fixed[target[link]] &= fixed[source[link]];
-  return fixed;
 }
 
 /** The boxes whose ancestors feed nothing else: lowering one lengthens no link. */

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { node, planOf, randomPass } from "../graph/samples.testing";
+import { planDiagram } from "../graph/plan";
+import { node, OPS, planOf, randomPass } from "../graph/samples.testing";
+import { DEFAULT_OPTIONS } from "../graph/view";
 import { layOut } from "./layout";
 import { Sequence } from "./sequence";
 
@@ -24,6 +26,30 @@ test("a main chain is straight, with or without the conversion that a pass puts 
   );
 });
 
+test("a fused chain stands where the chain stood, or level with it in an overlay", () => {
+  const ids = Array.from({ length: 20 }, (_, at) => at + 1);
+  const chain = ids.map((id) => node(id, id % 2 ? "Conv" : "Relu", [id - 1]));
+  const nodes = [node(0, "Data"), ...chain, node(21, "NetOutput", [20])];
+  const convs = ids.filter((id) => id % 2);
+  for (const named of [true, false]) {
+    const fused = convs.map((id) =>
+      node(100 + id, "Conv", [id > 1 ? 98 + id : 0], {
+        original_names: named ? [`n${id}`, `n${id + 1}`] : [],
+      }),
+    );
+    const steps = [{ put: [...fused, node(21, "NetOutput", [119])], removed: ids }];
+    for (const overlay of [false, true]) {
+      const plan = planDiagram({ nodes, steps, owner: null, ops: OPS }, DEFAULT_OPTIONS, overlay);
+      const { x, y } = layOut(plan.input);
+      const spot = (id: number) => {
+        const place = plan.places.ofBox[plan.boxOf.get(id)?.index ?? -1];
+        return overlay ? y[place] : [x[place], y[place]];
+      };
+      expect(convs.map((id) => spot(100 + id))).toEqual(convs.map(spot));
+    }
+  }
+});
+
 test("a tensor that every layer reads takes one trunk, however many layers there are", () => {
   const widthOf = (length: number) => {
     const layers = Array.from({ length }, (_, at) => node(at + 1, "Add", [at, 0]));
@@ -37,6 +63,22 @@ test("an unfolded weight sits just above its consumer", () => {
   const nodes = [node(0, "Data"), ...chain, node(4, "Const"), node(5, "Conv", [3, 4])];
   const { y } = layOut(planOf(nodes, { weights: "unfolded" }).input);
   expect(y[4]).toBe(y[3]);
+});
+
+test("a weight with its conversions stays beside its reader, however many readers follow", () => {
+  const widthOf = (length: number) => {
+    const layers = Array.from({ length }, (_, at) => 4 * at).flatMap((id) => [
+      node(id + 1, "Const"),
+      node(id + 2, "TransData", [id + 1]),
+      node(id + 3, "TransData", [id + 2]),
+      node(id + 4, "Conv", [id, id + 3]),
+    ]);
+    // A longer branch beside them must not squeeze them together.
+    const branch = Array.from({ length: 200 }, (_, at) => node(1000 + at, "Relu", [999 + at]));
+    const nodes = [node(0, "Data"), ...layers, node(999, "Data"), ...branch];
+    return layOut(planOf([...nodes, node(2000, "Add", [4 * length, 1199])]).input).totalWidth;
+  };
+  expect(widthOf(40)).toBeLessThan(1.05 * widthOf(4));
 });
 
 test("a crowd of inputs drops straight into a widened node", () => {

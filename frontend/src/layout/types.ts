@@ -10,8 +10,12 @@ export interface LayoutInput {
   readonly height: Float32Array;
   /** Room kept free on a box's left. */
   readonly margin: Float32Array;
-  /** 1 for a constant. What is computed from constants alone sits just above its consumer. */
+  /** 1 for a constant, or what is computed from constants alone. It sits just above its consumer. */
   readonly constant: Uint8Array;
+  /** A box that this one replaces, and so must not be above; or -1. */
+  readonly levelWith: Int32Array;
+  /** The boxes of each open block, outer ones first. They lie below all that feeds them. */
+  readonly groups: readonly Int32Array[];
   readonly slotBox: Int32Array;
   /** The width of a slot's label, or 0. */
   readonly slotLabel: Float32Array;

@@ -1,8 +1,9 @@
 import { endsDisagree } from "../graph/conversions";
 import type { Node, Ref } from "../graph/model";
-import { scopeChain, scopeOf } from "../graph/scopes";
+import { isClosedBlock } from "../graph/openBlocks";
+import { scopeOf } from "../graph/scopes";
 import { nodeById, type Scene } from "../state/scene";
-import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
+import { changeView, enterSubgraph, openBlock, select, useViewer } from "../state/viewer";
 import { inferenceFailureOf } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
@@ -94,8 +95,9 @@ function NodeDetails({ scene, node }: Props) {
 
 function Identity({ scene, node }: Props) {
   const scope = scopeOf(node);
-  const isCollapsed = scopeChain(scope).some((each) => scene.options.collapsed.includes(each));
-  const collapse = () => changeView({ scopes: [...scene.view.scopes, scope] });
+  const isCollapsed =
+    isClosedBlock(scene.source, scene.options.blocks, scope) && !scene.view.follow;
+  const collapse = () => openBlock(scope, false);
   const earlier = (node.after ?? []).flatMap((id) => nodeById(scene, id)?.name ?? []);
   return (
     <Fields

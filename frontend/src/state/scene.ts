@@ -1,13 +1,15 @@
 /** From a view and the loaded steps to what the drawing is told. */
 
+import { type Change, changesOf } from "../graph/changes";
 import { type Node, type OpTable, type Ref, sameRef } from "../graph/model";
-import { toggleScope, topScopes } from "../graph/scopes";
+import { closedAround } from "../graph/openBlocks";
 import type { DiagramSource, Focus, Frame, Selection, ViewOptions } from "../graph/view";
 import { frameBetween, sameValue } from "../trace/difference";
 import { editedId, type Step } from "../trace/records";
 import { inGraphOrder, type NodeTable } from "../trace/replay";
 import type { Span } from "../trace/span";
-import { ALL_SCOPES, type View } from "./view";
+import { blockOptions } from "./blocks";
+import type { View } from "./view";
 
 /** The step that the current one is compared with; with its graph if the span does not reach it. */
 export interface Baseline {
@@ -35,6 +37,11 @@ export interface Scene extends StepPair {
   readonly source: DiagramSource;
   readonly options: ViewOptions;
   readonly selection: Selection | null;
+  /** What differs between the two states, and the index of the one in view, if any is. */
+  readonly changes: readonly Change[];
+  readonly change: number | null;
+  /** The nodes of that change. It is a new list whenever the camera should go to them. */
+  readonly subject: readonly number[];
 }
 
 /** Parts that have not changed keep their identity, because a new one costs a new layout. */
@@ -52,18 +59,29 @@ export function sceneOf(
   const comparison = isSame ? previous : compare(span, view.step, baseline);
   const { nodes, steps } = comparison;
   const record = span.step(view.step);
-  const owner = ownerInView(comparison, view.inside, reveal?.name ?? null, record);
+  const { frame } = comparison;
+  const isOneStep = baseline.step === view.step - 1;
+  const changes = isSame
+    ? previous.changes
+    : changesOf({ nodes, steps, owner: null, ops }, frame, isOneStep);
+  const chosen = view.change === null ? undefined : changes[view.change - 1];
+  const sought = nodeNamed(comparison, reveal?.name) ?? nodeById(comparison, chosen?.[0] ?? -1);
+  const owner = ownerInView(comparison, view.inside, sought, isOneStep ? record : undefined);
   const old = previous?.source;
   const isLaidOut = old?.nodes === nodes && old.steps === steps && sameRef(old.owner, owner);
   const source = isLaidOut ? old : { nodes, steps, owner, ops };
+  const change = chosen
+    ? changes.indexOf(chosen)
+    : firstChange(changes, frame, source, view, isOneStep);
+  const failed = record?.failed ? nodeNamed(comparison, record.node) : undefined;
+  const ids = view.follow ? [...(failed ? [failed.id] : []), ...(changes[change ?? -1] ?? [])] : [];
+  const selection = selectionOf(comparison, view);
+  const pointedOut = view.follow ? [selection?.id ?? [], sought?.id ?? []].flat() : [];
   const options: ViewOptions = {
     weights: view.weights,
     controlEdges: view.controlEdges,
     plumbing: view.plumbing,
-    collapsed:
-      isLaidOut && previous?.view.scopes === view.scopes
-        ? previous.options.collapsed
-        : collapsedScopes(view.scopes, source),
+    blocks: blockOptions(view, source, [...pointedOut, ...ids]),
     focus: focusOf(comparison, view, record),
   };
   return {
@@ -73,8 +91,29 @@ export function sceneOf(
     record,
     source,
     options: previous && sameValue(previous.options, options) ? previous.options : options,
-    selection: selectionOf(comparison, view),
+    selection,
+    changes,
+    change,
+    subject: isSame && sameValue(previous.subject, ids) ? previous.subject : ids,
   };
+}
+
+/** A range of a large model opens on its blocks; else the first change that adds or removes. */
+function firstChange(
+  changes: readonly Change[],
+  frame: Frame,
+  source: DiagramSource,
+  view: View,
+  isOneStep: boolean,
+): number | null {
+  if (changes.length === 0) return null;
+  const blocks = blockOptions(view, source);
+  const isHidden = ([id]: Change) => closedAround(source, blocks, id).length > 0;
+  if (!isOneStep && changes.length > 1 && changes.some(isHidden)) return null;
+  return Math.max(
+    0,
+    changes.findIndex(([id]) => !frame.changed.has(id)),
+  );
 }
 
 function compare(span: Span, step: number, baseline: Baseline): StepPair {
@@ -83,7 +122,8 @@ function compare(span: Span, step: number, baseline: Baseline): StepPair {
   if (!table) {
     const ids = baseline.step === step - 1 ? span.step(step)?.edits.map(editedId) : undefined;
     const frame = frameBetween(span.at(baseline.step), span.at(step), ids ?? span.editedIds());
-    return { ...common, frame, nodes: span.nodes, steps: span.deltas };
+    const times = { before: baseline.step - span.from, after: step - span.from };
+    return { ...common, frame: { ...frame, times }, nodes: span.nodes, steps: span.deltas };
   }
   const now = span.tableAt(step);
   const ids = new Set([...table.keys(), ...now.keys()]);
@@ -91,7 +131,7 @@ function compare(span: Span, step: number, baseline: Baseline): StepPair {
   const put = inGraphOrder(now).filter(({ id }) => frame.added.has(id) || frame.changed.has(id));
   return {
     ...common,
-    frame,
+    frame: { ...frame, times: { before: 0, after: 1 } },
     nodes: inGraphOrder(table),
     steps: [{ put, removed: [...frame.removed] }],
   };
@@ -121,7 +161,7 @@ export function subgraphKey(scene: StepPair, owner: Ref | null): string {
 function ownerInView(
   scene: StepPair,
   inside: string | null,
-  revealed: string | null,
+  sought: Node | undefined,
   record: Step | undefined,
 ): Ref | null {
   if (!scene.span.hasSubgraphs || inside === "") return null;
@@ -131,20 +171,7 @@ function ownerInView(
   const edited = record?.edits.map((edit) => nodeById(scene, editedId(edit))) ?? [];
   const subject = nodeNamed(scene, record?.node);
   const isBystander = edited.length > 0 && !edited.some((n) => sameRef(n?.owner, subject?.owner));
-  return (
-    (nodeNamed(scene, revealed) ?? (isBystander ? edited[0] : (subject ?? edited[0])))?.owner ??
-    null
-  );
-}
-
-function collapsedScopes(toggled: readonly string[], source: DiagramSource): string[] {
-  if (toggled.length === 0) return [];
-  const nodes = source.nodes.filter((node) => sameRef(node.owner, source.owner));
-  return toggled.reduce<string[]>(
-    (collapsed, scope) =>
-      scope === ALL_SCOPES ? topScopes(nodes) : toggleScope(collapsed, scope, nodes),
-    [],
-  );
+  return (sought ?? (isBystander ? edited[0] : (subject ?? edited[0])))?.owner ?? null;
 }
 
 function focusOf(scene: StepPair, view: View, record: Step | undefined): Focus | null {

@@ -15,6 +15,8 @@ test("a view survives its address", () => {
     plumbing: false,
     scopes: ["/", "a/b"],
     focus: "",
+    follow: false,
+    change: 7,
     radius: 3,
   };
   expect(parseView(formatView(view, true))).toEqual(view);

@@ -16,14 +16,19 @@ export interface View {
   readonly weights: ViewOptions["weights"];
   readonly controlEdges: boolean;
   readonly plumbing: boolean;
-  /** The scopes that the user toggled, in order. A leading `ALL_SCOPES` collapses all. */
+  /** The blocks that the user opened or closed, after a leading `ALL_CLOSED` or `ALL_OPEN`. */
   readonly scopes: readonly string[];
+  /** Whether the blocks that hold the change or the selected node open by themselves. */
+  readonly follow: boolean;
+  /** Which of the changes between the two states is in view, counted from 1. */
+  readonly change: number | null;
   /** Show only what is near a node or, with "", near the current change. */
   readonly focus: string | null;
   readonly radius: number;
 }
 
-export const ALL_SCOPES = "/";
+export const ALL_CLOSED = "/";
+export const ALL_OPEN = "//";
 
 export const DEFAULT_VIEW: View = {
   step: 0,
@@ -37,6 +42,8 @@ export const DEFAULT_VIEW: View = {
   controlEdges: DEFAULT_OPTIONS.controlEdges,
   plumbing: DEFAULT_OPTIONS.plumbing,
   scopes: [],
+  follow: true,
+  change: null,
   focus: null,
   radius: 2,
 };
@@ -62,6 +69,8 @@ export function parseView(query: string): View {
     controlEdges: params.get("controlEdges") !== "false",
     plumbing: params.get("plumbing") !== "false",
     scopes: params.getAll("scopes"),
+    follow: params.get("follow") !== "false",
+    change: count("change"),
     focus: params.get("focus"),
     radius: count("radius") ?? DEFAULT_VIEW.radius,
   };

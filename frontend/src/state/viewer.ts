@@ -8,6 +8,7 @@ import { inferenceFailureOf, isUnderWay, type Summary } from "../trace/records";
 import type { TraceSource } from "../trace/source";
 import type { Span } from "../trace/span";
 import { Trace } from "../trace/trace";
+import { withBlock } from "./blocks";
 import { type Baseline, nodeById, type Reveal, type Scene, sceneOf, subgraphKey } from "./scene";
 import { DEFAULT_VIEW, type View } from "./view";
 
@@ -58,7 +59,10 @@ export function updateSummary(summary: Summary): void {
 }
 
 export function changeView(changes: Partial<View>): void {
-  set({ view: { ...get().view, ...changes } });
+  const { view } = get();
+  // Another pair of states has other changes, and the blocks follow them again.
+  const isNewPair = (changes.step ?? view.step) !== view.step || "from" in changes;
+  set({ view: { ...view, ...(isNewPair && { change: null, follow: true }), ...changes } });
   present();
 }
 
@@ -69,12 +73,29 @@ export function goToStep(wanted: number): void {
   changeView({ step, inside: null });
 }
 
+/** Bring one of the scene's changes into view. */
+export function goToChange(index: number): void {
+  set({ reveal: null });
+  changeView({ change: index + 1, follow: true, inside: null });
+}
+
+export function openBlock(path: string, open: boolean): void {
+  const { scene, view } = get();
+  if (scene) changeView(withBlock(view, scene.source, scene.options.blocks, path, open));
+}
+
 /** Select a node and bring it into view, at another step if one is given. */
 export function goToNode(name: string, step = get().view.step): void {
   const { focus } = get().view;
   set({ reveal: { name }, panel: "node", playing: false });
   const selected = { node: name, input: null, side: "after" } as const;
-  changeView({ ...selected, step, inside: null, focus: focus === null ? null : name });
+  changeView({
+    ...selected,
+    step,
+    follow: true,
+    inside: null,
+    focus: focus === null ? null : name,
+  });
 }
 
 /** Go to a step with the camera on a node, leaving the open panel as it is. */

@@ -1,6 +1,6 @@
 import type { Scene } from "../state/scene";
 import { useShortcut } from "../state/shortcuts";
-import { ALL_SCOPES } from "../state/view";
+import { ALL_CLOSED, ALL_OPEN } from "../state/view";
 import { changeView } from "../state/viewer";
 import { Icon } from "../ui/Icon";
 import { Menu } from "../ui/Menu";
@@ -23,6 +23,8 @@ function ViewOptions({ scene: { view, step } }: { scene: Scene }) {
   useShortcut("f", "Focus on the selection, or else on the change", () =>
     changeView({ focus: view.focus === null ? (view.node ?? "") : null }),
   );
+  const collapseAll = () => changeView({ scopes: [ALL_CLOSED], follow: false, focus: null });
+  useShortcut("o", "Show the whole model as its top-level blocks", collapseAll);
   useShortcut("0", "Zoom to fit", () => drawing.current?.fit());
   useShortcut("+", "Zoom in", () => drawing.current?.zoomBy(1.25));
   useShortcut("-", "Zoom out", () => drawing.current?.zoomBy(0.8));
@@ -62,15 +64,15 @@ function ViewOptions({ scene: { view, step } }: { scene: Scene }) {
             Tuple plumbing
           </label>
         </div>
-        <span>Scopes</span>
+        <span>Blocks</span>
         <div>
-          <button type="button" onClick={() => changeView({ scopes: [ALL_SCOPES] })}>
+          <button type="button" title="Show the top-level blocks (o)" onClick={collapseAll}>
             Collapse all
           </button>
           <button
             type="button"
-            disabled={view.scopes.length === 0}
-            onClick={() => changeView({ scopes: [] })}
+            disabled={view.scopes.length === 1 && view.scopes[0] === ALL_OPEN}
+            onClick={() => changeView({ scopes: [ALL_OPEN], follow: true })}
           >
             Expand all
           </button>

@@ -1,5 +1,7 @@
 /** Numbers and times as the page writes them. */
 
+export { bytes } from "../graph/text";
+
 const GROUPED = new Intl.NumberFormat("en");
 
 export function number(value: number): string {
@@ -8,12 +10,6 @@ export function number(value: number): string {
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${number(count)} ${count === 1 ? noun : plural}`;
-}
-
-export function bytes(size: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
-  const unit = ["B", "KiB", "MiB", "GiB", "TiB"][power];
-  return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${unit}`;
 }
 
 export function percent(share: number): string {

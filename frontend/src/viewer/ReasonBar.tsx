@@ -1,18 +1,24 @@
+import { useMemo } from "react";
 import type { Scene } from "../state/scene";
 import { goToPlace, useViewer } from "../state/viewer";
 import { isUnderWay, type Step } from "../trace/records";
 import { counted, number, shortPassName } from "../ui/text";
+import { headlineOf, passesBetween } from "./headline";
 import { Tools } from "./Tools";
 
-/** Why this step happened. Its height is fixed, so that the drawing below never shifts. */
+/** Why this step happened, or what a range did. Its height is fixed, so that the drawing below never shifts. */
 export function ReasonBar() {
   const scene = useViewer((state) => state.scene);
   const error = useViewer((state) => state.summary.error);
-  const record = scene?.record;
+  const isRange = Boolean(scene && scene.baseline.step !== Math.max(0, scene.step - 1));
+  const record = isRange && !scene?.record?.failed ? undefined : scene?.record;
+  const frame = isRange ? scene?.frame : undefined;
+  const headline = useMemo(() => frame && headlineOf(frame), [frame]);
+  const text = record?.reason.text ?? headline;
   return (
     <section className={`reason ${record?.failed ? "failed" : ""}`} aria-label="Reason">
       <div className="reason-head">
-        {scene && <strong>Step {number(scene.step)}</strong>}
+        {scene && (isRange ? <Range scene={scene} /> : <strong>Step {number(scene.step)}</strong>)}
         {record && <Tags step={record} />}
         <span className="spacer" />
         <Tools bar="reason" />
@@ -28,10 +34,24 @@ export function ReasonBar() {
           </button>
         ) : null}
       </div>
-      <p aria-live="polite" title={record?.reason.text}>
-        {record ? record.reason.text : scene && <Start />}
+      <p aria-live="polite" title={text}>
+        {text ?? (scene && <Start />)}
       </p>
     </section>
+  );
+}
+
+function Range({ scene: { baseline, step } }: { scene: Scene }) {
+  const passes = useViewer((state) => passesBetween(state.summary, baseline.step, step));
+  return (
+    <>
+      <strong>
+        Step {number(baseline.step)} to {number(step)}
+      </strong>
+      <span className="clip mono" title={passes}>
+        {passes}
+      </span>
+    </>
   );
 }
 

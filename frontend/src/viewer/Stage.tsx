@@ -4,7 +4,7 @@ import type { Frame } from "../graph/view";
 import { heats } from "../state/overlays";
 import { useTheme } from "../state/preferences";
 import { nodeNamed, type Scene } from "../state/scene";
-import { changeView, enterSubgraph, select, useViewer } from "../state/viewer";
+import { enterSubgraph, openBlock, select, useViewer } from "../state/viewer";
 import { inferenceFailureOf } from "../trace/records";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
@@ -58,6 +58,7 @@ function Drawing({ scene }: { scene: Scene }) {
       source={scene.source}
       options={scene.options}
       frame={scene.frame}
+      subject={scene.subject}
       mode={view.mode === "text" || baseline.step === step ? "single" : view.mode}
       theme={theme}
       selection={scene.selection}
@@ -66,7 +67,7 @@ function Drawing({ scene }: { scene: Scene }) {
       captions={[`Before · step ${number(baseline.step)}`, `After · step ${number(step)}`]}
       onSelect={select}
       onEnterSubgraph={enterSubgraph}
-      onToggleScope={(scope) => changeView({ scopes: [...view.scopes, scope] })}
+      onOpenBlock={openBlock}
       onPainted={announce}
     />
   );

@@ -3,29 +3,44 @@
 import type { Box, Link, Slot } from "../../graph/diagram";
 import type { Plan } from "../../graph/plan";
 import { LABEL_HEIGHT, LABEL_INDENT, type Layout } from "../../layout/types";
-import { grown, type Points, type Rect } from "./geometry";
+import { grown, joined, overlaps, type Points, type Rect } from "./geometry";
+import { type Region, regionsOf } from "./regions";
 import { SpatialIndex } from "./spatial";
 
 export class Drawing {
   readonly bounds: Rect;
-  private readonly routeAt: Int32Array;
+  readonly regions: readonly Region[];
+  /** By box and slot, where the layout that was given is by place. */
+  readonly layout: Layout;
   /** The links that share a trunk, by the height at which they leave it. */
   private readonly bundles: Link[][] = [];
+  private readonly blocks: Box[];
   private readonly boxIndex: SpatialIndex;
   private readonly bundleIndex: SpatialIndex;
 
   constructor(
     readonly plan: Plan,
-    readonly layout: Layout,
+    layout: Layout,
   ) {
+    const { ofBox, ofSlot, occupants } = plan.places;
+    const spread = (places: Int32Array, values: Float64Array | Float32Array) =>
+      new Float64Array(places).map((place) => values[place]);
+    this.layout = {
+      ...layout,
+      x: spread(ofBox, layout.x),
+      y: spread(ofBox, layout.y),
+      width: spread(ofBox, layout.width),
+      slotX: spread(ofSlot, layout.slotX),
+      slotLabel: new Float32Array(spread(ofSlot, layout.slotLabel)),
+    };
     this.bounds = { x: 0, y: 0, width: layout.totalWidth, height: layout.totalHeight };
-    this.routeAt = new Int32Array(plan.links.length);
-    plan.routed.forEach((link, at) => {
-      this.routeAt[link.index] = 3 * at;
-    });
+    this.blocks = plan.boxes.filter((box) => box.block);
+    this.regions = regionsOf(plan, (box) => this.rectOf(box));
     for (const slot of plan.slots) if (slot.links[0].from === slot) this.addBundles(slot);
     this.bundleIndex = new SpatialIndex(this.bundles.map((links) => this.extentOf(links)));
-    this.boxIndex = new SpatialIndex(plan.boxes.map((box) => this.roomOf(box)));
+    this.boxIndex = new SpatialIndex(
+      occupants.map((boxes) => boxes.map((box) => this.roomOf(box)).reduce(joined)),
+    );
   }
 
   rectOf({ index }: Box): Rect {
@@ -62,21 +77,21 @@ export class Drawing {
   }
 
   trunkX(link: Link): number {
-    return this.layout.routes[this.routeAt[link.index] + 1];
+    return this.layout.routes[3 * this.plan.routeOf[link.index] + 1];
   }
 
   /** The y at which a link leaves its trunk. */
   lastTurn(link: Link): number {
-    return this.layout.routes[this.routeAt[link.index] + 2];
+    return this.layout.routes[3 * this.plan.routeOf[link.index] + 2];
   }
 
   pointsOf(link: Link): Points {
     const { slotX, routes } = this.layout;
     const points: Points = [];
     for (const piece of this.plan.lanes.get(link) ?? [link]) {
-      const { y, height } = this.rectOf(piece.from.box);
+      const { y, height } = this.rectOf((points.length > 0 ? piece : link).from.box);
       const [fromX, toX] = [slotX[piece.from.index], slotX[piece.to.index]];
-      const at = this.routeAt[piece.index];
+      const at = 3 * this.plan.routeOf[piece.index];
       const [turn, trunk, turnBack] = [routes[at], routes[at + 1], routes[at + 2]];
       // A borrowed lane crosses the spots of absent boxes, from their input to their output.
       if (points.length > 0)
@@ -88,7 +103,12 @@ export class Drawing {
   }
 
   boxesIn(view: Rect, grain = 0): Box[] {
-    return this.boxIndex.search(grown(view, 12), grain).map((index) => this.plan.boxes[index]);
+    const { occupants } = this.plan.places;
+    return this.boxIndex.search(grown(view, 12), grain).flatMap((place) => occupants[place]);
+  }
+
+  blocksIn(view: Rect): Box[] {
+    return this.blocks.filter((box) => overlaps(this.rectOf(box), view));
   }
 
   /** Links that are no larger than the grain are lost among the boxes, and are left out. */

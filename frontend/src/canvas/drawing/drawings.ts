@@ -1,9 +1,11 @@
 /** Lays diagrams out, and keeps the last few, so that crossing the border of a pass need not wait. */
 
+import { blockTreeOf } from "../../graph/blocks";
 import { sameRef } from "../../graph/model";
 import { planDiagram } from "../../graph/plan";
-import type { DiagramSource, ViewOptions } from "../../graph/view";
+import { DEFAULT_OPTIONS, type DiagramSource, type ViewOptions } from "../../graph/view";
 import { LayoutClient } from "../../layout/client";
+import { layOut } from "../../layout/layout";
 import { Drawing } from "./drawing";
 
 /** All that decides a layout. */
@@ -32,6 +34,13 @@ export function isSameRequest(a: LayoutRequest, b: LayoutRequest): boolean {
     a.options === b.options &&
     a.overlay === b.overlay
   );
+}
+
+/** The drawing with all blocks open, if only the model's size has closed them. */
+export function expanded({ source, options, overlay }: LayoutRequest): Drawing | undefined {
+  if (options.blocks.start !== "by size" || !blockTreeOf(source).isLarge) return undefined;
+  const plan = planDiagram(source, { ...options, blocks: DEFAULT_OPTIONS.blocks }, overlay);
+  return new Drawing(plan, layOut(plan.input));
 }
 
 export class Drawings {

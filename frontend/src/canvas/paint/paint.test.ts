@@ -1,7 +1,15 @@
 import { describe, expect, test } from "vitest";
 import type { Node } from "../../graph/model";
 import { planDiagram } from "../../graph/plan";
-import { framesOf, node, OPS, PACKED, planOf, randomPass } from "../../graph/samples.testing";
+import {
+  closing,
+  framesOf,
+  node,
+  OPS,
+  PACKED,
+  planOf,
+  randomPass,
+} from "../../graph/samples.testing";
 import { type Font, textWidth } from "../../graph/text";
 import { DEFAULT_OPTIONS, type Frame, stillFrame, type ViewOptions } from "../../graph/view";
 import { layOut } from "../../layout/layout";
@@ -81,7 +89,7 @@ describe.each<[string, Partial<ViewOptions>, Pane["side"]]>([
   ["the usual view", {}, "after"],
   ["unfolded weights", { weights: "unfolded" }, "before"],
   ["an overlay", {}, "both"],
-  ["collapsed scopes", { collapsed: ["block1", "block3"], controlEdges: false }, "after"],
+  ["closed blocks", { ...closing("block1", "block3"), controlEdges: false }, "after"],
 ])("random passes in %s", (_, options, side) => {
   test("nothing overlaps, is struck through or moves", () => {
     for (let seed = 0; seed < SEEDS; seed++) {
@@ -197,15 +205,25 @@ test("heat colours a node by its share of the largest, and gives its value", () 
   expect(others.filter((other) => overlaps(other, place as Rect))).toEqual([]);
 });
 
-test("a collapsed scope counts its nodes and conversions", () => {
+test("a closed block gives the count and cost of its conversions, at every zoom", () => {
   const nodes = [
     node(0, "Data"),
     node(1, "TransData", [0]),
     node(2, "Conv", [1], { scope: "stem" }),
     node(3, "Relu", [2], { scope: "stem/act" }),
   ];
-  const painted = paint(drawingOf(nodes, { collapsed: ["stem"] }), stillFrame(nodes), "after");
-  expect(texts(painted.nodes.get("stem")?.words)).toEqual(["stem", "3 nodes · 1 conversion"]);
+  const drawing = drawingOf(nodes, closing("stem"));
+  const painted = paint(drawing, stillFrame(nodes), "after");
+  // 192 floats are read, and as many written.
+  const cost = "1 conversion · 1.5 KiB";
+  expect(texts(painted.nodes.get("stem")?.words)).toEqual(["stem", cost]);
+  for (const zoom of [0.5, 0.3, 0.1, 0.01]) {
+    const [recorder, view] = [new Recorder(), grown(drawing.bounds, 16)];
+    const picture = { drawing, frame: stillFrame(nodes), palette };
+    paintPane(recorder, picture, "after", view, { ...view, width: zoom * view.width });
+    const words = [...recorder.labels, ...(recorder.nodes.get("stem")?.words ?? [])];
+    expect(texts(words).join(), `zoom ${zoom}`).toContain(cost);
+  }
 });
 
 test("a frame paints no more of a long graph than of a short one", () => {

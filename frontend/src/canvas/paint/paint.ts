@@ -1,5 +1,6 @@
 import type { Rect } from "../drawing/geometry";
 import type { Painter } from "../painters/painter";
+import { paintRegions, paintRegionTitles } from "./paintBlocks";
 import { paintBoxes } from "./paintBoxes";
 import { paintLinks } from "./paintLinks";
 import { Pane, type Picture } from "./pane";
@@ -20,8 +21,11 @@ export function paintPane(
   const pixel = pane.detail === "shapes" ? pane.pixel : 0;
   painter.box(onto, 0, picture.palette.background);
   painter.window(view, onto, () => {
+    paintRegions(painter, pane);
     paintLinks(painter, pane, LINK_GRAIN * pixel);
     paintBoxes(painter, pane, GRAIN * pixel);
+    for (const paint of pane.lastly) paint();
+    paintRegionTitles(painter, pane);
   });
   return pane;
 }

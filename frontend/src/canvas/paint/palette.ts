@@ -16,6 +16,8 @@ export interface Palette extends Readonly<Record<Mark, string>> {
   readonly accent: string;
   readonly warning: string;
   readonly heat: string;
+  /** Of the words that give what conversions cost. */
+  readonly cost: string;
   /** How much of a family's hue goes into a header. */
   readonly tint: number;
 }
@@ -31,6 +33,7 @@ export const PALETTES: Record<Theme, Palette> = {
     accent: "#2f62e0",
     warning: "#d18a00",
     heat: "#f0562d",
+    cost: "#b4380f",
     added: "#16884a",
     removed: "#d1342f",
     changed: "#c27c00",
@@ -47,6 +50,7 @@ export const PALETTES: Record<Theme, Palette> = {
     accent: "#7aa2ff",
     warning: "#e8b040",
     heat: "#d9481f",
+    cost: "#ffa582",
     added: "#46c37b",
     removed: "#f4716b",
     changed: "#e8b040",

@@ -21,14 +21,19 @@ export interface Picture {
   readonly failed?: number | null;
 }
 
-export type Target =
-  | Selection
-  | { readonly kind: "scope"; readonly scope: string }
-  | { readonly kind: "subgraph"; readonly owner: Ref };
+/** The box of a closed block, the cell of one repeat in it, or, with no box, an open one's title. */
+export interface BlockTarget {
+  readonly kind: "block";
+  readonly path: string;
+  readonly box?: Box;
+  readonly isRepeat?: boolean;
+}
+
+export type Target = Selection | BlockTarget | { readonly kind: "subgraph"; readonly owner: Ref };
 
 export interface Hit {
   readonly target: Target;
-  readonly box: Box;
+  readonly box?: Box;
   readonly shape: Rect | Points;
   readonly mark?: Mark;
 }
@@ -43,6 +48,9 @@ export const LEAST_TEXT_PIXELS = 4.5;
 export class Pane {
   /** In painting order: the last is on top. */
   readonly hits: Hit[] = [];
+  /** The room taken by words that lie beside their boxes, and what paints them over the rest. */
+  readonly notes: Rect[] = [];
+  readonly lastly: (() => void)[] = [];
   readonly detail: "full" | "titles" | "shapes";
   /** One pixel of the screen, in the graph's units. */
   readonly pixel: number;
@@ -107,6 +115,7 @@ export function sameTarget(a: Target | null | undefined, b: Target | null | unde
   if (!a || !b) return !a && !b;
   if (a.kind === "node") return b.kind === "node" && a.id === b.id;
   if (a.kind === "edge") return b.kind === "edge" && a.id === b.id && a.input === b.input;
-  if (a.kind === "scope") return b.kind === "scope" && a.scope === b.scope;
+  if (a.kind === "block")
+    return b.kind === "block" && a.path === b.path && a.isRepeat === b.isRepeat;
   return b.kind === "subgraph" && String(a.owner) === String(b.owner);
 }

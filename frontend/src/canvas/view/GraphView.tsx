@@ -49,6 +49,8 @@ export interface GraphViewProps {
   source: DiagramSource;
   options: ViewOptions;
   frame: Frame;
+  /** The nodes that the camera goes to, whenever this is a new list. */
+  subject: readonly number[];
   mode: Mode;
   theme: Theme;
   selection: Selection | null;
@@ -57,7 +59,7 @@ export interface GraphViewProps {
   captions?: readonly [string, string];
   onSelect(selection: Selection | null): void;
   onEnterSubgraph(owner: Ref): void;
-  onToggleScope(scope: string): void;
+  onOpenBlock(path: string, open: boolean): void;
   /** Called once for each source, options, frame and mode, after it is painted. */
   onPainted(frame: Frame): void;
   ref?: ReactRef<GraphViewHandle>;
@@ -66,9 +68,11 @@ export interface GraphViewProps {
 const ZOOM_STEP = 1.4;
 
 export function GraphView(props: GraphViewProps) {
-  const { source, options, frame, mode, theme, selection, captions = ["Before", "After"] } = props;
+  const { source, options, frame, subject, mode, theme, selection } = props;
+  const { captions = ["Before", "After"] } = props;
   const root = useRef<HTMLDivElement>(null);
   const controller = useRef<CanvasController>(null);
+  const clicked = useRef<Target>(undefined);
   const [report, setReport] = useState<PaintReport>();
   const [tip, setTip] = useState<Tip>();
   const heat = useMemo(() => withLargest(props.heat), [props.heat]);
@@ -81,8 +85,18 @@ export function GraphView(props: GraphViewProps) {
     return () => created.dispose();
   }, []);
   useLayoutEffect(() => {
-    controller.current?.show({ source, options, frame, mode, theme, selection, heat, failed });
-  }, [source, options, frame, mode, theme, selection, heat, failed]);
+    controller.current?.show({
+      source,
+      options,
+      frame,
+      subject,
+      mode,
+      theme,
+      selection,
+      heat,
+      failed,
+    });
+  }, [source, options, frame, subject, mode, theme, selection, heat, failed]);
 
   const shown = report?.shown;
   const laidOut = shown?.source === source && shown.options === options && shown.mode === mode;
@@ -92,8 +106,8 @@ export function GraphView(props: GraphViewProps) {
   useLayoutEffect(() => {
     if (painted) announce(frame);
   }, [painted, source, options, frame, mode]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a tip is about one frame.
-  useEffect(() => setTip(undefined), [frame]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a tip is about one picture.
+  useEffect(() => setTip(undefined), [frame, options]);
 
   const follow: GraphViewHandle["follow"] = (edge, end) => {
     const id = controller.current?.endOf(edge, end);
@@ -117,10 +131,11 @@ export function GraphView(props: GraphViewProps) {
 
   const choose = (target: Target | undefined) => {
     if (target?.kind === "subgraph") props.onEnterSubgraph(target.owner);
-    else if (target?.kind !== "scope") props.onSelect(target ?? null);
+    else if (target?.kind !== "block") props.onSelect(target ?? null);
+    else if (target.isRepeat || !target.box) props.onOpenBlock(target.path, Boolean(target.box));
   };
   const open = (target: Target | undefined) => {
-    if (target?.kind === "scope") props.onToggleScope(target.scope);
+    if (target?.kind === "block") props.onOpenBlock(target.path, Boolean(target.box));
     else if (target?.kind === "edge") {
       follow(target, controller.current?.isOnScreen(target.id) ? "producer" : "consumer");
     } else if (target?.kind === "node" && frame.after(target.id)?.subgraphs?.length) {
@@ -155,8 +170,13 @@ export function GraphView(props: GraphViewProps) {
             aria-label="Graph. The list that follows holds its visible nodes."
             style={{ cursor: tip && "pointer" }}
             onPointerDown={(event) => event.currentTarget.focus({ preventScroll: true })}
-            onClick={(event) => choose(targetAt(canvas, event))}
-            onDoubleClick={(event) => open(targetAt(canvas, event))}
+            onClick={(event) => {
+              // The first click may have opened a block, and put something else under the pointer.
+              if (event.detail > 1) return;
+              clicked.current = targetAt(canvas, event);
+              choose(clicked.current);
+            }}
+            onDoubleClick={() => open(clicked.current)}
             onPointerMove={(event) =>
               point(event.buttons ? undefined : targetAt(canvas, event), event)
             }
@@ -170,7 +190,7 @@ export function GraphView(props: GraphViewProps) {
         nodes={report?.nodes ?? []}
         selection={selection}
         onFocus={(target) => controller.current?.hover(target)}
-        onChoose={(target) => (target.kind === "scope" ? open(target) : choose(target))}
+        onChoose={(target) => (target.kind === "block" ? open(target) : choose(target))}
       />
       <canvas
         className="graph-minimap"

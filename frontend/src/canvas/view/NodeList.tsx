@@ -16,7 +16,7 @@ export function NodeList({ nodes, selection, onFocus, onChoose }: Props) {
   return (
     <ul className="graph-nodes" aria-label="Visible nodes" onKeyDown={moveFocus}>
       {nodes.map(({ target, name, op, mark, x, y, side }, index) => (
-        <li key={target.kind === "node" ? target.id : `scope ${name}`}>
+        <li key={target.kind === "node" ? target.id : `block ${name}`}>
           <button
             type="button"
             tabIndex={index === Math.max(0, selected) ? 0 : -1}

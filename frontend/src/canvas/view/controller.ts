@@ -10,8 +10,8 @@ import type {
   ViewOptions,
 } from "../../graph/view";
 import type { Drawing } from "../drawing/drawing";
-import { Drawings, isSameRequest, type LayoutRequest } from "../drawing/drawings";
-import { centreOf, clamp, overlaps, type Rect } from "../drawing/geometry";
+import { Drawings, expanded, isSameRequest, type LayoutRequest } from "../drawing/drawings";
+import { centreOf, clamp, contains, grown, overlaps, type Rect } from "../drawing/geometry";
 import { type Sheet, sheetOf, sidesOf, wholeGraph } from "../export/sheet";
 import { linksInto } from "../paint/edges";
 import { paintPane } from "../paint/paint";
@@ -21,11 +21,8 @@ import { CanvasPainter } from "../painters/canvasPainter";
 import {
   type Camera,
   centredOn,
-  changeRect,
   fitting,
-  isInView,
   MOST_ZOOM,
-  opening,
   READABLE_ZOOM,
   type Size,
   spotsOf,
@@ -34,11 +31,14 @@ import {
 import { type ListedNode, listNodes } from "./describe";
 import { Gestures } from "./gestures";
 import { Minimap } from "./minimap";
+import { entering, following, opening, usualZoom } from "./steering";
 
 export interface Shown {
   readonly source: DiagramSource;
   readonly options: ViewOptions;
   readonly frame: Frame;
+  /** The nodes that the camera goes to, whenever this is a new list. */
+  readonly subject: readonly number[];
   readonly mode: Mode;
   readonly theme: Theme;
   readonly selection: Selection | null;
@@ -70,6 +70,8 @@ export class CanvasController {
   /** Until the layout of `shown` arrives, the old pixels stay. */
   private pending = false;
   private camera: Camera = { x: 0, y: 0, zoom: 1 };
+  /** The zoom that the user chose. The camera comes back to it after a change that needs more room. */
+  private chosenZoom: number | undefined;
   private size: Size = { width: 0, height: 0 };
   /** A move of the camera that waits for the layout, or for the panes to have a size. */
   private steering: ((drawing: Drawing) => void)[] = [];
@@ -102,12 +104,12 @@ export class CanvasController {
     this.shown = next;
     if (last?.mode !== next.mode) this.measure();
     if (last && isSameRequest(requestOf(last), requestOf(next))) {
-      if (last.frame !== next.frame && !this.pending)
+      if (last.subject !== next.subject && !this.pending)
         this.steering.push((d) => this.followChange(d));
       this.refresh();
       return;
     }
-    if (!this.pending) this.steering.unshift(this.carryOver(last?.frame !== next.frame));
+    if (!this.pending) this.steering.unshift(this.carryOver(last));
     this.pending = true;
     this.drawings.request(requestOf(next), (drawing) => {
       this.drawing = drawing;
@@ -123,6 +125,7 @@ export class CanvasController {
   reveal(id: number): void {
     this.steer((drawing) => {
       const box = drawing.plan.boxOf.get(id);
+      if (this.camera.zoom < READABLE_ZOOM) this.chosenZoom = undefined;
       const zoom = this.camera.zoom < READABLE_ZOOM ? 1 : this.camera.zoom;
       if (box) this.camera = centredOn(drawing.rectOf(box), zoom, drawing.bounds, this.size);
     });
@@ -148,6 +151,7 @@ export class CanvasController {
   fit(): void {
     this.steer((drawing) => {
       this.camera = fitting(drawing.bounds, this.size);
+      this.chosenZoom = drawing.plan.isOverview ? undefined : this.camera.zoom;
     });
   }
 
@@ -187,8 +191,9 @@ export class CanvasController {
     const picture = { ...shown, selection: null, hovered: undefined };
     const { mode } = this.shown;
     const titles = mode === "split" ? captions : [];
-    if (extent === "graph") return sheetOf(picture, mode, titles, wholeGraph(picture), 1);
-    return sheetOf(picture, mode, titles, this.view(), this.camera.zoom);
+    if (extent === "view") return sheetOf(picture, mode, titles, this.view(), this.camera.zoom);
+    const whole = { ...picture, drawing: expanded(requestOf(this.shown)) ?? picture.drawing };
+    return sheetOf(whole, mode, titles, wholeGraph(whole), 1);
   }
 
   private view(): Rect {
@@ -211,44 +216,58 @@ export class CanvasController {
     this.refresh();
   }
 
-  private change(drawing: Drawing, zoom: number): Rect | undefined {
-    const room = viewOf({ ...this.camera, zoom }, this.size);
-    return this.shown && changeRect(drawing, this.shown.frame, room, this.shown.failed);
+  private followChange(drawing: Drawing, current: Camera | null = this.camera): void {
+    if (!this.shown) return;
+    const { frame, subject, failed } = this.shown;
+    const ids = failed === null ? subject : [failed];
+    const zoom = this.chosenZoom ?? usualZoom(this.size);
+    const aim = { size: this.size, zoom, current: current ?? undefined };
+    this.camera = following(drawing, frame, ids, aim) ?? this.camera;
   }
 
-  private followChange(drawing: Drawing): void {
-    const { zoom } = this.camera;
-    const rect = this.change(drawing, zoom);
-    if (!rect || isInView(rect, this.view())) return;
-    this.camera = centredOn(rect, zoom, drawing.bounds, this.size);
+  /** The camera on a drawing that has nothing in common with what was in view. */
+  private open(drawing: Drawing): void {
+    if (!this.shown || drawing.plan.boxes.length === 0) return;
+    this.chosenZoom = undefined;
+    this.camera = opening(drawing, this.size);
+    if (drawing.plan.isOverview && this.shown.subject.length === 0) return;
+    const selected = drawing.plan.boxOf.get(this.shown.selection?.id ?? -1);
+    if (contains(grown(this.view(), 1), drawing.bounds) && this.camera.zoom >= READABLE_ZOOM)
+      return;
+    if (selected) this.camera = entering(drawing, drawing.rectOf(selected), this.size);
+    this.followChange(drawing, null);
   }
 
-  /** What keeps its spot across layouts: the scope pointed at, the selection, or the middle node. */
-  private carryOver(newFrame: boolean): (drawing: Drawing) => void {
-    const pane = this.panes.at(-1);
-    const opened = pane?.hits.find(
-      ({ box, target }) => box.scope && sameTarget(target, this.hovered),
-    );
-    const spots = spotsOf(pane, opened?.box.entry.id ?? this.shown?.selection?.id);
+  /** From one layout to the next, the selection or else the middle node keeps its spot. */
+  private carryOver(last: Shown | undefined): (drawing: Drawing) => void {
+    const spots = spotsOf(this.panes.at(-1), this.shown?.selection?.id);
+    const old = this.drawing;
     return (drawing) => {
-      const { boxOf, boxes } = drawing.plan;
-      const selected = boxOf.get(this.shown?.selection?.id ?? -1);
-      const spot = spots.find(({ id }) => boxOf.has(id));
+      const { boxOf, isOverview } = drawing.plan;
+      const { subject, options, source, selection } = this.shown as Shown;
+      const isNewSubject = last?.subject !== subject;
+      const spot = spots.find(({ id }) => boxOf.get(id));
       const box = spot && boxOf.get(spot.id);
-      const pinned = box && box === selected;
-      if (!spot || !box || (this.shown?.options.focus && !(pinned && newFrame))) {
-        const request =
-          this.change(drawing, READABLE_ZOOM) ?? (selected && drawing.rectOf(selected));
-        if (boxes.length > 0) this.camera = opening(drawing, request, this.size);
-        return;
+      const isNewPass = last?.source.steps !== source.steps;
+      const pinned = isNewPass && box?.kind === "node" && box === boxOf.get(selection?.id ?? -1);
+      const wasOpen = new Set(old?.regions.map(({ block }) => block.path));
+      const opened = drawing.regions.findLast(({ block }) => !wasOpen.has(block.path));
+      if (!spot || !box || (options.focus && !pinned) || (isOverview && !old?.plan.isOverview)) {
+        this.open(drawing);
+      } else if (opened && !isNewSubject) {
+        this.camera = entering(drawing, opened.bounds, this.size);
+      } else if (old?.plan.isOverview && !isOverview && !pinned) {
+        this.open(drawing);
+      } else {
+        const rect = drawing.rectOf(box);
+        this.camera = { ...this.camera, x: centreOf(rect)[0] - spot.x, y: rect.y - spot.y };
+        if (isNewSubject && !pinned) this.followChange(drawing);
       }
-      const rect = drawing.rectOf(box);
-      this.camera = { ...this.camera, x: centreOf(rect)[0] - spot.x, y: rect.y - spot.y };
-      if (newFrame && !pinned) this.followChange(drawing);
     };
   }
 
   private move(camera: Camera): void {
+    if (camera.zoom !== this.camera.zoom) this.chosenZoom = camera.zoom;
     const { width, height } = this.drawing?.bounds ?? this.size;
     const view = viewOf(camera, this.size);
     const [reachX, reachY] = [0.45 * view.width, 0.45 * view.height];

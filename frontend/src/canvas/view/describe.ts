@@ -3,9 +3,12 @@
 import { HEADER_HEIGHT } from "../../graph/bodies";
 import { endsDisagree } from "../../graph/conversions";
 import { portText } from "../../graph/ports";
+import { costText, tallyOf } from "../../graph/tally";
+import { plural } from "../../graph/text";
+import type { Frame } from "../../graph/view";
 import { centreOf, overlaps } from "../drawing/geometry";
 import type { Mark } from "../paint/palette";
-import type { Pane, Picture, Target } from "../paint/pane";
+import type { BlockTarget, Pane, Picture, Target } from "../paint/pane";
 
 export interface ListedNode {
   readonly target: Target;
@@ -29,10 +32,16 @@ export function listNodes(panes: readonly Pane[], paneStride: number): ListedNod
       if (target.kind === "edge" || target.kind === "subgraph") continue;
       if (Array.isArray(shape) || !overlaps(shape, pane.view)) continue;
       if (++count > MOST_LISTED) break;
+      if (target.kind === "block" && target.isRepeat) continue;
       const node =
-        target.kind === "node" ? pane.node(target.id) : { name: target.scope, op: "Scope" };
+        target.kind === "node"
+          ? pane.node(target.id)
+          : {
+              name: target.box?.block?.path ?? target.path,
+              op: target.box ? "Block" : "Open block",
+            };
       const [x, y] = centreOf({ ...shape, height: Math.min(shape.height, HEADER_HEIGHT) });
-      listed.set(target.kind === "node" ? target.id : target.scope, {
+      listed.set(target.kind === "node" ? target.id : target.path, {
         target,
         name: node?.name ?? "",
         op: node?.op ?? "",
@@ -48,7 +57,7 @@ export function listNodes(panes: readonly Pane[], paneStride: number): ListedNod
 
 /** A heading, and lines under it. */
 export function describe(target: Target, { frame, heat }: Picture): string[] {
-  if (target.kind === "scope") return [target.scope, "Double-click to expand"];
+  if (target.kind === "block") return describeBlock(target, frame);
   if (target.kind === "subgraph") return ["Open this subgraph"];
   if (target.kind === "node") {
     const node = frame.after(target.id) ?? frame.before(target.id);
@@ -68,4 +77,21 @@ export function describe(target: Target, { frame, heat }: Picture): string[] {
   const heading = `${producer?.name}:${input.source[1]} → ${consumer.name}, input ${target.input}`;
   if (!endsDisagree(given, input.port)) return [heading, portText(given)];
   return [heading, `Given: ${portText(given)}`, `Expected: ${portText(input.port)}`];
+}
+
+function describeBlock({ path, box, isRepeat }: BlockTarget, frame: Frame): string[] {
+  if (!box?.block) return [path, "Click to close"];
+  const { row, contents } = box.block;
+  const blocks = isRepeat ? row.filter((block) => block.path === path) : row;
+  const tally = tallyOf(blocks, frame, "after");
+  const lines = [
+    isRepeat ? path : box.block.path,
+    plural(tally.nodes, "node"),
+    blocks.length > 1 && row[0].isScope ? `The first has ${contents}` : !isRepeat && contents,
+    costText(tally) || "No conversions at run time",
+    tally.weightConversions > 0 && `${plural(tally.weightConversions, "conversion")} of weights`,
+    !isRepeat && box.beyond > 0 && `${plural(box.beyond, "more edge")}, not drawn`,
+    isRepeat ? "Click to open" : "Double-click to open",
+  ];
+  return lines.filter((line): line is string => Boolean(line));
 }

@@ -62,7 +62,7 @@ export class Minimap {
     painter.box({ x: 0, y: 0, width, height }, 0, palette.card);
     const { boxes } = drawing.plan;
     for (let at = 0; at < boxes.length; at += Math.ceil(boxes.length / MOST_BOXES)) {
-      const color = mix(palette.card, familyHue(boxes[at].entry.family), 0.8);
+      const color = mix(palette.card, familyHue((boxes[at].block ?? boxes[at].entry).family), 0.8);
       painter.box(this.scaled(drawing.rectOf(boxes[at]), 0.7), 0, color);
     }
   }

@@ -1,0 +1,84 @@
+/** Which neighbouring blocks can be drawn once, and what such a row of blocks is called. */
+
+import { type Block, isModelOp } from "./blocks";
+import type { Family } from "./model";
+import type { Entry, Union } from "./union";
+
+/** The share of their ops that repeats have in common. A first layer often has a few more. */
+const ALIKE = 0.8;
+/** The families that say most of what a block does, in that order. Repeats have as many of each. */
+export const TELLING: readonly Family[] = ["convolution", "matrix", "control", "pooling"];
+const NUMBERED = /^(.*?)(\d+)(\D*)$/s;
+
+type OpCounts = Map<string, number>;
+const opCounts = new WeakMap<Block, OpCounts>();
+const verdicts = new WeakMap<Block, [Block, boolean]>();
+
+/** The model's ops in a block, at any depth. */
+export function opsIn(block: Block): Entry[] {
+  const blocks = [block];
+  for (const each of blocks) for (const child of each.children) blocks.push(child);
+  return blocks.flatMap(({ members }) => members.filter(isModelOp));
+}
+
+function countOps(block: Block): OpCounts {
+  let counts = opCounts.get(block);
+  if (counts) return counts;
+  counts = new Map();
+  for (const { node, family } of opsIn(block)) {
+    const op = TELLING.includes(family) ? family : node.op;
+    counts.set(op, (counts.get(op) ?? 0) + 1);
+  }
+  opCounts.set(block, counts);
+  return counts;
+}
+
+/** Whether a block comes right after another, with the next name and much the same ops. */
+export function continues(previous: Block, block: Block, union: Union): boolean {
+  const known = verdicts.get(block);
+  if (known?.[0] === previous) return known[1];
+  const between = union.order.slice((previous.last?.rank ?? 0) + 1, block.first?.rank);
+  const verdict =
+    isNextName(previous.path, block.path) &&
+    !between.some(isModelOp) &&
+    (!block.isScope || areAlike(countOps(previous), countOps(block)));
+  verdicts.set(block, [previous, verdict]);
+  return verdict;
+}
+
+function isNextName(previous: string, next: string): boolean {
+  const [a, b] = [previous, next].map((path) => NUMBERED.exec(path));
+  return Boolean(a && b && a[1] === b[1] && a[3] === b[3] && Number(b[2]) === Number(a[2]) + 1);
+}
+
+function areAlike(a: OpCounts, b: OpCounts): boolean {
+  let [shared, all] = [0, 0];
+  for (const op of new Set([...a.keys(), ...b.keys()])) {
+    shared += Math.min(a.get(op) ?? 0, b.get(op) ?? 0);
+    all += Math.max(a.get(op) ?? 0, b.get(op) ?? 0);
+  }
+  return shared >= ALIKE * all && TELLING.every((family) => a.get(family) === b.get(family));
+}
+
+/** The number that tells a block from its repeats. */
+export function numberOf(block: Block): string {
+  return NUMBERED.exec(block.path)?.[2] ?? "";
+}
+
+/** `layers.0-11` for a row of repeats. Nodes without a scope go by their first and last op. */
+export function nameOf(blocks: readonly Block[]): string {
+  const [first, last] = [blocks[0], blocks[blocks.length - 1]];
+  if (!first.isScope && first === last) {
+    const ops = opsIn(first);
+    return `${ops[0].node.op} … ${ops[ops.length - 1].node.op}`;
+  }
+  const names = pathOf(blocks).split("/");
+  // An item of a list may be known by its number alone.
+  return names.slice(/^[\d-]+$/.test(names[names.length - 1]) ? -2 : -1).join(".");
+}
+
+/** `vit/layers.0-11` */
+export function pathOf(blocks: readonly Block[]): string {
+  const [first, last] = [blocks[0], blocks[blocks.length - 1]];
+  return first === last ? first.path : first.path.replace(NUMBERED, `$1$2-${numberOf(last)}$3`);
+}

@@ -1,0 +1,71 @@
+/** What a block holds in one state of the graph: its nodes, and its conversions with their cost. */
+
+import type { Block } from "./blocks";
+import { traffic } from "./conversions";
+import { bytes, plural } from "./text";
+import type { Frame, Lookup } from "./view";
+
+export interface Tally {
+  nodes: number;
+  /** Those that run at each inference. */
+  conversions: number;
+  /** Moved by the conversions whose size is known. */
+  bytes: number;
+  /** How many have a dynamic or unknown size. */
+  unsized: number;
+  weightConversions: number;
+}
+
+/** For each side, the last count and the state that it holds for. */
+const counted = new WeakMap<Block, Partial<Record<string, [number | Lookup, Tally]>>>();
+
+/** A step counts again only the blocks that the steps around it touch. */
+export function tallyOf(blocks: readonly Block[], frame: Frame, side: "before" | "after"): Tally {
+  const total = { nodes: 0, conversions: 0, bytes: 0, unsized: 0, weightConversions: 0 };
+  const time = frame.times?.[side];
+  for (const block of blocks) {
+    const state =
+      time === undefined
+        ? frame[side]
+        : Math.min(time < block.firstTouched ? 0 : time, block.lastTouched);
+    const sides = counted.get(block) ?? {};
+    let known = sides[side];
+    if (known?.[0] !== state) {
+      known = sides[side] = [state, count(block, frame, side)];
+      counted.set(block, sides);
+    }
+    const [, tally] = known;
+    total.nodes += tally.nodes;
+    total.conversions += tally.conversions;
+    total.bytes += tally.bytes;
+    total.unsized += tally.unsized;
+    total.weightConversions += tally.weightConversions;
+  }
+  return total;
+}
+
+function count(block: Block, frame: Frame, side: "before" | "after"): Tally {
+  const tally = tallyOf(block.children, frame, side);
+  for (const entry of block.members) {
+    const node = entry.lastTouched === 0 ? entry.node : frame[side](entry.id);
+    if (!node) continue;
+    if (!node.synthetic) tally.nodes++;
+    if (!entry.isConversion) continue;
+    if (entry.isWeight) {
+      tally.weightConversions++;
+      continue;
+    }
+    const moved = traffic(node);
+    tally.conversions++;
+    if (moved === undefined) tally.unsized++;
+    else tally.bytes += moved;
+  }
+  return tally;
+}
+
+/** `3 conversions · 1.2 MiB`; empty if there are none. */
+export function costText({ conversions, bytes: moved, unsized }: Tally): string {
+  if (conversions === 0) return "";
+  const size = unsized === 0 ? bytes(moved) : moved > 0 ? `over ${bytes(moved)}` : "size unknown";
+  return `${plural(conversions, "conversion")} · ${size}`;
+}
