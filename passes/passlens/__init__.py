@@ -24,6 +24,7 @@ from passlens.engine.run import Run
 from passlens.engine.trace import Trace
 from passlens.errors import PassLensError
 from passlens.explaining import explain
+from passlens.fixing.fixer import fix
 from passlens.io import load, save
 from passlens.io.export.networkx_graph import to_networkx
 from passlens.io.native.text_reader import from_text
@@ -61,6 +62,7 @@ __all__ = [
     "Trace",
     "assert_rewrites",
     "explain",
+    "fix",
     "from_text",
     "history",
     "load",

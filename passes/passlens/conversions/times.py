@@ -30,13 +30,20 @@ def run_time_conversions(graph: Graph) -> list[Node]:
     return [node for node in nodes if is_conversion(node) and node.inputs and node.outputs]
 
 
+def tasks(graph: Graph) -> list[Node]:
+    """The nodes for which a kernel runs at each inference, conversions included."""
+    nodes = filter(is_kernel, graph.current(sorted(run_time_nodes(graph))))
+    return [node for node in nodes if "reshape" not in definition_of(node).traits]
+
+
+def moved_bytes(node: Node) -> int | None:
+    """The bytes that an op reads and writes; None if a size is not known."""
+    ports = (*(edge.port for edge in node.inputs if edge.source), *node.outputs)
+    sizes = [port.physical.byte_size for port in ports if port.is_tensor]
+    return None if None in sizes else sum(filter(None, sizes))
+
+
 def model_bytes(graph: Graph) -> int | None:
     """The bytes that all ops read and write in an inference; None if a size is not known."""
-    sizes = [
-        port.physical.byte_size
-        for node in graph.current(run_time_nodes(graph))
-        if is_kernel(node) and "reshape" not in definition_of(node).traits
-        for port in (*(edge.port for edge in node.inputs if edge.source), *node.outputs)
-        if port.is_tensor
-    ]
+    sizes = [moved_bytes(node) for node in tasks(graph)]
     return None if None in sizes else sum(filter(None, sizes))

@@ -18,6 +18,9 @@ OF_THE_CALL = ("model", "output", "framework")
 NAMES_A_FILE = _names(
     "insert_op_conf keep_dtype customize_dtypes modify_mixlist fusion_switch_file"
 )
+NAMES_AN_UNREAD_FILE = _names(
+    "op_precision_mode op_debug_config compression_optimize_conf compress_weight_conf"
+)
 GEARS = ("dynamic_batch_size", "dynamic_image_size", "dynamic_dims")
 SETS_SHAPES = ("input_shape", "input_shape_range", *GEARS)
 

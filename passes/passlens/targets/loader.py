@@ -23,6 +23,14 @@ _SOC_VERSIONS = {
     "ascend910b": "910b[0-9] 910b[0-9]c 910b[0-9]-[0-9] 910c* 910_93*",
     "ascend950": "950 950pr* 950dt* 910_95*",
 }
+_USUAL_CHIPS = {
+    "ascend310": "Ascend310",
+    "ascend310p": "Ascend310P3",
+    "ascend310b": "Ascend310B4",
+    "ascend910": "Ascend910A",
+    "ascend910b": "Ascend910B3",
+    "ascend950": "Ascend950PR_9599",
+}
 _FOLDER = Path(__file__).parent
 _TARGETS: dict[str, Target] = {}
 
@@ -69,6 +77,19 @@ def soc_versions(name: str) -> list[str]:
     patterns = [pattern.upper() for pattern in _SOC_VERSIONS.get(name, "").split()]
     built_in = [f"Ascend{pattern.replace('[0-9]', 'x')}" for pattern in patterns]
     return built_in or [f"{prefix}*" for prefix in load_target(name).chips]
+
+
+def is_built_in(name: str) -> bool:
+    return name in _SOC_VERSIONS
+
+
+def usual_chip(target: Target) -> str:
+    """Return one `soc_version` of a target, for a user who named none."""
+    base = (target.user_file and target.user_file.based_on) or ""
+    named = known_target(base or target.name.strip("/")) or DEFAULT_TARGET
+    if not is_built_in(target.name) and target.chips:
+        return target.chips[0]
+    return _USUAL_CHIPS.get(named, _USUAL_CHIPS[DEFAULT_TARGET])
 
 
 def nearest_target(soc_version: str) -> Target:

@@ -1,0 +1,62 @@
+import sys
+from contextlib import redirect_stdout
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from passlens.fixing import wording
+from passlens.fixing.command import SCRIPT
+from passlens.fixing.fixer import fix_file
+from passlens.fixing.report import FixReport
+from passlens.options import RunOptions
+from passlens_server.cli.output import AsJson, complain, print_json, print_table, progress_bar, say
+from passlens_server.cli.run_options import with_run_options
+
+
+@with_run_options
+def fix(
+    file: Annotated[Path, Argument(metavar="MODEL.onnx", help="The model. It is not changed.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="Write the files here.")
+    ],
+    options: RunOptions,
+    change_io: Annotated[
+        bool,
+        Option("--change-io", help="Also try fp16 inputs and outputs, and small-channel mode."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Rewrite an ONNX model where that pays on your chip, and write it with its atc command.
+
+    Each fix is priced by planning again, and checked on the model's weights. atc is never run.
+    """
+    done = count()
+    with progress_bar() as show, redirect_stdout(sys.stderr):
+        report = fix_file(
+            file, output, options, change_io=change_io, tell=lambda text: show(text, next(done), 0)
+        )
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, output)
+    for text in report.unchecked:
+        complain("warning", text)
+
+
+def _print_report(report: FixReport, folder: Path) -> None:
+    header = ("Fix", "At", *wording.FIGURES_HEADER)
+    if report.fixes:
+        rows = [(f.code, wording.place(f), *wording.figures(f)) for f in report.fixes]
+        print_table(("Kept", *header[1:]), rows)
+        say("")
+    if report.declined:
+        rows = [(f.code, wording.place(f), *wording.figures(f)[:2], f.why) for f in report.declined]
+        print_table(("Declined", *header[1:4], "Why"), rows)
+        say("")
+    print_table(wording.TOTALS_HEADER, wording.totals_rows(report))
+    say("")
+    for text in (wording.headline(report), *wording.remarks(report)):
+        say(text)
+    say(f"Wrote {', '.join(report.files)}. To compile: sh {folder / SCRIPT}")

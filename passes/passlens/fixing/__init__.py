@@ -1,0 +1,1 @@
+"""`passlens fix`: search for the fixes that pay, and write the model and its atc command."""
