@@ -53,7 +53,7 @@ def _fp16_inputs(graph: Graph, command: Command, settings: Settings) -> FlagChan
     return FlagChange(
         "fp16-inputs",
         "Take these inputs in fp16. The caller must hand them over so.",
-        names if not fit else fit,
+        fit or names,
         {"input_fp16_nodes": ";".join([*atc.fp16_inputs, *fit])} if fit else {},
         tuple([unwritable(name, "input_fp16_nodes") for name in names if name not in fit]),
     )

@@ -1,52 +1,39 @@
-"""The numeric checks of a search: a fixed model against the original, in its own dtypes and on
-the device."""
+"""The numeric checks of a search: against the original, in its own dtypes and on the device."""
 
 import math
 from functools import cached_property
 
-import numpy as np
 from msgspec.structs import replace
 
-from passlens.analysis.numerics import NumericCheck
-from passlens.analysis.numerics.differences import differences
-from passlens.analysis.numerics.evaluator import Evaluator
+from passlens.analysis.numerics import Baseline, NumericCheck
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
-from passlens.analysis.numerics.tensors import Value
+from passlens.api import start
 from passlens.engine import Rewriter, Step
-from passlens.engine.atc_options import OutNode
+from passlens.engine.atc_options import AtcOptions
 from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.pass_specs import build_pass
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.ir import Graph
-from passlens.ir.added_weights import AddedWeights
 from passlens.targets import load_target
 from passlens.wording import counted
 
 
 class Checks:
-    """Every graph that it is given must descend from `model`, so that inputs keep their values."""
-
     def __init__(self, graph: Graph, settings: Settings, options: NumericOptions) -> None:
-        self.model, self.options = with_distinct_weights(graph), options
-        if not isinstance(self.model.weights, AddedWeights):  # so that all copies share one store
-            self.model.weights = AddedWeights(self.model.weights)
-        self._settings = replace(settings, numerics=options)
-        self._sources = Sources(self.model, settings, options)
+        self.model, self.options, self._atc = with_distinct_weights(graph), options, settings.atc
+        self._settings = replace(settings, numerics=options, atc=AtcOptions())
+        self._absent = Sources(self.model, settings, options).stand_in_weights
         self._gaps: dict[str, None] = {}
-
-    @property
-    def has_weights(self) -> bool:
-        return not self._sources.stand_in_weights
 
     @property
     def unchecked(self) -> list[str]:
         """Say what the checks so far could not show."""
-        found = [f"The outputs could not be compared: {gap}." for gap in self._gaps]
-        if absent := self._sources.stand_in_weights:
+        found = [f"An output could not be compared: {gap}." for gap in self._gaps]
+        if self._absent:
             found.append(
-                f"The values of {counted(absent, 'weight')} are absent. Rewrites were checked on "
-                "random stand-ins only, and the error on the device is not known."
+                f"The values of {counted(self._absent, 'weight')} are absent. Rewrites were "
+                "checked on random stand-ins only, and the error on the device is unchecked."
             )
         return found
 
@@ -66,37 +53,40 @@ class Checks:
         for gap in summary.results.get("numerics", {}).get("unchecked", ()):
             if gap["steps"]:
                 return f"It could not be checked: {gap['reason']}."
-        error = self._error(run.graph, self._settings.atc.out_nodes)
-        if error is not None and error > self.options.fp32_bound:
-            return f"It changes an output by {error:.2g}, and {self.options.fp32_bound:g} may be."
+        error, bound = (
+            max(self._errors(self._whole, run.graph)[0], default=0),
+            self.options.fp32_bound,
+        )
+        if error > bound:
+            return f"It changes an output by {error:.2g}, which is above {bound:g}."
         return ""
 
     def device_error(self, plan: Graph) -> float | None:
         """The largest error of an output; inf if one overflows, and None if it is not known."""
-        return self._error(plan) if self.has_weights else None
+        if self._absent:
+            return None
+        errors, is_complete = self._errors(self._returned, plan)
+        return max(errors) if errors and (is_complete or math.inf in errors) else None
 
     @cached_property
-    def _expected(self) -> list[Value] | None:
-        return self._outputs(self.model, self._settings.atc.out_nodes)
+    def _whole(self) -> Baseline:
+        return Baseline(self.model, self._settings)
 
-    def _error(self, graph: Graph, out_nodes: tuple[OutNode, ...] = ()) -> float | None:
-        if self._expected is None or (outputs := self._outputs(graph, out_nodes)) is None:
-            return None
-        with np.errstate(all="ignore"):
-            pairs = zip(self._expected, outputs, strict=True)
-            found = [each for old, new in pairs for each in differences(old, new)]
-        if any(each.overflows or each.misfit for each in found):
-            return math.inf
-        if any(each.is_blind for each in found):
-            self._gaps["the model's own are all inf or NaN on these inputs"] = None
-            return None
-        return max((each.error for each in found), default=0.0)
+    @cached_property
+    def _returned(self) -> Baseline:
+        """The outputs that the compiled model has, which `--out_nodes` may choose."""
+        if not self._atc.out_nodes:
+            return self._whole
+        run = start(self.model, Settings(passes=("select-outputs",), atc=self._atc))
+        run.finish()
+        return Baseline(run.graph, self._settings)
 
-    def _outputs(self, graph: Graph, out_nodes: tuple[OutNode, ...]) -> list[Value] | None:
-        evaluator = Evaluator(graph, self._sources)
-        with np.errstate(all="ignore"):
-            values = [evaluator.result(graph[n.name].id).outputs[n.index] for n in out_nodes]
-            values = values or [value for _, value in evaluator.outputs()]
-        gaps = [result.gap.reason for result in evaluator.results.values() if result.gap]
-        self._gaps |= dict.fromkeys(gaps[:1])
-        return None if gaps else values
+    def _errors(self, baseline: Baseline, graph: Graph) -> tuple[list[float], bool]:
+        """The errors of the outputs that can be measured, and whether that is all of them."""
+        outputs, errors = baseline.compare(graph), []
+        for output in outputs:
+            if output.error is not None or output.overflow:
+                errors.append(math.inf if output.error is None else output.error)
+            else:
+                self._gaps[output.unmeasured or "the model itself gives inf or NaN"] = None
+        return errors, len(errors) == len(outputs)

@@ -88,11 +88,12 @@ def fix_graph(
     )
     tell("planning the model as it is")
     before = plan_of(graph, command)
-    search = Search(graph, command, settings.numerics or NumericOptions(), tell)
+    numerics = settings.numerics or NumericOptions()
+    search = Search(graph, command, numerics, tell)
     search.save_conversions()
     search.protect_accuracy()
     if change_io:
-        search.change_boundary(None)
+        search.change_boundary(numerics.max_error)
     best = search.best
     errors = search.error_of(search.first), search.error_of(best)
 
@@ -121,8 +122,8 @@ def fix_graph(
         target=after.settings.target,
         atc_flags=best.command.words,
         kept_in_fp32=[],
-        accuracy=None,
-        reached=None,
+        accuracy=numerics.max_error,
+        reached=_is_within(errors[1], numerics.max_error),
         error_before=_finite(errors[0]),
         error_after=_finite(errors[1]),
         unchecked=search.checks.unchecked,
@@ -168,7 +169,7 @@ def _offer_aipp(search: Search, folder: Path) -> AippOffer | None:
 
 
 def _totals(plan: Plan, error: float | None) -> Totals:
-    rows = [(node, plan.basis.of(node, node)) for node in plan.conversions]
+    rows = [(node, plan.basis.of(node)) for node in plan.conversions]
     return Totals(
         transdata=sum(is_transdata(node) for node in plan.conversions),
         casts=sum(node.op == "Cast" for node in plan.conversions),
@@ -188,6 +189,10 @@ def _plan_notes(plan: Plan) -> Iterator[str]:
             "leave them out. If the model's inputs have open dims, give --shape."
         )
     yield from plan.settings.atc.warnings
+
+
+def _is_within(error: float | None, bound: float | None) -> bool | None:
+    return None if bound is None else error is not None and error <= bound
 
 
 def _finite(error: float | None) -> float | None:

@@ -119,7 +119,7 @@ def _rows_only_in(plan: Plan, other: Plan) -> set[tuple[str, Evidence]]:
         elif converted[_signature(node)]:
             converted[_signature(node)] -= 1
         else:
-            nodes += plan.basis.causes(node, node)
+            nodes += plan.basis.causes(node)
     return {(compiler_op(plan.graph, node), plan.basis.row_evidence(node)) for node in nodes}
 
 

@@ -47,9 +47,13 @@ def remarks(report: FixReport) -> Iterator[str]:
     """What the user must know beside the figures."""
     for each in report.fixes:
         if each.assumed_ops:
-            yield f"The gain of {each.code} rests on assumed rows for {', '.join(each.assumed_ops)}."
+            ops = ", ".join(each.assumed_ops)
+            yield f"The gain of {each.code} rests on assumed rows for {ops}."
     if report.after.overflows:
-        yield "An output has inf or NaN on the device. --accuracy finds what must stay in fp32."
+        yield "An output has inf or NaN on the device."
+    if report.reached is not None:
+        verdict = "is" if report.reached else "is not shown to be"
+        yield f"The error on the device {verdict} within {report.accuracy:g}."
     if offer := report.aipp:
         yield (
             f"AIPP on {offer.input} would save {offer.saving:,} more bytes. Fill in {offer.file}, "

@@ -4,14 +4,22 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from passlens.fixing import wording
 from passlens.fixing.command import SCRIPT
 from passlens.fixing.fixer import fix_file
 from passlens.fixing.report import FixReport
 from passlens.options import RunOptions
-from passlens_server.cli.output import AsJson, complain, print_json, print_table, progress_bar, say
+from passlens_server.cli.output import (
+    FAILED,
+    AsJson,
+    complain,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
 from passlens_server.cli.run_options import with_run_options
 
 
@@ -43,6 +51,9 @@ def fix(
         _print_report(report, output)
     for text in report.unchecked:
         complain("warning", text)
+    if report.reached is False:
+        complain("error", f"the error on the device is not shown to be within {report.accuracy:g}")
+        raise Exit(FAILED)
 
 
 def _print_report(report: FixReport, folder: Path) -> None:

@@ -28,16 +28,16 @@ class Basis:
         self._kernels = kernels
         self._is_prediction = is_prediction
 
-    def of(self, conversion: Node, culprit: Node) -> Evidence:
+    def of(self, conversion: Node, culprit: Node | None = None) -> Evidence:
         found = weakest(map(self.row_evidence, self.causes(conversion, culprit)))
         # A real compile shows its own rows, also those that we could only assume.
         return found if self._is_prediction or found == "declared" else "observed"
 
-    def causes(self, conversion: Node, culprit: Node) -> list[Node]:
+    def causes(self, conversion: Node, culprit: Node | None = None) -> list[Node]:
         """The culprit, the ops at both ends, and those that a packed format spread from."""
         edges = self._flow.through[conversion.id]
         ends = {end.node for edge in edges for end in (edge.source, edge.reader)}
-        ids = ends | {culprit.id} if edges else {conversion.id}
+        ids = ends | ({culprit.id} if culprit else set()) if edges else {conversion.id}
         if is_transdata(conversion):
             ids |= {self._seeds[end] for end in ends if end in self._seeds}
         return list(filter(is_kernel, self._flow.graph.current(ids)))
