@@ -55,9 +55,9 @@ def test_the_python_example():
 
 def test_the_reference_has_each_pass_and_pipeline():
     passes = (ROOT / "docs/passes.md").read_text()
-    fusions = (ROOT / "docs/fusions.md").read_text()
+    others = "".join((ROOT / "docs" / page).read_text() for page in ("fusions.md", "fixes.md"))
     for name, kind in registered_passes().items():
-        assert f"`{name}`" in passes + fusions or not kind.__module__.startswith("passlens.")
+        assert f"`{name}`" in passes + others or not kind.__module__.startswith("passlens.")
     for name in ("ge", "mindspore"):
         assert ", ".join(f"`{spec}`" for spec in pipeline_named(name).passes) in passes
 

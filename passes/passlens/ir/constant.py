@@ -20,7 +20,9 @@ SMALL_LIMIT = 65_536
 
 Array = NDArray[Any]
 ConstantKind = Literal["tensor", "parameter", "scalar", "tuple", "dtype", "monad"]
-Derivation = Literal["reshape", "add", "sub", "mul", "div", "sqrt", "round"]
+Derivation = Literal[
+    "reshape", "add", "sub", "mul", "div", "sqrt", "round", "matmul", "transpose", "concat", "take"
+]
 
 
 class WeightSource(Protocol):
@@ -112,4 +114,8 @@ _DERIVATIONS: dict[str, Callable[..., Any]] = {
     "div": np.divide,
     "sqrt": np.sqrt,
     "round": np.rint,
+    "matmul": np.matmul,
+    "transpose": np.transpose,
+    "concat": lambda first, second, axis: np.concatenate([first, second], int(axis)),
+    "take": lambda array, indices, axis: np.take(array, indices, int(axis)),
 }

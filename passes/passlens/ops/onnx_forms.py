@@ -11,7 +11,10 @@ from passlens.ir.dtypes import numpy_dtype
 from passlens.ops.definition import amend, definition_of
 from passlens.ops.onnx_types import CODES
 
-AXES_INPUT_SINCE = {"Squeeze": 13, "Unsqueeze": 13, "ReduceMean": 18, "ReduceMax": 18}
+AXES_INPUT_SINCE = {
+    **dict.fromkeys(["Squeeze", "Unsqueeze", "ReduceSum"], 13),
+    **dict.fromkeys(["ReduceMean", "ReduceMax", "ReduceMin", "ReduceL2"], 18),
+}
 """The opset from which an op takes its axes as an input, and no longer as an attribute."""
 _WINDOW = ("auto_pad", "dilations", "kernel_shape", "pads", "strides")
 

@@ -16,7 +16,14 @@ from passlens.ops.onnx_types import CODES
 
 Body = GraphProto | FunctionProto
 _FIRST_IR_WITH_FREE_INITIALIZERS = 4
-_RECIPE_OPS = {"add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "sqrt": "Sqrt"}
+_RECIPE_OPS = {
+    "add": "Add",
+    "sub": "Sub",
+    "mul": "Mul",
+    "div": "Div",
+    "sqrt": "Sqrt",
+    "matmul": "MatMul",
+}
 
 
 class ConstantWriter:
@@ -81,6 +88,13 @@ class ConstantWriter:
             return name
 
         operands = recipe.constant.operands
+        if how in ("transpose", "concat", "take"):
+            # These move elements and keep the dtype. The last operand holds the axis or the axes.
+            *parts, axes = operands
+            moved = [self._operand(node, part) for part in parts]
+            if how == "transpose":
+                return op("Transpose", *moved, perm=axes.constant.value)
+            return op("Concat" if how == "concat" else "Gather", *moved, axis=axes.constant.value)
         inputs = [self._operand(node, operand) for operand in operands]
         working = "float64" if "float64" in [dtype, *(x.dtype for x in operands)] else "float32"
         if how == "reshape" or (not is_float(dtype) and how != "round"):

@@ -9,9 +9,9 @@ from passlens.engine.reasons import reason
 from passlens.ir import Constant, Input, Node, Port
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
-from passlens.transforms.ge.fusions.recipes import add_constant
 from passlens.transforms.support import merging
 from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.recipes import add_constant
 
 
 @register

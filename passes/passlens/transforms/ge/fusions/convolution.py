@@ -3,9 +3,9 @@
 from passlens.engine import Match, Pattern, Rewriter, Step, reason, register
 from passlens.ir.constant import Operand
 from passlens.transforms.ge.fusions.base import OnnxFusion
-from passlens.transforms.ge.fusions.filters import MOST_FOLDS, filter_count, new_bias, scaled_filter
-from passlens.transforms.ge.fusions.onnx_nodes import input_value, integers, rank_of
-from passlens.transforms.ge.fusions.recipes import Recipes, content
+from passlens.transforms.support.filters import MOST_FOLDS, filter_count, new_bias, scaled_filter
+from passlens.transforms.support.onnx_nodes import input_value, integers, rank_of
+from passlens.transforms.support.recipes import Recipes, content
 
 _LARGEST_PAD = 255
 

@@ -9,15 +9,15 @@ from passlens.ir import Constant, Graph, Node
 from passlens.ir.constant import Operand
 from passlens.transforms.ge import reasons
 from passlens.transforms.ge.fusions.base import OnnxFusion, switched_off
-from passlens.transforms.ge.fusions.filters import (
+from passlens.transforms.support.editing import is_fixed_weight, remove_unread
+from passlens.transforms.support.filters import (
     MOST_FOLDS,
     filter_count,
     is_convolution,
     new_bias,
     scaled_filter,
 )
-from passlens.transforms.ge.fusions.recipes import Recipes, content
-from passlens.transforms.support.editing import is_fixed_weight, remove_unread
+from passlens.transforms.support.recipes import Recipes, content
 
 _DEFAULT_EPSILON = {"onnx": 1e-5, "mindspore": 1e-5, "ge": 1e-4}
 

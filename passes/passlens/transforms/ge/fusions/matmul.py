@@ -3,7 +3,7 @@
 from passlens.engine import Match, Pattern, Rewriter, Step, reason, register
 from passlens.ir import Node, Port
 from passlens.transforms.ge.fusions.base import OnnxFusion, works_on_floats
-from passlens.transforms.ge.fusions.onnx_nodes import rank_of
+from passlens.transforms.support.onnx_nodes import rank_of
 
 _PRODUCT = "MatMul|BatchMatMulV2"
 

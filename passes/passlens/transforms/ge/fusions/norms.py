@@ -5,8 +5,8 @@ import math
 from passlens.engine import Match, Pattern, Rewriter, Step, register
 from passlens.ir import Constant, Input, Port, Shape
 from passlens.transforms.ge.fusions.base import OnnxFusion, keeps_shape, spelled_out
-from passlens.transforms.ge.fusions.onnx_nodes import integers, rank_of
-from passlens.transforms.ge.fusions.recipes import add_constant, content
+from passlens.transforms.support.onnx_nodes import integers, rank_of
+from passlens.transforms.support.recipes import add_constant, content
 
 _LARGEST_EPSILON = 0.1
 

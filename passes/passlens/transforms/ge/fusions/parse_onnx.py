@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from passlens.engine import Pass, Rewriter, Role, Step, reason, register
 from passlens.ir import Constant, Input, Node, Port
 from passlens.transforms.ge.fusions.base import switched_off
 from passlens.transforms.ge.fusions.matmul import FuseMatMulBias, is_bias
-from passlens.transforms.ge.fusions.onnx_nodes import (
+from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.onnx_nodes import (
     add_part,
+    attrs_in_2d,
     axes_for,
     hand_over,
     onnx_nodes,
     output_of,
     rank_of,
 )
-from passlens.transforms.ge.fusions.recipes import add_constant, add_value, content
-from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.recipes import add_constant, add_value, content
 
 _NEW_AXIS = {"Conv": 2, "ConvTranspose": 2, "MaxPool": 3, "AveragePool": 3}
 """Where a 1-D op gets its second spatial axis."""
-_NEUTRAL = {"kernel_shape": 1, "strides": 1, "dilations": 1, "output_shape": 1, "output_padding": 0}
 _REDUCTIONS = {"GlobalAveragePool": "ReduceMean", "GlobalMaxPool": "ReduceMax"}
 _MOST_CELLS, _LONGEST_STRIDE = 255, 63
 
@@ -81,25 +80,12 @@ def widen_to_2d(rewriter: Rewriter, node: Node) -> Step:
         else:
             inputs[index] = reshaped("Unsqueeze", edge, widened(edge.port))
     port = widened(node.outputs[0])
-    rewriter.update(node, inputs=inputs, outputs=[port], attrs=_attrs_in_2d(node, axis - 2))
+    rewriter.update(node, inputs=inputs, outputs=[port], attrs=attrs_in_2d(node, axis - 2))
     last = reshaped("Squeeze", output_of(node, port), node.outputs[0])
     hand_over(rewriter, node, last, readers)
     remove_unread(rewriter, [weight] if weight and weight.is_fixed else [])
     why = widened_to_2d(node=node.name, op=node.op, length_axis="W" if axis == 2 else "H")
     return rewriter.commit(node, why, exactness="reassociating")
-
-
-def _attrs_in_2d(node: Node, place: int) -> dict[str, Any]:
-    def pair(old: int, new: int) -> tuple[int, int]:
-        return (old, new) if place else (new, old)
-
-    attrs = dict(node.attrs)
-    for key, neutral in _NEUTRAL.items():
-        if attrs.get(key):
-            attrs[key] = pair(attrs[key][-1], neutral)
-    if pads := attrs.get("pads"):
-        attrs["pads"] = (*pair(pads[0], 0), *pair(pads[-1], 0))
-    return attrs
 
 
 def _is_large_max_pool(rewriter: Rewriter, node: Node) -> bool:

@@ -12,7 +12,9 @@ from passlens.engine import Match, Pass, Pattern, Rewriter, Role, Step, reason, 
 from passlens.ir import Constant, Input, Node, Port
 from passlens.ir.constant import Operand
 from passlens.ir.shapes import element_count, is_static
-from passlens.transforms.ge.fusions.onnx_nodes import (
+from passlens.transforms.ge.fusions.quantized_weights import fold_weights, quantization_axis
+from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.onnx_nodes import (
     add_part,
     hand_over,
     input_value,
@@ -20,9 +22,7 @@ from passlens.transforms.ge.fusions.onnx_nodes import (
     output_of,
     rank_of,
 )
-from passlens.transforms.ge.fusions.quantized_weights import fold_weights, quantization_axis
-from passlens.transforms.ge.fusions.recipes import Recipes, add_constant, add_value, content
-from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.recipes import Recipes, add_constant, add_value, content
 
 _UINT8_SHIFT = 128
 

@@ -6,9 +6,9 @@ from passlens.engine import Rewriter, Step, reason
 from passlens.ir import NO_ATTRS, Constant, Node
 from passlens.ir.constant import Operand
 from passlens.ir.shapes import element_count, is_static
-from passlens.transforms.ge.fusions.onnx_nodes import onnx_nodes, rank_of
-from passlens.transforms.ge.fusions.recipes import Recipes, content
 from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.onnx_nodes import onnx_nodes, rank_of
+from passlens.transforms.support.recipes import Recipes, content
 
 _INTEGERS = ("int8", "uint8", "int16", "uint16", "int32")
 

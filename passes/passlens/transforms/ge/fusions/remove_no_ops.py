@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from passlens.engine import Pass, Rewriter, Role, Step, reason, register
 from passlens.ir import Graph, Node
 from passlens.ir.shapes import has_rank, is_static
-from passlens.transforms.ge.fusions.onnx_nodes import input_value, onnx_nodes
 from passlens.transforms.support.editing import remove_unread
+from passlens.transforms.support.onnx_nodes import input_value, onnx_nodes
 
 
 def _is_inference_dropout(graph: Graph, node: Node) -> bool:

@@ -8,7 +8,7 @@ from passlens.engine import Match, Pattern, Rewriter, Step, reason, register
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import element_count
 from passlens.transforms.ge.fusions.base import OnnxFusion
-from passlens.transforms.ge.fusions.onnx_nodes import rank_of
+from passlens.transforms.support.onnx_nodes import rank_of
 
 _SMALLEST_DIVISOR = 2**-15
 """The reciprocal of a smaller one may not fit into float16."""

@@ -8,7 +8,9 @@ from passlens.ir import NO_ATTRS, Graph, Input, Node, Port, Ref
 from passlens.ir.constant import Array
 from passlens.ir.shapes import has_rank
 from passlens.ops.onnx_forms import AXES_INPUT_SINCE
-from passlens.transforms.ge.fusions.recipes import add_value
+from passlens.transforms.support.recipes import add_value
+
+_NEUTRAL = {"kernel_shape": 1, "strides": 1, "dilations": 1, "output_shape": 1, "output_padding": 0}
 
 
 def onnx_nodes(rewriter: Rewriter, *ops: str) -> Iterator[Node]:
@@ -21,6 +23,13 @@ def onnx_nodes(rewriter: Rewriter, *ops: str) -> Iterator[Node]:
         if is_whole and not node.domain and not any(port.device for port in node.ports):
             rewriter.visiting = node
             yield node
+
+
+def opset_of(graph: Graph) -> int:
+    """The version of the standard ops in an ONNX model; 0 if it states none."""
+    opsets = graph.attrs.get("opsets")
+    opset = opsets.get("ai.onnx") if isinstance(opsets, dict) else None
+    return opset if isinstance(opset, int) else 0
 
 
 def rank_of(port: Port) -> int | None:
@@ -48,11 +57,24 @@ def axes_for(
     rewriter: Rewriter, owner: Node, op: str, axes: tuple[int, ...]
 ) -> tuple[list[Input], dict[str, Any]]:
     """The further inputs and the attributes that give `op` its axes at the model's opset."""
-    opsets = rewriter.graph.attrs.get("opsets")
-    opset = opsets.get("ai.onnx") if isinstance(opsets, dict) else None
-    if isinstance(opset, int) and opset >= AXES_INPUT_SINCE[op]:
+    if opset_of(rewriter.graph) >= AXES_INPUT_SINCE[op]:
         return [add_value(rewriter, owner, f"{op}_axes", axes, "int64")], {}
     return [], {"axes": axes}
+
+
+def attrs_in_2d(node: Node, place: int) -> dict[str, Any]:
+    """The attributes of a 1-D window, with a spatial axis of size 1 added at `place`."""
+
+    def pair(old: int, new: int) -> tuple[int, int]:
+        return (old, new) if place else (new, old)
+
+    attrs = dict(node.attrs)
+    for key, neutral in _NEUTRAL.items():
+        if attrs.get(key):
+            attrs[key] = pair(attrs[key][-1], neutral)
+    if pads := attrs.get("pads"):
+        attrs["pads"] = (*pair(pads[0], 0), *pair(pads[-1], 0))
+    return attrs
 
 
 def add_part(

@@ -6,7 +6,7 @@ from passlens.ir.constant import Operand
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
-from passlens.transforms.ge.fusions.recipes import Recipes, add_constant
+from passlens.transforms.support.recipes import Recipes, add_constant
 
 MOST_FOLDS = 16
 """A recipe gets deeper with each node that is folded into it."""
@@ -24,25 +24,34 @@ def filter_count(conv: Node) -> int | None:
     if not is_static(port.shape) or len(port.shape) < 3 or not is_float(port.dtype):
         return None
     if _is_transposed(conv):
-        return port.shape[1] * _groups(conv) if port.shape[0] % _groups(conv) == 0 else None
+        return port.shape[1] * group_count(conv) if port.shape[0] % group_count(conv) == 0 else None
     return port.shape[_filter_axis(port)]
 
 
 def scaled_filter(rewriter: Rewriter, conv: Node, filters: Operand, factor: Operand) -> Input:
     """Add the filter in which each output channel is multiplied by its element of `factor`."""
     port = conv.inputs[1].port
-    assert port.shape is not None
-    shape, derived = port.shape, Recipes(port.dtype)
-    if _is_transposed(conv):
-        # Its filter is [inputs, outputs of one group, ...], with the groups along the inputs.
-        groups = _groups(conv)
-        shape = (groups, shape[0] // groups, *shape[1:])
-        along = (groups, 1, shape[2], *[1] * (len(shape) - 3))
-        filters = derived("reshape", shape, filters)
-    else:
-        along = tuple([size if at == _filter_axis(port) else 1 for at, size in enumerate(shape)])
-    scaled = derived("mul", shape, filters, derived("reshape", along, factor))
+    axis = 1 if _is_transposed(conv) else _filter_axis(port)
+    groups = group_count(conv) if _is_transposed(conv) else 1
+    scaled = scaled_along(
+        Operand(filters.constant, filters.dtype, port.shape), factor, axis, groups
+    )
     return add_constant(rewriter, conv, "folded_filter", scaled.constant, port)
+
+
+def scaled_along(weights: Operand, factor: Operand, axis: int, groups: int = 1) -> Operand:
+    """Multiply each slice along `axis` by its element of `factor`.
+
+    Axis 1 of a grouped filter has the channels of one group, and the groups lie along axis 0.
+    """
+    assert weights.shape is not None
+    given, derived = weights.shape, Recipes(weights.dtype)
+    along = tuple([size if at == axis else 1 for at, size in enumerate(given)])
+    if groups == 1 or axis == 0:
+        return derived("mul", given, weights, derived("reshape", along, factor))
+    grouped = derived("reshape", (groups, given[0] // groups, *given[1:]), weights)
+    scaled = derived("mul", grouped.shape, grouped, derived("reshape", (groups, *along), factor))
+    return derived("reshape", given, scaled)
 
 
 def new_bias(rewriter: Rewriter, conv: Node, bias: Operand) -> Input:
@@ -54,7 +63,7 @@ def _is_transposed(conv: Node) -> bool:
     return conv.op == "ConvTranspose"
 
 
-def _groups(conv: Node) -> int:
+def group_count(conv: Node) -> int:
     return max(int(conv.attrs.get("group", 1)), 1)
 
 
