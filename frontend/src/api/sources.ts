@@ -41,11 +41,19 @@ export function graphText(id: string): Promise<string> {
   return dataOf(api.GET("/api/v1/graphs/{id}/text", { ...withId(id), parseAs: "text" }));
 }
 
-export function graphSource({ id, transdata, casts }: GraphInfo): TraceSource {
+/** Above this many nodes, inference would delay the first picture, so it waits to be asked for. */
+export const MOST_NODES_INFERRED = 3000;
+
+export function graphSource(
+  { id, dialect, nodes, transdata, casts }: GraphInfo,
+  withShapes = dialect === "onnx" && nodes <= MOST_NODES_INFERRED,
+): TraceSource {
   return {
     snapshot: () =>
-      fetchFresh(["snapshot", id], async () => {
-        const reply = api.GET("/api/v1/graphs/{id}/snapshot", withId(id));
+      fetchFresh(["snapshot", id, withShapes], async () => {
+        const reply = withShapes
+          ? api.GET("/api/v1/graphs/{id}/inferred-snapshot", withId(id))
+          : api.GET("/api/v1/graphs/{id}/snapshot", withId(id));
         return (await dataOf(reply)) as Schemas["Snapshot"];
       }),
     steps: async () => [],
