@@ -90,7 +90,7 @@ def _connected(nodes: list[Node], edges: list[tuple[Node, Node]]) -> Iterator[li
     """Group the nodes into regions. A TransData belongs to the region that it leads into."""
     from networkx.utils import UnionFind  # networkx is slow to import
 
-    sets = UnionFind()
+    sets: UnionFind[int] = UnionFind()
     for producer, reader in edges:
         if not is_transdata(reader) and _format_of(producer) == _format_of(reader):
             sets.union(producer.id, reader.id)
