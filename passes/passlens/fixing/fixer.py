@@ -15,12 +15,13 @@ from passlens.engine.atc_words import Flags, bare_name, parse_flags
 from passlens.engine.numeric_options import NumericOptions
 from passlens.errors import PassLensError, UsageError
 from passlens.fixing import command as commands
+from passlens.fixing import wording
 from passlens.fixing.boundary import with_aipp
 from passlens.fixing.command import AIPP_TEMPLATE, MODEL, REPORT, SCRIPT, Command
 from passlens.fixing.folder import check_folder, draft_of
 from passlens.fixing.markdown import markdown
 from passlens.fixing.prices import Plan, why_incomparable
-from passlens.fixing.report import AippOffer, FixReport, Totals
+from passlens.fixing.report import AippOffer, FixReport, PlanTotals
 from passlens.fixing.search import INFERENCE, Search, plan_of
 from passlens.io import load, save
 from passlens.io.reading import Loadable
@@ -132,6 +133,7 @@ def fix_graph(
         passes=[INFERENCE, *best.specs] if best.specs else [],
         files=sorted([REPORT, *(file.name for file in folder.iterdir())]),
     )
+    report.summary, report.notes = wording.headline(report), list(wording.remarks(report))
     _write(folder / REPORT, markdown(report))
     return report
 
@@ -168,9 +170,9 @@ def _offer_aipp(search: Search, folder: Path) -> AippOffer | None:
     return AippOffer(name, AIPP_TEMPLATE, best.plan.cost.bytes - plan.cost.bytes)
 
 
-def _totals(plan: Plan, error: float | None) -> Totals:
+def _totals(plan: Plan, error: float | None) -> PlanTotals:
     rows = [(node, plan.basis.of(node)) for node in plan.conversions]
-    return Totals(
+    return PlanTotals(
         transdata=sum(is_transdata(node) for node in plan.conversions),
         casts=sum(node.op == "Cast" for node in plan.conversions),
         dynamic=plan.cost.dynamic,

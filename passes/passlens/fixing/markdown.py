@@ -16,7 +16,7 @@ def markdown(report: FixReport) -> str:
 
 def _paragraphs(report: FixReport) -> Iterator[str]:
     yield "# What PassLens changed"
-    yield _text(wording.headline(report)) + " `sh atc.sh` compiles `model.onnx`."
+    yield _text(report.summary) + " `sh atc.sh` compiles `model.onnx`."
     yield _table(wording.TOTALS_HEADER, wording.totals_rows(report))
     yield (
         "These are predictions for the run-time conversions. The error is the largest of any "
@@ -35,7 +35,7 @@ def _paragraphs(report: FixReport) -> Iterator[str]:
     lists = {
         "Kept in fp32": report.kept_in_fp32,
         "Unchecked": report.unchecked,
-        "Notes": list(wording.remarks(report)),
+        "Notes": report.notes,
     }
     for title, items in lists.items():
         if items:

@@ -54,7 +54,7 @@ class Plan:
 
 
 class Change(NamedTuple):
-    """The fields of a `Decision` that compare two plans."""
+    """The fields of a `FixDecision` that compare two plans."""
 
     saving: int
     extra_work: int

@@ -10,7 +10,7 @@ Kind = Literal["model", "accuracy", "flag"]
 """A rewrite that saves work, one that lowers the error on the device, or a flag for atc."""
 
 
-class Decision(Struct, kw_only=True):
+class FixDecision(Struct, kw_only=True):
     """One fix at one place in all repeats of a block. Its figures are None if they are unknown."""
 
     code: str
@@ -32,7 +32,7 @@ class Decision(Struct, kw_only=True):
     """Why it was declined. Empty if it was kept."""
 
 
-class Totals(Struct, kw_only=True):
+class PlanTotals(Struct, kw_only=True):
     """The run-time conversions of one plan."""
 
     transdata: int
@@ -55,14 +55,16 @@ class AippOffer(Struct):
 
 
 class FixReport(Struct, kw_only=True):
-    fixes: list[Decision]
-    declined: list[Decision]
+    summary: str = ""
+    """The result in one sentence."""
+    fixes: list[FixDecision]
+    declined: list[FixDecision]
     runtime_bytes_before: int
     runtime_bytes_after: int
     gain: float | None
     """The share of the bytes that is saved. None if a size is unknown or a plan cannot compile."""
-    before: Totals
-    after: Totals
+    before: PlanTotals
+    after: PlanTotals
     target: str
     atc_flags: list[str]
     kept_in_fp32: list[str]

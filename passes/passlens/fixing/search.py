@@ -18,7 +18,7 @@ from passlens.fixing.boundary import flag_changes
 from passlens.fixing.checks import Checks
 from passlens.fixing.command import Command
 from passlens.fixing.prices import Plan
-from passlens.fixing.report import Decision, Kind
+from passlens.fixing.report import FixDecision, Kind
 from passlens.fixing.sites import Group, apply_fix, grouped, joined
 from passlens.ir import Graph, Shape
 from passlens.ir.shapes import has_rank
@@ -43,7 +43,7 @@ class Variant:
     command: Command
     plan: Plan
     specs: tuple[str, ...] = ()
-    kept: tuple[Decision, ...] = ()
+    kept: tuple[FixDecision, ...] = ()
 
 
 class Search:
@@ -59,7 +59,7 @@ class Search:
         self.checks = Checks(inferred, settings, numerics)
         model = self.checks.model
         self.first = self.best = Variant(model, command, plan_of(model, command))
-        self.declined: list[Decision] = []
+        self.declined: list[FixDecision] = []
         self._errors: dict[Plan, float | None] = {}
 
     def error_of(self, variant: Variant) -> float | None:
@@ -88,7 +88,7 @@ class Search:
         ):
             self._tell(f"trying {code}")
             old = self.best = replace(self.best, command=self.best.command.noting(*notes))
-            decision = Decision(code=code, kind="flag", description=description, nodes=nodes)
+            decision = FixDecision(code=code, kind="flag", description=description, nodes=nodes)
             if flags:
                 candidate = replace(old, command=old.command.with_flags(**flags))
                 decision = self._judged(candidate, decision, self._flag_test(bound))
@@ -143,7 +143,7 @@ class Search:
         if not is_untried or self._tried(joined([each for each, _ in failed]), kind, test).why:
             self.declined += [decision for _, decision in failed]
 
-    def _tried(self, group: Group, kind: Kind, test: "_Test") -> Decision:
+    def _tried(self, group: Group, kind: Kind, test: "_Test") -> FixDecision:
         self._tell(f"trying {group.fix} at {group.sites[0]}")
         graph, touched, error = apply_fix(self.best.graph, group.spec, self._own)
         decision = _decision(group._replace(sites=tuple(touched) or group.sites), kind)
@@ -153,7 +153,7 @@ class Search:
         candidate = replace(self.best, graph=graph, specs=(*self.best.specs, group.spec))
         return self._judged(candidate, decision, test)
 
-    def _judged(self, candidate: Variant, decision: Decision, test: "_Test") -> Decision:
+    def _judged(self, candidate: Variant, decision: FixDecision, test: "_Test") -> FixDecision:
         """Plan a candidate, and make it the best unless `test` has a reason against it."""
         old = self.best
         try:
@@ -237,8 +237,8 @@ def _why_no_gain(old: Variant, new: Variant) -> str:
     )
 
 
-def _decision(group: Group, kind: Kind) -> Decision:
-    return Decision(
+def _decision(group: Group, kind: Kind) -> FixDecision:
+    return FixDecision(
         code=group.fix,
         kind=kind,
         description=describe(pass_named(group.fix)).description,

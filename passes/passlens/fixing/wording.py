@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from passlens.fixing.report import Decision, FixReport, Totals
+from passlens.fixing.report import FixDecision, FixReport, PlanTotals
 
 Row = tuple[str, ...]
 
@@ -31,14 +31,14 @@ def totals_rows(report: FixReport) -> list[Row]:
     return list(zip((*labels, "Error on the device"), before, after, strict=True))
 
 
-def figures(decision: Decision) -> Row:
+def figures(decision: FixDecision) -> Row:
     if decision.saving is None or decision.extra_work is None:
         return ("-",) * len(FIGURES_HEADER)
     time = "-" if decision.saved_us is None else f"{decision.saved_us:,.1f} us"
     return f"{decision.saving:,}", f"{decision.extra_work:+,}", time, decision.basis or "-"
 
 
-def place(decision: Decision) -> str:
+def place(decision: FixDecision) -> str:
     first, *others = decision.nodes or ["-"]
     return f"{first} and {len(others):,} more" if others else first
 
@@ -62,7 +62,7 @@ def remarks(report: FixReport) -> Iterator[str]:
     yield from report.notes
 
 
-def _column(totals: Totals, size: int, error: float | None) -> Row:
+def _column(totals: PlanTotals, size: int, error: float | None) -> Row:
     if not totals.compiles:
         return ("cannot compile",) * 6
     sizes = f"{size:,}", f"{totals.assumed_bytes:,}"

@@ -68,6 +68,6 @@ def _print_report(report: FixReport, folder: Path) -> None:
         say("")
     print_table(wording.TOTALS_HEADER, wording.totals_rows(report))
     say("")
-    for text in (wording.headline(report), *wording.remarks(report)):
+    for text in (report.summary, *report.notes):
         say(text)
     say(f"Wrote {', '.join(report.files)}. To compile: sh {folder / SCRIPT}")
