@@ -98,7 +98,7 @@ class Run:
         rewriter = self._rewriter
         rewriter.pass_name, rewriter.visiting = each.title, None
         rewriter.checks_types = not type(each).__module__.startswith("passlens.")
-        limit = _step_limit(self.graph)
+        limit = None
         try:
             for count, step in enumerate(each.run(rewriter), 1):
                 if not isinstance(step, Step) or rewriter.unrecorded != [step]:
@@ -108,6 +108,7 @@ class Run:
                 yield step
                 if step.failed or not self._schedule.continues_after(step.index):
                     return
+                limit = limit or _step_limit(self.graph)  # most passes make no step
                 if count > limit:
                     reason = endless_rewrite(limit=limit, pass_name=each.title)
                     raise PassError(rewriter.visiting, reason)
