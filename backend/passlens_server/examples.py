@@ -16,7 +16,10 @@ _ONNX_PREFIX = "onnx:"
 
 
 class Example(msgspec.Struct, forbid_unknown_fields=True):
-    """`options` are those of `POST /runs`; `focus` is the pass that the example is about."""
+    """`options` are those of `POST /runs`; `focus` is the pass that the example is about.
+
+    The home page leads with those that have a `job`, and opens the inspector's `tab`.
+    """
 
     name: str
     title: str
@@ -24,6 +27,8 @@ class Example(msgspec.Struct, forbid_unknown_fields=True):
     file: str
     options: dict[str, Any] = {}
     focus: str | None = None
+    job: str | None = None
+    tab: str | None = None
 
     @property
     def path(self) -> Path:

@@ -41,14 +41,16 @@ async def open_local(service: Service, path: Path, name: str) -> GraphInfo | Run
 
 
 async def import_again(service: Service, run: RunInfo) -> RunInfo:
-    """Read the whole dump once more, starting with this run's lineage."""
+    """Read the whole dump once more, and give the new run of this run's lineage."""
     runs = []
     async with AsyncExitStack() as folders:
-        for lineage in sorted(run.lineages, key=lambda each: each.id != run.id):
+        for lineage in run.lineages:
             folder = await folders.enter_async_context(service.new_folder())
             await to_thread(copy_lineage, folder, service.store.folder.path(lineage.id))
             runs.append(NewRun(folder.name, run.name, Summary(), lineage=lineage.name))
-        return await _queue(service, runs, run.skipped)
+        await _queue(service, runs, run.skipped)
+    again = next(each for each in runs if each.lineage == run.lineage)
+    return await to_thread(service.store.runs.get, again.id)
 
 
 async def _queue(service: Service, runs: list[NewRun], skipped: Sequence[SkippedFile]) -> RunInfo:

@@ -31,6 +31,7 @@ class Service:
         self.workers = Pool(config.workers, extensions)
         self.dispatcher = Dispatcher(self.store, self.workers, config.workers)
         self.is_stopping = False
+        self.example_lock = asyncio.Lock()
         self._extensions = extensions
         self._catalogs: dict[Fingerprint, Catalog] = {}
         self._catalog_lock = asyncio.Lock()

@@ -129,7 +129,7 @@ def test_attributes_that_name_a_format_or_dtype_may_be_in_any_case():
         ),
         (
             '{"nodes": [{"name": "a", "op": "Relu", "outputs": [{"shape": ["N"]}]}]}',
-            "node 'a': Expected `int`",
+            r"node 'a': nodes\[0\].outputs\[0\].shape\[0\] must be a whole number, not text",
         ),
         (
             '{"nodes": [{"name": "a", "op": "X", "outputs": [{"dtype": "flaot"}]}]}',

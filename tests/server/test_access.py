@@ -109,3 +109,14 @@ def test_an_upload_cannot_name_a_file_of_weights(server, tmp_path):
         assert not any(
             "value" in node for node in server.get(f"/graphs/{graph_id}/content")["nodes"]
         )
+
+
+def test_a_second_tab_signs_in_too_and_signing_out_ends_both(guarded, visitor):
+    link, session = f"{guarded.url}/runs/1?step=2", f"{guarded.url}/api/v1/session"
+    for _ in range(2):
+        response = visitor.post(link, data={"token": TOKEN})
+        assert (response.status_code, response.headers["location"]) == (303, "/runs/1?step=2")
+    assert visitor.get(session).json() == {"can_sign_out": True}
+    assert visitor.delete(session).status_code == 204
+    assert visitor.get(session).status_code == 401
+    assert 'name="token"' in visitor.get(link).text

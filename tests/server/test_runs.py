@@ -69,8 +69,8 @@ def test_every_example_shows_its_pass_at_work(server):
         ({"target": "ascend9"}, "target", "ascend9"),
         ({"precision": "int4"}, "precision", "int4"),
         ({"shapes": {"y": [1]}}, "shapes", "'y'"),
-        ({"shapes": {"x": ["wide"]}}, "shapes.x.0", "integer"),
-        ({"precison": "keep"}, "precison", "not permitted"),
+        ({"shapes": {"x": ["wide"]}}, "shapes.x.0", "whole number"),
+        ({"precison": "keep"}, "precison", "not a field"),
     ],
 )
 def test_a_bad_option_is_refused_at_once(server, options, field, cause):

@@ -41,6 +41,8 @@ class RunOptionInfo(Struct):
     control: Control
     choices: list[Choice]
     forms: tuple[Form, ...]
+    edits_passes: bool
+    """Whether all its effect is in the run's list of passes."""
 
 
 class Catalog(Struct):
@@ -75,7 +77,14 @@ def _describe_option(name: str, option: Option) -> RunOptionInfo:
     choices = [Choice(*each) for each in option.choices().items()] if option.choices else []
     flag = option.flag_for(name)
     return RunOptionInfo(
-        name, option.label, option.help, flag, option.control, choices, option.forms
+        name,
+        option.label,
+        option.help,
+        flag,
+        option.control,
+        choices,
+        option.forms,
+        option.edits_passes,
     )
 
 

@@ -10,6 +10,7 @@ from passlens.engine.records import decode
 from passlens_server.models import GraphFacts, GraphInfo
 from passlens_server.store.data_folder import DataFolder
 from passlens_server.store.database import Database
+from passlens_server.store.names import pass_on
 from passlens_server.store.rows import as_json, as_name, missing, newest, now, with_id
 from passlens_server.store.tables import graphs, runs
 
@@ -39,7 +40,10 @@ class Graphs:
         return [_info(row) for row in rows], total
 
     def rename(self, graph_id: str, name: str) -> GraphInfo:
+        """Rename a graph, and the runs that are named after it."""
+        old = self.get(graph_id).name
         with self._database.writing() as connection:
+            pass_on(connection, runs, runs.c.graph_id == graph_id, old, name)
             renaming = update(graphs).where(with_id(graphs, graph_id)).values(name=as_name(name))
             connection.execute(renaming)
         return self.get(graph_id)

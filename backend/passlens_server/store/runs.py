@@ -5,7 +5,7 @@ from datetime import UTC, timedelta
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from passlens.engine.records import decode
@@ -16,8 +16,9 @@ from passlens_server.models import ACTIVE, LineageInfo, Progress, RunInfo, RunKi
 from passlens_server.problems import refusal
 from passlens_server.store.data_folder import DataFolder, new_id
 from passlens_server.store.database import Database
+from passlens_server.store.names import descendants, pass_on
 from passlens_server.store.rows import as_json, as_name, missing, newest, now, with_id
-from passlens_server.store.tables import runs
+from passlens_server.store.tables import graphs, runs
 
 _LISTED = 16
 """Each run of a dump names them all, so a page with every name would grow quadratically."""
@@ -77,10 +78,17 @@ class Runs:
             return _fetch(connection, run_id)
 
     def page(
-        self, offset: int, limit: int, graph_id: str | None = None, parent: str | None = None
+        self,
+        offset: int,
+        limit: int,
+        graph_id: str | None = None,
+        parent: str | None = None,
+        all_lineages: bool = True,
     ) -> tuple[list[RunInfo], int]:
         filters = (runs.c.graph_id, graph_id), (runs.c.parent_id, parent)
         where = [column == as_name(value) for column, value in filters if value is not None]
+        if not all_lineages:
+            where.append(_is_default_lineage())
         with self._database.reading() as connection:
             rows, total = newest(connection, runs, offset, limit, *where)
             return _infos(connection, rows, _LISTED), total
@@ -99,13 +107,22 @@ class Runs:
         return run
 
     def rename(self, run_id: str, name: str) -> RunInfo:
+        """Rename a run or a whole dump, and the what-ifs that are named after it."""
         with self._database.writing() as connection:
-            connection.execute(update(runs).where(with_id(runs, run_id)).values(name=as_name(name)))
+            run = _fetch(connection, run_id)
+            ids = _with_lineages(run)
+            connection.execute(update(runs).where(runs.c.id.in_(ids)).values(name=as_name(name)))
+            is_derived = runs.c.id.in_(descendants(connection, ids))
+            pass_on(connection, runs, is_derived, run.name, name)
+            if not run.graph_id:  # its what-ifs run on graphs that were taken from its steps
+                taken = graphs.c.id.in_(select(runs.c.graph_id).where(is_derived))
+                pass_on(connection, graphs, taken, run.name, name)
             return _fetch(connection, run_id)
 
     def cancel(self, run_id: str) -> RunInfo:
-        """Cancel a run. One that has ended stays as it is."""
-        active = update(runs).where(with_id(runs, run_id), runs.c.status.in_(ACTIVE))
+        """Cancel a run, or all the lineages of a dump. One that has ended stays as it is."""
+        ids = _with_lineages(self.get(run_id))
+        active = update(runs).where(runs.c.id.in_(ids), runs.c.status.in_(ACTIVE))
         self._folder.execute(active.values(status="cancelled", progress=None))
         return self.get(run_id)
 
@@ -117,6 +134,17 @@ class Runs:
 
         self._folder.record(remove, is_deletion=True)
         self._folder.sweep()
+
+
+def _with_lineages(run: RunInfo) -> list[str]:
+    return [lineage.id for lineage in run.lineages] or [run.id]
+
+
+def _is_default_lineage() -> ColumnElement[bool]:
+    """True of the first lineage of each dump, and of every run that is not a lineage."""
+    other = runs.alias()
+    earlier = other.c.import_id == runs.c.import_id, other.c.created < runs.c.created
+    return ~select(other.c.id).where(*earlier).exists()
 
 
 def _check_queue(connection: Connection) -> None:

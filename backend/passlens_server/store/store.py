@@ -6,6 +6,7 @@ from passlens.errors import UsageError
 from passlens_server.store.ballast import Ballast
 from passlens_server.store.data_folder import DataFolder
 from passlens_server.store.database import Database
+from passlens_server.store.examples import Examples
 from passlens_server.store.graphs import Graphs
 from passlens_server.store.queue import Queue
 from passlens_server.store.runs import Runs
@@ -28,6 +29,7 @@ class Store:
             raise UsageError(f"cannot use {root} as the data folder: {error.strerror}") from None
         self.graphs = Graphs(self.database, self.folder)
         self.runs = Runs(self.database, self.folder)
+        self.examples = Examples(self.database)
         self.queue = Queue(self.database, self.folder)
 
     def trace(self, item_id: str) -> TraceFolder:

@@ -41,3 +41,11 @@ loose_folders = Table(
     Column("id", String(32), primary_key=True),
     Column("server_id", String(32)),
 )
+
+# The graph, or the dump's default lineage, that an example was stored as.
+examples = Table(
+    "examples",
+    metadata,
+    Column("key", String(200), primary_key=True),
+    Column("item_id", String(32), nullable=False),
+)

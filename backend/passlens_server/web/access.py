@@ -12,7 +12,7 @@ from passlens_server.problems import problem, refusal
 from passlens_server.web.page import notice_page
 from passlens_server.web.replies import problem_reply
 
-_COOKIE = "passlens"
+COOKIE = "passlens"
 _COOKIE_SECONDS = 30 * 24 * 3600
 _HEALTH = "/api/v1/health"
 _CHALLENGE = {"www-authenticate": "Bearer"}
@@ -38,10 +38,12 @@ class Access:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         self._check_site(request)
-        if not self._token or scope["path"] == _HEALTH or self._is_signed_in(request):
-            await self._app(scope, receive, send)
-        else:
-            await (await self._challenge(request))(scope, receive, send)
+        answer = self._app
+        if self._token and scope["path"] != _HEALTH and not self._is_signed_in(request):
+            answer = await self._challenge(request)
+        elif _is_from_form(request):  # another tab has signed in since the form was shown
+            answer = _back_to_page(request)
+        await answer(scope, receive, send)
 
     def _check_site(self, request: Request) -> None:
         """A foreign Host is how a web page reaches loopback, by rebinding its own name."""
@@ -57,12 +59,11 @@ class Access:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return _same(given.strip(), self._token)
-        return _same(request.cookies.get(_COOKIE, ""), self._session)
+        return _same(request.cookies.get(COOKIE, ""), self._session)
 
     async def _challenge(self, request: Request) -> Response:
         """The form posts to the address that was asked for, so a link survives signing in."""
-        path = request.scope["path"]
-        if path.startswith("/api/"):
+        if request.scope["path"].startswith("/api/"):
             text = "this server needs its token: send 'Authorization: Bearer TOKEN', or sign in"
             return problem_reply(problem(401, text), _CHALLENGE)
         if request.method != "POST":
@@ -71,14 +72,22 @@ class Access:
         if not _same(form.get("token", [""])[0].strip(), self._token):
             wrong = '<p role="alert">That is not this server\'s token.</p>'
             return notice_page("Sign in", wrong + _FORM, 401, _CHALLENGE)
-        query = request.scope["query_string"].decode(errors="replace")
-        # One leading slash only: two would name another host.
-        response = RedirectResponse("/" + path.lstrip("/\\") + (f"?{query}" if query else ""), 303)
+        response = _back_to_page(request)
         is_secure = request.headers.get("origin", request.scope["scheme"]).startswith("https")
-        response.set_cookie(
-            _COOKIE, self._session, _COOKIE_SECONDS, httponly=True, secure=is_secure
-        )
+        response.set_cookie(COOKIE, self._session, _COOKIE_SECONDS, httponly=True, secure=is_secure)
         return response
+
+
+def _is_from_form(request: Request) -> bool:
+    is_form = request.headers.get("content-type") == "application/x-www-form-urlencoded"
+    return is_form and request.method == "POST" and not request.scope["path"].startswith("/api/")
+
+
+def _back_to_page(request: Request) -> Response:
+    query = request.scope["query_string"].decode(errors="replace")
+    # One leading slash only: two would name another host.
+    path = "/" + request.scope["path"].lstrip("/\\")
+    return RedirectResponse(path + (f"?{query}" if query else ""), 303)
 
 
 def _host_name(host: str) -> str:

@@ -48,6 +48,7 @@ def create_app(service: Service | None = None, token: str | None = None) -> Fast
         exception_handlers={HTTPException: _to_guard, RequestValidationError: _to_guard},
     )
     app.state.service = service
+    app.state.has_token = bool(token)
     for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
         router = importlib.import_module(module.name).router
         app.include_router(router, prefix="/api/v1", responses=schemas.problems())

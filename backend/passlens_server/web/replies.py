@@ -2,8 +2,7 @@
 
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +15,7 @@ from passlens_server.jobs.views import snapshot_at
 from passlens_server.problems import Problem, problem, problem_of
 from passlens_server.service import Service
 from passlens_server.store.files import decompressed
+from passlens_server.web.validation import invalid_request
 
 JSON = "application/json"
 
@@ -62,32 +62,8 @@ def error_reply(error: Exception) -> Response | None:
         case HTTPException():
             return problem_reply(problem(error.status_code, error.detail), error.headers)
         case RequestValidationError():
-            return problem_reply(_invalid(error))
+            return problem_reply(invalid_request(error))
         case ClientDisconnect():
             return problem_reply(problem(400, "the request was cut short"))
     document = problem_of(error)
     return problem_reply(document) if document else None
-
-
-def _invalid(error: RequestValidationError) -> Problem:
-    first = error.errors()[0]
-    if first["type"] == "json_invalid":
-        return problem(422, f"the body is not JSON: {first['ctx']['error']}", field="body")
-    # A field with several types has an error for each. The deepest is of the type that was meant.
-    same_field = [each for each in error.errors() if each["loc"][:2] == first["loc"][:2]]
-    deepest = max(same_field, key=lambda each: len(each["loc"]))
-    path = _path(deepest["loc"], error.body)
-    field = ".".join(map(str, path)).encode(errors="replace").decode()
-    return problem(422, f"{field}: {deepest['msg']}", field=field)
-
-
-def _path(location: Sequence[str | int], body: Any) -> list[str | int]:
-    """The keys that lead to a wrong value, without the type names that pydantic puts between."""
-    if location[0] != "body" or len(location) < 3:
-        return list(location[1:] or location)
-    path = []
-    for key in location[1:]:
-        with suppress(LookupError, TypeError):
-            body = body[key]
-            path.append(key)
-    return path

@@ -8,6 +8,7 @@ import msgspec
 from passlens.engine.driver import Interleaved, NodePass
 from passlens.engine.passes import Pass, option_types, pass_named
 from passlens.errors import UsageError, unknown_name
+from passlens.validation import explained
 
 _COMMAS = re.compile(r"[\uff0c\u3001\n]")
 _SPEC = re.compile(r"\s*([^\s{}]+)\s*(?:\{([^{}]*)\})?\s*")
@@ -60,7 +61,8 @@ def _build_one(spec: str) -> Pass:
         try:
             value = msgspec.convert(text if equals else "true", types[key], strict=False)
         except msgspec.ValidationError as error:
-            raise UsageError(f"{match[1]}: option '{key}': {error}", field="passes") from None
+            why = explained(error, f"option '{key}'")
+            raise UsageError(f"{match[1]}: {why}", field="passes") from None
         options[key.replace("-", "_")] = value
     try:
         return pass_class(**options)

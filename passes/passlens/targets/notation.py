@@ -23,6 +23,7 @@ from passlens.targets.table import (
     Slots,
     Variant,
 )
+from passlens.validation import explained
 
 
 class Group(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -93,7 +94,9 @@ class TargetFile(Struct, forbid_unknown_fields=True, omit_defaults=True):
 def read_notation(name: str, text: str) -> TargetFile:
     try:
         return msgspec.convert(tomllib.loads(text), TargetFile)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except msgspec.ValidationError as error:
+        raise ReadError(explained(error), file=name) from None
+    except tomllib.TOMLDecodeError as error:
         raise ReadError(str(error), file=name) from None
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from passlens.errors import ReadError
 from passlens.ops import lookup
 from passlens.targets.table import MixList
+from passlens.validation import explained
 
 T = TypeVar("T")
 Row = list[tuple[str, str]]
@@ -155,4 +156,4 @@ def _checked(data: Any, kind: type[T], line: int) -> T:
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
-        raise ReadError(str(error), line=line) from None
+        raise ReadError(explained(error), line=line) from None

@@ -49,9 +49,13 @@ def list_runs(
     limit: Limit = 100,
     graph_id: Annotated[str | None, Query(description="Only the runs on this graph.")] = None,
     parent: Annotated[str | None, Query(description="Only the what-ifs of this run.")] = None,
+    all_lineages: Annotated[
+        bool, Query(description="False lists a dump once, by its default lineage.")
+    ] = True,
 ) -> Response:
     """The newest first."""
-    return page_reply(*service.store.runs.page(offset, limit, graph_id, parent), offset, limit)
+    found = service.store.runs.page(offset, limit, graph_id, parent, all_lineages)
+    return page_reply(*found, offset, limit)
 
 
 @router.get("/{id}", responses=returns(RunInfo))
@@ -68,6 +72,7 @@ async def get_run_options(service: TheService, run: TheRun) -> Response:
 
 @router.patch("/{id}", responses=returns(RunInfo))
 def rename_run(service: TheService, run_id: Id, body: Renaming) -> Response:
+    """Rename a run or all the lineages of a dump, and the what-ifs that are named after it."""
     return reply(service.store.runs.rename(run_id, body.name))
 
 
@@ -81,7 +86,10 @@ async def delete_run(service: TheService, run_id: Id) -> Response:
 
 @router.post("/{id}/cancel", responses=returns(RunInfo))
 async def cancel_run(service: TheService, run_id: Id) -> Response:
-    """Stop a run and keep its steps so far. A run that has ended stays as it is."""
+    """Stop a run, or all the lineages of a dump, and keep the steps so far.
+
+    A run that has ended stays as it is.
+    """
     run = await to_thread(service.store.runs.cancel, run_id)
     service.dispatcher.wake()
     return reply(run)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from passlens.errors import ReadError
 from passlens.io.ge.text_stream import SKIPPED
 from passlens.ir import Attrs, Constant, Notice, Port, Shape
+from passlens.validation import explained
 
 T = TypeVar("T")
 
@@ -88,7 +89,7 @@ def typed(message: Any, kind: type[T]) -> T:
     except msgspec.ValidationError as error:
         is_op = isinstance(message, dict) and message.keys() & {"type", "op_type"}
         name = message.get("name") if is_op else None
-        raise ReadError(str(error), node=name if isinstance(name, str) else None) from None
+        raise ReadError(explained(error), node=name if isinstance(name, str) else None) from None
 
 
 def integers(value: Any) -> Shape | None:

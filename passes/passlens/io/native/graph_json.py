@@ -22,6 +22,7 @@ from passlens.io.native.document import (
 from passlens.io.native.from_document import from_document
 from passlens.io.source import Source
 from passlens.ir import Constant, Graph, Input, Node, Notice, Port, Ref
+from passlens.validation import explained
 
 FORMAT = "graph JSON"
 
@@ -73,7 +74,7 @@ def from_data(data: Any) -> Graph:
     try:
         doc = msgspec.convert(data, GraphDoc, strict=False)
     except msgspec.ValidationError as error:
-        raise ReadError(str(error), node=_node_at(data, str(error))) from None
+        raise ReadError(explained(error), node=_node_at(data, str(error))) from None
     check_version(doc.passlens)
     graph = from_document(doc)
     for key, node in dict(_unknown_keys(data["nodes"])).items():

@@ -16,6 +16,7 @@ from passlens.io.source import Source
 from passlens.ir import Graph
 from passlens.ir.dtypes import parse_dtype
 from passlens.ir.verify import verify
+from passlens.validation import explained
 
 FORMAT = "PassLens text (.pir)"
 
@@ -238,4 +239,4 @@ def _convert(data: dict[str, Any], kind: type[T]) -> T:
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
-        raise ReadError(str(error)) from None
+        raise ReadError(explained(error)) from None

@@ -14,6 +14,7 @@ from passlens.errors import ReadError, unknown_name
 from passlens.ir.dtypes import parse_dtype
 from passlens.options.atc.values import SWITCHES
 from passlens.targets.table import MixList
+from passlens.validation import explained
 
 T = TypeVar("T")
 
@@ -124,5 +125,7 @@ def _json(text: str, kind: type[T]) -> T:
         return msgspec.convert(value, kind)
     except json.JSONDecodeError as error:
         raise ReadError(f"it is not valid JSON: {error.msg}", line=error.lineno) from None
-    except (msgspec.ValidationError, RecursionError, ValueError) as error:
+    except msgspec.ValidationError as error:
+        raise ReadError(f"it does not have the form that atc reads: {explained(error)}") from None
+    except (RecursionError, ValueError) as error:
         raise ReadError(f"it does not have the form that atc reads: {error}") from None
