@@ -3,10 +3,8 @@
 from passlens.engine import Fix, Match, Pattern, Rewriter, Step, reason, register
 from passlens.ir.shapes import is_static
 from passlens.transforms.fixes import edits
+from passlens.transforms.fixes.movable_ops import ONE_AXIS_SOFTMAX_SINCE
 from passlens.transforms.support.onnx_nodes import axes_for, opset_of, rank_of
-
-_ONE_AXIS_SOFTMAX_SINCE = 13
-"""An earlier Softmax covers all the axes from its own to the last."""
 
 
 def _perm(match: Match, name: str) -> tuple[int, ...]:
@@ -19,7 +17,7 @@ def _is_along_bins(match: Match) -> bool:
     if not rank or rank < 3:
         return False
     bins = _perm(match, "after")[1]
-    if opset_of(match.graph) < _ONE_AXIS_SOFTMAX_SINCE:
+    if opset_of(match.graph) < ONE_AXIS_SOFTMAX_SINCE:
         return bool(softmax.attrs.get("axis", 1) % rank == bins == rank - 1)
     return bool(softmax.attrs.get("axis", -1) % rank == bins)
 
@@ -54,7 +52,7 @@ class SimplifyBoxDecoder(Fix):
 
     def rewrite(self, rewriter: Rewriter, match: Match) -> Step:
         conv, softmax, perm = match.root, match["softmax"], _perm(match, "after")
-        if "before" in match and opset_of(match.graph) >= _ONE_AXIS_SOFTMAX_SINCE:
+        if "before" in match and opset_of(match.graph) >= ONE_AXIS_SOFTMAX_SINCE:
             before = _perm(match, "before")
             perm = tuple([before[axis] for axis in perm])
             fields = {"inputs": [match.input("x")], "outputs": [match.port("x")]}
