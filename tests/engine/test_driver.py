@@ -1,4 +1,4 @@
-"""GE's node driver. The numbered cases restate GraphEngine's base_pass_unittest.cc."""
+"""GE's node driver. The cases restate GraphEngine's base_pass_unittest.cc."""
 
 import random
 from collections import Counter
@@ -191,14 +191,16 @@ def test_a_missing_subgraph_brings_no_second_visit():
     assert visits("x = Data()\nc = Case(x)\nsubgraph gone {\n}") == "x c"
 
 
-def test_graphs_nest_twenty_deep_and_no_more():
+def test_the_driver_enters_as_many_levels_of_subgraphs_as_the_readers_allow(monkeypatch):
     def nested(depth):
         calls = "".join(f"c{n} = PartitionedCall()\nsubgraph g{n} {{\n" for n in range(1, depth))
         return calls + "x = Data()\n" + "}\n" * (depth - 1)
 
-    assert "x" in visits(nested(20)).split()
+    assert "x" in visits(nested(33)).split()
+    rewriter = Rewriter(from_text(nested(22)), load_target("ascend910"), Settings())
+    monkeypatch.setenv("PASSLENS_MAX_SUBGRAPH_DEPTH", "20")
     with pytest.raises(PassError, match="more than 20 deep"):
-        visits(nested(21))
+        list(Driver(rewriter, [Script([], [])]).run())
 
 
 @pytest.mark.parametrize("request_name", ["repass", "repass_now"])
