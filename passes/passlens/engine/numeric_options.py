@@ -47,7 +47,7 @@ class NumericOptions(Struct, frozen=True, kw_only=True):
     ] = {}
 
     def arrays(self) -> dict[str, Array]:
-        return {name: _read_npy(data, f"input '{name}'") for name, data in self.inputs.items()}
+        return {name: read_npy(data, f"input '{name}'") for name, data in self.inputs.items()}
 
 
 def numeric_options(
@@ -99,7 +99,7 @@ def _as_npy(name: str, value: Any) -> bytes:
             message = f"{what} must be numbers, or a .npy file in base64; text is never a path"
             raise UsageError(message, field=FIELD) from None
     if isinstance(value, bytes):
-        _read_npy(value, what)
+        read_npy(value, what)
         return value
     try:
         array = np.asarray(value)
@@ -112,7 +112,7 @@ def _as_npy(name: str, value: Any) -> bytes:
     return file.getvalue()
 
 
-def _read_npy(data: bytes, what: str) -> Array:
+def read_npy(data: bytes, what: str) -> Array:
     if not data.startswith(np.lib.format.MAGIC_PREFIX):
         raise UsageError(f"{what} is no .npy file; write one with numpy.save", field=FIELD)
     try:

@@ -32,11 +32,11 @@ def check_inputs(graph: Graph, settings: Settings) -> None:
         if name not in ports:
             raise UsageError(unknown_name("input", name, ports), field=FIELD)
         port = ports[name].replace(shape=settings.shapes.get(name, ports[name].shape))
-        if trouble := _misfit(array, port):
+        if trouble := misfit(array, port):
             raise UsageError(f"input '{name}' {trouble}", field=FIELD)
 
 
-def _misfit(array: Array, port: Port) -> str | None:
+def misfit(array: Array, port: Port) -> str | None:
     if has_rank(shape := port.shape):
         pairs = zip(shape, array.shape, strict=False)
         if len(shape) != array.ndim or any(0 <= dim != size for dim, size in pairs):

@@ -39,6 +39,7 @@ def _unmatched(atc: AtcOptions, first: Graph, last: Graph) -> Iterator[str]:
     # Only the last graph has the ranks and constants by which some ops get their type.
     types = {(node.op, compiler_op(last, node)) for node in last}
     known = {_BY_TYPE + op for _, op in types} | {node.name for node in last}
+    known.update(name for node in last for name in node.original_names)
     renamed = {_BY_TYPE + op: theirs for op, theirs in sorted(types)}
     for flag, named in selectors.items():
         if unknown := [each for each in named if each not in known]:
