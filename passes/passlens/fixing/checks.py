@@ -1,38 +1,42 @@
 """The numeric checks of a search: against the original, in its own dtypes and on the device."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from passlens.analysis.numerics import Baseline, NumericCheck
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
-from passlens.api import start
 from passlens.engine import Rewriter, Step
 from passlens.engine.atc_options import AtcOptions
 from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.pass_specs import build_pass
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
+from passlens.fp32.samples import Sample, baselines_of
 from passlens.ir import Graph
 from passlens.targets import load_target
 from passlens.wording import counted
 
 
 class Checks:
-    def __init__(self, graph: Graph, settings: Settings, options: NumericOptions) -> None:
-        self.model, self.options, self._atc = with_distinct_weights(graph), options, settings.atc
+    def __init__(
+        self, graph: Graph, settings: Settings, options: NumericOptions, samples: Sequence[Sample]
+    ) -> None:
+        self.model, self.options, self.samples = with_distinct_weights(graph), options, samples
+        self._device = replace(settings, numerics=options)
         self._settings = replace(settings, numerics=options, atc=AtcOptions())
-        self._absent = Sources(self.model, settings, options).stand_in_weights
+        self.absent = Sources(self.model, settings, options).stand_in_weights
         self._gaps: dict[str, None] = {}
 
     @property
     def unchecked(self) -> list[str]:
         """Say what the checks so far could not show."""
         found = [f"An output could not be compared: {gap}." for gap in self._gaps]
-        if self._absent:
+        if self.absent:
             found.append(
-                f"The values of {counted(self._absent, 'weight')} are absent. Rewrites were "
+                f"The values of {counted(self.absent, 'weight')} are absent. Rewrites were "
                 "checked on random stand-ins only, and the error on the device is unchecked."
             )
         return found
@@ -63,9 +67,11 @@ class Checks:
 
     def device_error(self, plan: Graph) -> float | None:
         """The largest error of an output; inf if one overflows, and None if it is not known."""
-        if self._absent:
+        if self.absent:
             return None
-        errors, is_complete = self._errors(self._returned, plan)
+        found = [self._errors(baseline, plan) for baseline in self._returned]
+        errors = [error for each, _ in found for error in each]
+        is_complete = all(is_complete for _, is_complete in found)
         return max(errors) if errors and (is_complete or math.inf in errors) else None
 
     @cached_property
@@ -73,13 +79,11 @@ class Checks:
         return Baseline(self.model, self._settings)
 
     @cached_property
-    def _returned(self) -> Baseline:
-        """The outputs that the compiled model has, which `--out_nodes` may choose."""
-        if not self._atc.out_nodes:
-            return self._whole
-        run = start(self.model, Settings(passes=("select-outputs",), atc=self._atc))
-        run.finish()
-        return Baseline(run.graph, self._settings)
+    def _returned(self) -> list[Baseline]:
+        """For each sample the outputs of the compiled model, which `--out_nodes` may choose."""
+        if not self.samples and not self._device.atc.out_nodes:
+            return [self._whole]
+        return baselines_of(self.model, self._device, self.samples)
 
     def _errors(self, baseline: Baseline, graph: Graph) -> tuple[list[float], bool]:
         """The errors of the outputs that can be measured, and whether that is all of them."""

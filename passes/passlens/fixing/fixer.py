@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
@@ -23,6 +23,7 @@ from passlens.fixing.markdown import markdown
 from passlens.fixing.prices import Plan, why_incomparable
 from passlens.fixing.report import AippOffer, FixReport, PlanTotals
 from passlens.fixing.search import INFERENCE, Search, plan_of
+from passlens.fp32 import SampleFile, check_bound, read_samples
 from passlens.io import load, save
 from passlens.io.reading import Loadable
 from passlens.ir import Graph
@@ -38,14 +39,24 @@ def fix(
     folder: str | PathLike[str],
     *,
     change_io: bool = False,
+    accuracy: float | None = None,
+    samples: Iterable[str | PathLike[str]] = (),
     **options: Unpack[RunOptions],
 ) -> FixReport:
     """Rewrite an ONNX model where that pays on the chip, and write it with its atc command.
 
-    `change_io` also allows flags that change what the compiled model takes and gives.
+    `change_io` also allows flags that change what the compiled model takes and gives. `accuracy`
+    keeps nodes in fp32 until each output's error is within it, on the `.npy` or `.npz` `samples`.
     """
     load_plugins()
-    return fix_file(model, Path(folder), load_files(options), change_io=change_io)
+    return fix_file(
+        model,
+        Path(folder),
+        load_files(options),
+        change_io=change_io,
+        accuracy=accuracy,
+        samples=samples,
+    )
 
 
 def fix_file(
@@ -54,6 +65,8 @@ def fix_file(
     options: RunOptions,
     *,
     change_io: bool = False,
+    accuracy: float | None = None,
+    samples: Iterable[str | PathLike[str]] = (),
     tell: Progress = lambda _: None,
 ) -> FixReport:
     """Fix a model on the user's own machine, where the files that atc's flags name can be read."""
@@ -62,7 +75,16 @@ def fix_file(
     given = parse_flags(options.get("atc") or "")
     paths = {flag: Path(given[flag]) for flag in NAMES_AN_UNREAD_FILE if given.get(flag)}
     with draft_of(folder) as draft:
-        return fix_graph(graph, draft, options, change_io=change_io, tell=tell, copies=paths)
+        return fix_graph(
+            graph,
+            draft,
+            options,
+            change_io=change_io,
+            accuracy=accuracy,
+            samples=[(path.name, path) for path in map(Path, samples)],
+            tell=tell,
+            copies=paths,
+        )
 
 
 def check_fixable(graph: Graph) -> None:
@@ -78,11 +100,14 @@ def fix_graph(
     options: RunOptions,
     *,
     change_io: bool = False,
+    accuracy: float | None = None,
+    samples: Iterable[SampleFile] = (),
     tell: Progress = lambda _: None,
     copies: Mapping[str, Path] = {},
 ) -> FixReport:
     """Search, and write into an empty folder. `copies` has, by flag, files that only atc reads."""
     check_fixable(graph)
+    check_bound(accuracy or 0)
     settings, given = resolve_settings(graph, **options), parse_flags(options.get("atc") or "")
     command = _with_unread_values(
         commands.command_for(graph, settings, options), given, copies, folder
@@ -90,11 +115,13 @@ def fix_graph(
     tell("planning the model as it is")
     before = plan_of(graph, command)
     numerics = settings.numerics or NumericOptions()
-    search = Search(graph, command, numerics, tell)
+    search = Search(graph, command, numerics, tell, read_samples(graph, settings, samples))
+    bound = min((each for each in (accuracy, numerics.max_error) if each is not None), default=None)
     search.save_conversions()
     search.protect_accuracy()
+    fp32 = None if accuracy is None else search.keep_in_fp32(accuracy)
     if change_io:
-        search.change_boundary(numerics.max_error)
+        search.change_boundary(bound)
     best = search.best
     errors = search.error_of(search.first), search.error_of(best)
 
@@ -122,9 +149,10 @@ def fix_graph(
         after=_totals(after, errors[1]),
         target=after.settings.target,
         atc_flags=best.command.words,
-        kept_in_fp32=[],
-        accuracy=numerics.max_error,
-        reached=_is_within(errors[1], numerics.max_error),
+        kept_in_fp32=fp32.kept if fp32 else [],
+        fp32=fp32,
+        accuracy=bound,
+        reached=_is_within(errors[1], bound),
         error_before=_finite(errors[0]),
         error_after=_finite(errors[1]),
         unchecked=search.checks.unchecked,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from passlens.fixing import wording
 from passlens.fixing.report import FixReport
 from passlens.fixing.wording import Row
+from passlens.fp32 import summary_lines
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -33,6 +34,7 @@ def _paragraphs(report: FixReport) -> Iterator[str]:
         rows = [(f.code, wording.place(f), *wording.figures(f), f.why) for f in report.declined]
         yield _table(("Fix", "At", *wording.FIGURES_HEADER, "Why"), rows)
     lists = {
+        "Accuracy": summary_lines(report.fp32) if report.fp32 else [],
         "Kept in fp32": report.kept_in_fp32,
         "Unchecked": report.unchecked,
         "Notes": report.notes,

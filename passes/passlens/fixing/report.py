@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from passlens.fp32 import Fp32Search
 from passlens.targets.table import Evidence
 
 Kind = Literal["model", "accuracy", "flag"]
@@ -68,6 +69,8 @@ class FixReport(Struct, kw_only=True):
     target: str
     atc_flags: list[str]
     kept_in_fp32: list[str]
+    fp32: Fp32Search | None
+    """The search that `accuracy` asks for. Its `before` is the model after the other fixes."""
     accuracy: float | None
     """The bound that was asked for."""
     reached: bool | None

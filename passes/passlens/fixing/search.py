@@ -1,7 +1,7 @@
 """The search: try each fix, plan again, and keep what pays and passes the numeric check."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as changed
@@ -12,7 +12,7 @@ from passlens.engine.numeric_options import NumericOptions
 from passlens.engine.pass_roles import passes_with_role
 from passlens.engine.passes import describe, pass_named, registered_passes
 from passlens.engine.settings import Settings
-from passlens.errors import PassLensError
+from passlens.errors import PassLensError, UsageError
 from passlens.fixing import prices
 from passlens.fixing.boundary import flag_changes
 from passlens.fixing.checks import Checks
@@ -20,6 +20,7 @@ from passlens.fixing.command import Command
 from passlens.fixing.prices import Plan
 from passlens.fixing.report import FixDecision, Kind
 from passlens.fixing.sites import Group, apply_fix, grouped, joined
+from passlens.fp32 import Fp32Search, Sample, find_fp32_nodes
 from passlens.ir import Graph, Shape
 from passlens.ir.shapes import has_rank
 from passlens.ops.boundary import graph_inputs
@@ -50,13 +51,18 @@ class Search:
     """`best` is the variant so far, and each method tries to improve it."""
 
     def __init__(
-        self, graph: Graph, command: Command, numerics: NumericOptions, tell: Callable[[str], None]
+        self,
+        graph: Graph,
+        command: Command,
+        numerics: NumericOptions,
+        tell: Callable[[str], None],
+        samples: Sequence[Sample] = (),
     ) -> None:
         self._tell = tell
         self._settings = settings = resolve_settings(graph, **command.options)
         self._own = Settings(passes=(INFERENCE,), target=settings.target, atc=settings.atc)
         inferred = _finished(graph, changed(self._own, shapes=_open_shapes(graph, settings)))
-        self.checks = Checks(inferred, settings, numerics)
+        self.checks = Checks(inferred, settings, numerics, samples)
         model = self.checks.model
         self.first = self.best = Variant(model, command, plan_of(model, command))
         self.declined: list[FixDecision] = []
@@ -96,9 +102,20 @@ class Search:
                 decision.why = "atc's syntax cannot hold the names."
             self.declined += [decision] if decision.why else []
 
-    def keep_dtypes(self, nodes: list[str]) -> None:
-        command = self.best.command.keeping_dtypes(nodes)
-        self.best = replace(self.best, command=command, plan=plan_of(self.best.graph, command))
+    def keep_in_fp32(self, bound: float) -> Fp32Search | None:
+        """Add to `--keep_dtype` what the bound needs. None if the error cannot be measured."""
+        if self.error_of(best := self.best) is None:
+            return None
+        settings = changed(best.plan.settings, numerics=self.checks.options)
+        try:
+            found = find_fp32_nodes(best.graph, settings, bound, self.checks.samples, self._tell)
+        except UsageError as error:
+            self.best = replace(best, command=best.command.noting(f"No node was kept: {error}."))
+            return None
+        if found.kept:
+            command = best.command.keeping_dtypes(found.kept)
+            self.best = replace(best, command=command, plan=plan_of(best.graph, command))
+        return found
 
     def _try_rewrites(self, *, checks_each: bool) -> None:
         def test(old: Variant, new: Variant) -> str:

@@ -50,7 +50,8 @@ def remarks(report: FixReport) -> Iterator[str]:
             ops = ", ".join(each.assumed_ops)
             yield f"The gain of {each.code} rests on assumed rows for {ops}."
     if report.after.overflows:
-        yield "An output has inf or NaN on the device."
+        hint = " --accuracy finds what must stay in fp32." if report.accuracy is None else ""
+        yield f"An output has inf or NaN on the device.{hint}"
     if report.reached is not None:
         verdict = "is" if report.reached else "is not shown to be"
         yield f"The error on the device {verdict} within {report.accuracy:g}."

@@ -29,7 +29,7 @@ class Candidates(NamedTuple):
     assumed: set[str]
     """Those of `names` whose wide kernel is an assumed row."""
     always_narrow: list[Node]
-    """The nodes that stay narrow even when the file names them."""
+    """The nodes with a port that stays narrow even when the file names them."""
     unnamable: list[Node]
     """The nodes that have no name which the file can hold."""
 
@@ -48,9 +48,10 @@ def find_candidates(plans: Plans) -> Candidates:
     for node in narrowed:
         if not (line := lines[node.id]):
             found.unnamable.append(node)
-        elif _narrow_ports(wide.graph[node.id]) >= _narrow_ports(node):
+            continue
+        if left := _narrow_ports(wide.graph[node.id]):
             found.always_narrow.append(node)
-        else:
+        if left < _narrow_ports(node):
             found.names.append(line)
             found.assumed.update([line] if evidence.get(node.name) == "assumed" else [])
     return found._replace(names=list(dict.fromkeys(found.names)))

@@ -5,19 +5,15 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from passlens.analysis.numerics import Baseline, check_inputs, worst_error
+from passlens.analysis.numerics import Baseline, worst_error
 from passlens.analysis.numerics.outputs import output_errors
 from passlens.analysis.numerics.sources import with_distinct_weights
-from passlens.analysis.numerics.evaluator import StreamingEvaluator
-from passlens.engine.pass_roles import has_role
-from passlens.engine.roles import Role
 from passlens.api import start
-from passlens.engine.numeric_options import NumericOptions, numeric_options
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError
 from passlens.fp32.reuse import ResultCache, ReusingEvaluator
-from passlens.fp32.samples import Sample
+from passlens.fp32.samples import Sample, baselines_of
 from passlens.ir import Graph
 
 Progress = Callable[[str], None]
@@ -29,7 +25,7 @@ class Plans:
     def __init__(self, model: Graph, settings: Settings, samples: Sequence[Sample]) -> None:
         self.model = with_distinct_weights(model)
         self.settings = replace(settings, numerics=None, verify_each=False, fork=None)
-        self.baselines = [self._baseline(settings, sample) for sample in samples or [{}]]
+        self.baselines = baselines_of(self.model, settings, samples)
         self.errors: dict[frozenset[str], float] = {}
         """Of each list that was tried; infinite where an output is not finite."""
         self._cache = ResultCache()
@@ -64,14 +60,3 @@ class Plans:
         if not errors:
             raise UsageError("the model has no output to measure")
         return math.inf if (worst := worst_error(errors)) is None else worst
-
-    def _baseline(self, settings: Settings, sample: Sample) -> Baseline:
-        options = settings.numerics or NumericOptions()
-        given = numeric_options({"inputs": {**options.inputs, **sample}, "seed": options.seed})
-        settings = replace(settings, numerics=given)
-        check_inputs(self.model, settings)
-        baseline = Baseline(self.model, settings)
-        if (outputs := settings.atc.out_nodes) and has_role(settings.passes, Role.SETS_BOUNDARY):
-            chosen = [self.model[each.name].out(each.index) for each in outputs]
-            baseline.outputs = StreamingEvaluator(self.model, baseline.sources).returned(chosen)
-        return baseline

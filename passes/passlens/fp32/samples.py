@@ -3,11 +3,19 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from passlens.analysis.numerics import Baseline
+from passlens.analysis.numerics.evaluator import StreamingEvaluator
 from passlens.analysis.numerics.sources import misfit
-from passlens.engine.numeric_options import read_npy
-from passlens.errors import UsageError, unknown_name
+from passlens.engine.numeric_options import NumericOptions, numeric_options, read_npy
+from passlens.engine.pass_roles import has_role
+from passlens.engine.roles import Role
+from passlens.engine.settings import Settings
+from passlens.errors import UsageError, reading_file, unknown_name
 from passlens.ir import Graph, Port
 from passlens.ir.constant import Array
 from passlens.ir.shapes import has_rank
@@ -15,20 +23,25 @@ from passlens.ops.boundary import graph_inputs
 
 Sample = Mapping[str, Array]
 """Values for graph inputs, by name. An input that it leaves out is as in the numeric check."""
+SampleFile = tuple[str, Path]
+"""A file's name for the user, and where it is."""
 
 FIELD = "samples"
 MAX_SAMPLES = 256
 MAX_UNPACKED_BYTES = 1 << 30
 
 
-def read_samples(graph: Graph, files: Mapping[str, bytes]) -> list[Sample]:
-    """Read files, given by name. Arrays with one more axis than their input hold several samples.
+def read_samples(graph: Graph, settings: Settings, files: Iterable[SampleFile]) -> list[Sample]:
+    """Read sample files. Arrays with one more axis than their input hold several samples.
 
     A `.npz` file names an input for each array. A `.npy` file is for a model with one input.
     """
     ports = {node.name: node.outputs[0] for node in graph_inputs(graph)}
+    ports |= {name: ports[name].replace(shape=shape) for name, shape in settings.shapes.items()}
     samples: list[Sample] = []
-    for file, data in files.items():
+    for file, path in files:
+        with reading_file(file):
+            data = path.read_bytes()
         try:
             for sample in _unstacked(_arrays(data, ports), ports):
                 samples.append(sample)
@@ -37,6 +50,18 @@ def read_samples(graph: Graph, files: Mapping[str, bytes]) -> list[Sample]:
         except UsageError as error:
             raise UsageError(f"{file}: {error}", field=FIELD) from None
     return samples
+
+
+def baselines_of(model: Graph, settings: Settings, samples: Sequence[Sample]) -> list[Baseline]:
+    """Compute what the compiled model should return: for each sample, or else once."""
+    options, baselines = settings.numerics or NumericOptions(), []
+    named = settings.atc.out_nodes if has_role(settings.passes, Role.SETS_BOUNDARY) else ()
+    for sample in samples or [{}]:
+        given = numeric_options({"inputs": {**options.inputs, **sample}, "seed": options.seed})
+        baselines.append(baseline := Baseline(model, replace(settings, numerics=given)))
+        if chosen := [model[each.name].out(each.index) for each in named]:
+            baseline.outputs = StreamingEvaluator(model, baseline.sources).returned(chosen)
+    return baselines
 
 
 def _arrays(data: bytes, ports: Mapping[str, Port]) -> dict[str, Array]:

@@ -49,17 +49,16 @@ def find_fp32_nodes(
 
     No single node can be dropped from it. If no list does, the result has the best one found.
     """
-    if not 0 <= bound < math.inf:
-        raise UsageError("the accuracy must be a finite number, 0 or more", field="accuracy")
-    progress("Measuring the error")
+    check_bound(bound)
+    progress("measuring the error")
     plans = Plans(graph, settings, samples)
     kept, notes = [], list(_notes_on_values(plans))
     if plans.error(()) > bound:
-        progress("Ranking the nodes")
+        progress("ranking the nodes")
         candidates = find_candidates(plans)
         kept = _Search(plans, candidates.names, progress).best_for(bound)
         notes += _notes_on_list(plans, candidates, kept, bound)
-    progress("Pricing the result")
+    progress("pricing the result")
     before = accuracy_of(plans, ())
     return Fp32Search(
         bound=bound,
@@ -72,6 +71,11 @@ def find_fp32_nodes(
         plans=len(plans.errors),
         notes=notes,
     )
+
+
+def check_bound(bound: float) -> None:
+    if not 0 <= bound < math.inf:
+        raise UsageError("the accuracy must be a finite number, 0 or more", field="accuracy")
 
 
 class _Search:
@@ -96,7 +100,9 @@ class _Search:
         return pruned(names, lambda fewer: self._error(fewer) <= goal)
 
     def _shortest_tried(self, goal: float) -> list[str]:
-        tried = min((names for names, error in self._plans.errors.items() if error <= goal), key=len)
+        tried = min(
+            (names for names, error in self._plans.errors.items() if error <= goal), key=len
+        )
         return [name for name in self._ranked if name in tried]
 
     def _error(self, names: Sequence[str]) -> float:
@@ -104,7 +110,7 @@ class _Search:
         if frozenset(names) not in errors:
             if len(errors) >= MAX_PLANS:
                 return math.inf
-            self._progress(f"Plan {len(errors) + 1:,}: {counted(len(names), 'node')} in fp32")
+            self._progress(f"plan {len(errors) + 1:,}: {counted(len(names), 'node')} in fp32")
         return self._plans.error(names)
 
 
@@ -125,15 +131,15 @@ def _notes_on_list(
 ) -> Iterator[str]:
     target = plans.settings.target
     if assumed := [name for name in kept if name in candidates.assumed]:
-        yield f"That {target} has an fp32 kernel is assumed for {listed(assumed)}."
+        yield f"On {target}, the wider kernel of {listed(assumed)} is an assumed row."
     if len(plans.errors) >= MAX_PLANS:
         yield f"The search stopped after {MAX_PLANS:,} plans, so the list may have nodes to spare."
     if plans.error(kept) <= bound:
         return
     if nodes := candidates.always_narrow:
         yield (
-            f"--keep_dtype does not widen {_described(nodes)}: {target} has no fp32 kernel for"
-            " them, or another option sets their dtypes."
+            f"--keep_dtype cannot put {_described(nodes)} wholly in fp32: {target} has no such"
+            " kernel, or another option sets the dtypes."
         )
     if nodes := candidates.unnamable:
         yield f"A --keep_dtype file cannot name {_described(nodes)}."

@@ -10,6 +10,7 @@ from passlens.fixing import wording
 from passlens.fixing.command import SCRIPT
 from passlens.fixing.fixer import fix_file
 from passlens.fixing.report import FixReport
+from passlens.fp32 import summary_lines
 from passlens.options import RunOptions
 from passlens_server.cli.output import (
     FAILED,
@@ -34,6 +35,14 @@ def fix(
         bool,
         Option("--change-io", help="Also try fp16 inputs and outputs, and small-channel mode."),
     ] = False,
+    accuracy: Annotated[
+        float | None,
+        Option(metavar="BOUND", help="Keep nodes in fp32 until each output's error is within it."),
+    ] = None,
+    samples: Annotated[
+        list[Path] | None,
+        Option("--sample", metavar="FILE", help="Measure errors on this .npy or .npz. Repeatable."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Rewrite an ONNX model where that pays on your chip, and write it with its atc command.
@@ -43,7 +52,13 @@ def fix(
     done = count()
     with progress_bar() as show, redirect_stdout(sys.stderr):
         report = fix_file(
-            file, output, options, change_io=change_io, tell=lambda text: show(text, next(done), 0)
+            file,
+            output,
+            options,
+            change_io=change_io,
+            accuracy=accuracy,
+            samples=samples or (),
+            tell=lambda text: show(text, next(done), 0),
         )
     if as_json:
         print_json(report)
@@ -68,6 +83,10 @@ def _print_report(report: FixReport, folder: Path) -> None:
         say("")
     print_table(wording.TOTALS_HEADER, wording.totals_rows(report))
     say("")
+    if report.fp32:
+        for text in (*summary_lines(report.fp32), *(f"  fp32: {n}" for n in report.kept_in_fp32)):
+            say(text)
+        say("")
     for text in (report.summary, *report.notes):
         say(text)
     say(f"Wrote {', '.join(report.files)}. To compile: sh {folder / SCRIPT}")
