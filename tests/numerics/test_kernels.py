@@ -124,3 +124,14 @@ def test_mindspore_passes_settings_as_inputs():
 def test_a_split_cuts_along_its_axis():
     assert_close(ours("SplitD", "split_dim=1, num_split=3", [X], outputs=3), X[:, 4:])
     assert_close(ours("SplitVD", "split_dim=3, size_splits=[3,-1]", [X], outputs=2), X[..., 3:])
+
+
+def test_the_later_layer_norms_and_slice_of_the_vendor():
+    scale, offset = X[0, 0, 0], X[0, 0, 1]
+    centered = X - X.mean(-1, keepdims=True)
+    normalized = centered / np.sqrt(np.square(centered).mean(-1, keepdims=True) + 0.01)
+    expected, last = normalized * scale + offset, np.array(X.shape[-1:])
+    assert_close(ours("LayerNormV4", "epsilon=0.01", [X, last, scale, offset]), expected)
+    assert_close(ours("AddLayerNorm", "epsilon=0.01", [X / 4, X * 0.75, scale, offset]), expected)
+    bounds = [np.array([each]) for each in (1, 99, -1, 2)]
+    assert_close(ours("StridedSliceV2", "", [X, *bounds]), X[..., 1::2])

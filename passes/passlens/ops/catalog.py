@@ -30,7 +30,7 @@ _define_all(
     names="""BatchNorm=BatchNormalization BatchNormGrad BNInfer BNInference=BNInferenceD Scale
     BNTrainingReduce BNTrainingUpdate BNTrainingReduceGrad BNTrainingUpdateGrad
     LayerNorm=LayerNormalization InstanceNorm=InstanceNormalization LRN Softmax=SoftmaxV2
-    RmsNorm=RMSNormalization L2Normalize LogSoftmax=LogSoftmaxV2
+    LayerNormV4 AddLayerNorm RmsNorm=RMSNormalization L2Normalize LogSoftmax=LogSoftmaxV2
     SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits""",
 )
 _define_all(
@@ -71,6 +71,7 @@ _define_all(
     "movement",
     names="""Concat=ConcatD=ConcatV2=ConcatV2D Split=SplitD SplitV=SplitVD Slice=SliceD
     StridedSlice=StridedSliceD Transpose=TransposeD Gather=GatherV2=GatherV2D Pad=PadD=PadV3
+    StridedSliceV2
     Tile=TileD Pack=Stack Expand=BroadcastTo=BroadcastToD Resize=Upsample
     ResizeBilinear=ResizeBilinearV2=ResizeBilinearV2D
     ResizeNearestNeighbor=ResizeNearestNeighborV2=ResizeNearestNeighborV2D Identity

@@ -11,10 +11,7 @@ define("AccumulateNV2", like="AddN")
 define("MirrorPad", like="Pad", kernel=None)
 
 # These have no shape rule or reference kernel of ours: ONNX or the compiled model gives the shapes.
-define("LayerNormV4", "normalization")
-define("AddLayerNorm", "normalization")
 define("FixPipe", "other")
-define("StridedSliceV2", "movement")
 for _name in ("ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"):
     define(_name, "reduction")
 for _name in ("QuantizeLinear", "DequantizeLinear"):

@@ -201,11 +201,12 @@ def _operands(node: Node, inputs: Sequence[Value]) -> list[Tensor | str | None]:
 def _site(graph: Graph, node: Node, operands: list[Tensor | str | None]) -> Site:
     ports: list[Port | None] = []
     values: list[tuple[object, ...] | None] = []
+    floats = INLINE_LIMIT if "float-arguments" in definition_of(node).traits else 1
     for operand in operands:
         if isinstance(operand, Tensor):
             is_small = element_count(operand.shape) or 0
             ports.append(operand.port)
-            is_small = is_small <= (1 if is_float(operand.port.dtype) else INLINE_LIMIT)
+            is_small = is_small <= (floats if is_float(operand.port.dtype) else INLINE_LIMIT)
             values.append(tuple(operand.logical().ravel().tolist()) if is_small else None)
         else:
             ports.append(None if operand is None else Port("type"))

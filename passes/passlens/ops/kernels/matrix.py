@@ -9,6 +9,7 @@ from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.elementwise import along_channels, channel_axis, real_argument
 from passlens.ops.kernels.reference import reference
 from passlens.ops.shape_rules.common import axis_index, axis_names
+from passlens.ops.shape_rules.normalization import normalized_axes
 from passlens.ops.site import Site
 
 
@@ -104,6 +105,19 @@ def layer_norm(site: Site, x: Array, scale: Array, offset: Array, *_: Array) -> 
     epsilon, axes = real_argument(site, "epsilon", 1e-7, at=5), tuple(range(first, x.ndim))
     result = reference("LayerNormalization", x, scale, offset, axis=first, epsilon=epsilon)
     return [result, x.mean(axes, keepdims=True), x.var(axes, keepdims=True)]
+
+
+@kernel("LayerNormV4 AddLayerNorm")
+def trailing_layer_norm(site: Site, x: Array, second: Array, *rest: Array | None) -> list[Array]:
+    """`second` is the other term of the sum, or else the shape to normalise."""
+    scale, offset, bias, *_ = *rest, None, None, None
+    if site.base == "AddLayerNorm":
+        x = x + second if bias is None else x + second + bias
+    axes = tuple(range(x.ndim - normalized_axes(site), x.ndim))
+    mean = x.mean(axes, keepdims=True)
+    inverse = 1 / np.sqrt(x.var(axes, keepdims=True) + real_argument(site, "epsilon", 1e-5))
+    result = (x - mean) * inverse * (1 if scale is None else scale)
+    return [result if offset is None else result + offset, mean, inverse, x]
 
 
 @kernel("L2Normalize")

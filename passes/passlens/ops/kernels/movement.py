@@ -77,7 +77,7 @@ def unpack(site: Site, x: Array) -> list[Array]:
     return list(np.moveaxis(x, site.number("axis", default=0), 0))
 
 
-@kernel("Slice StridedSlice")
+@kernel("Slice StridedSlice StridedSliceV2")
 def sliced(site: Site, x: Array, *_: Array) -> Array:
     return x[tuple(subscript(site))]
 

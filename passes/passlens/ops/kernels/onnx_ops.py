@@ -12,7 +12,12 @@ from passlens.ir.constant import Array
 from passlens.ops.definition import lookup
 from passlens.ops.kernels.common import NoKernel
 from passlens.ops.kernels.reference import reference, run_reference
-from passlens.ops.kernels.windows import max_pool, same_pads
+from passlens.ir.dtypes import numpy_dtype
+from passlens.ops.kernels import sliding
+from passlens.ops.kernels.resampling import resample
+from passlens.ops.shape_rules.indexing import subscript
+from passlens.ops.shape_rules.onnx_operands import check_operands
+from passlens.ops.shape_rules.onnx_windows import slides, transposed_slides
 from passlens.ops.shape_rules.onnx_rule import OnnxRule, onnx_rule
 from passlens.ops.site import ReferenceKernel, Site
 
@@ -72,17 +77,47 @@ def _dropout(version: int, site: Site, x: Array, *settings: Array | None) -> lis
     return [x, np.ones(x.shape, bool)]
 
 
-def _max_pool(version: int, site: Site, x: Array) -> Array | None:
-    """The reference visits each window in Python, which takes seconds on one real feature map."""
+def _pool(version: int, site: Site, x: Array) -> Array | None:
     if len(site.outputs) > 1:
         return None
-    window = site.ints("kernel_shape")
-    strides = site.ints("strides", default=(1,) * len(window))
-    dilations = site.ints("dilations", default=(1,) * len(window))
-    pads = list(site.ints("pads", default=(0, 0) * len(window)))
-    if (mode := site.attr("auto_pad", "")).startswith("SAME"):
-        pads = same_pads(x.shape[2:], window, strides, dilations, mode == "SAME_LOWER")
-    return max_pool(x, window, strides, dilations, pads, site.flag("ceil_mode"))
+    moves = slides(site, x.shape[2:], site.ints("kernel_shape"))
+    if site.op == "LpPool":
+        power = site.attr("p", 2)
+        return np.asarray(sliding.sum_pool(np.abs(x) ** power, moves) ** (1 / power))
+    if site.op == "MaxPool":
+        return sliding.max_pool(x, moves)
+    return sliding.average_pool(x, moves, site.flag("count_include_pad"))
+
+
+def _conv(version: int, site: Site, x: Array, filters: Array, bias: Array | None = None) -> Array:
+    check_operands(site, version)
+    if site.op == "Conv":
+        return sliding.convolve(x, filters, bias, slides(site, x.shape[2:], filters.shape[2:]))
+    moves = transposed_slides(site, x.shape[2:], filters.shape[2:])
+    return sliding.convolve_transposed(x, filters, bias, moves, site.attr("group", 1))
+
+
+def _pad(version: int, site: Site, x: Array, *rest: Array | None) -> Array | None:
+    """The reference takes no negative pads, which crop."""
+    pads = site.ints("pads paddings", at=1)
+    if min(pads, default=0) >= 0:
+        return None
+    spans, half = [slice(None)] * x.ndim, len(pads) // 2
+    for at, axis in enumerate(site.ints("axes", at=3, default=tuple(range(x.ndim)))):
+        spans[axis] = slice(max(-pads[at], 0), x.shape[axis] + min(pads[half + at], 0))
+    value = rest[1:] if rest else [np.array(site.attr("value", 0), x.dtype)]
+    mode = site.attr("mode", "constant")
+    return reference("Pad", x[*spans], np.maximum(pads, 0), *value, mode=mode)
+
+
+def _slice(version: int, site: Site, x: Array, *_: Array | None) -> Array:
+    return np.asarray(x[*subscript(site)])
+
+
+def _cast_like(version: int, site: Site, x: Array, like: Array) -> Array | None:
+    """A half float arrives as float32, so only its port says what to round to."""
+    dtype = site.input(1).dtype
+    return x.astype(numpy_dtype(dtype or "")) if dtype in ("float16", "bfloat16") else None
 
 
 def _cast(version: int, site: Site, x: Array) -> Array | None:
@@ -96,24 +131,16 @@ def _old_dequantize(version: int, site: Site, *arrays: Array | None) -> Array | 
     return None if version >= 19 else reference(site.op, *arrays, **site.attrs)
 
 
-def _grouped_conv_transpose(
-    version: int, site: Site, x: Array, filters: Array, bias: Array | None = None
-) -> Array | None:
-    """The reference fails on groups of several channels, so each group is run alone."""
-    if (groups := site.attr("group", 1)) == 1:
-        return None
-    pairs = zip(np.split(x, groups, axis=1), np.split(filters, groups), strict=True)
-    attrs = site.attrs.without("group")
-    result = np.concatenate([reference(site.op, *pair, **attrs) for pair in pairs], axis=1)
-    return result if bias is None else result + bias.reshape(-1, *[1] * (x.ndim - 2))
-
-
 _AMENDMENTS: dict[str, Amendment] = {
     **dict.fromkeys(["Softmax", "LogSoftmax", "Hardmax"], _old_softmax),
     "BatchNormalization": _old_batch_norm,
-    "ConvTranspose": _grouped_conv_transpose,
+    **dict.fromkeys(["Conv", "ConvTranspose"], _conv),
+    **dict.fromkeys(["Resize", "Upsample"], resample),
+    "Pad": _pad,
+    "Slice": _slice,
+    "CastLike": _cast_like,
     "DequantizeLinear": _old_dequantize,
     "Dropout": _dropout,
-    "MaxPool": _max_pool,
+    **dict.fromkeys(["MaxPool", "AveragePool", "LpPool"], _pool),
     "Cast": _cast,
 }

@@ -19,43 +19,11 @@ from passlens.ops.shape_rules.convolution import (
     padding_of,
     per_axis,
 )
+from passlens.ops.kernels.sliding import average_pool, convolve, max_pool
+from passlens.ops.shape_rules.onnx_windows import Slide
 from passlens.ops.site import Site
 
 _MAX_POOLS = ("MaxPool", "MaxPool3D", "GlobalMaxPool")
-
-
-def same_pads(
-    sizes: Shape, window: Shape, strides: Shape, dilations: Shape, more_before: bool = False
-) -> list[int]:
-    """The padding that keeps a size at stride 1: before each axis, and then after each."""
-    totals = [
-        max((-(-size // stride) - 1) * stride + (span - 1) * dilation + 1 - size, 0)
-        for size, span, stride, dilation in zip(sizes, window, strides, dilations, strict=True)
-    ]
-    less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
-    return more + less if more_before else less + more
-
-
-def max_pool(
-    x: Array, window: Shape, strides: Shape, dilations: Shape, pads: Sequence[int], rounds_up: bool
-) -> Array:
-    """One strided slice for each cell of the window."""
-    widths, lengths = [(0, 0), (0, 0)], []
-    for axis, (size, stride) in enumerate(zip(x.shape[2:], strides, strict=True)):
-        before, span = pads[axis], (window[axis] - 1) * dilations[axis] + 1
-        room = size + before + pads[axis + len(window)] - span
-        moves = -(-room // stride) if rounds_up else room // stride
-        moves -= rounds_up and moves * stride >= size + before
-        widths.append((before, max(moves * stride + span - size - before, 0)))
-        lengths.append(moves * stride + 1)
-    lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
-    padded = np.pad(x, widths, constant_values=lowest)
-
-    def cells(place: Shape) -> Array:
-        spans = zip(np.multiply(place, dilations), lengths, strides, strict=True)
-        return padded[:, :, *[slice(start, start + length, by) for start, length, by in spans]]
-
-    return np.asarray(reduce(np.maximum, map(cells, np.ndindex(window))))
 
 
 def _reordered(array: Array, have: Iterable[str], want: Iterable[str]) -> Array:
@@ -66,25 +34,23 @@ def _standard(data: Dims) -> str:
     return "NCDHW" if "D" in data else "NCHW"
 
 
-def _geometry(site: Site, data: Dims, window: Shape) -> dict[str, Any]:
-    strides = tuple(per_axis(site, "strides stride", data).values())
-    dilations = tuple(per_axis(site, "dilations dilation", data).values())
-    if (padding := padding_of(site, data)) is None:
-        sizes = tuple([data[axis] for axis in _standard(data)[2:]])
-        is_lower = site.attr("auto_pad") == "SAME_LOWER"
-        pads = same_pads(sizes, window, strides, dilations, is_lower)
-    else:
-        pads = [pair[end] for end in (0, 1) for pair in padding.values()]
-    return {"strides": strides, "dilations": dilations, "pads": pads}
+def _slides(site: Site, data: Dims, window: Shape, rounds_up: bool = False) -> list[Slide]:
+    strides, padding = per_axis(site, "strides stride", data), padding_of(site, data)
+    dilations = per_axis(site, "dilations dilation", data)
+    slides = {
+        axis: Slide(data[axis], cells, strides[axis], dilations[axis], rounds_up=rounds_up)
+        for axis, cells in zip(strides, window, strict=True)
+    }
+    if padding is None:
+        return [each.same(site.attr("auto_pad") == "SAME_LOWER") for each in slides.values()]
+    return [slides[axis]._replace(before=pads[0], after=pads[1]) for axis, pads in padding.items()]
 
 
 def _convolve(site: Site, data: Dims, x: Array, filters: Array, bias: Array | None) -> Array:
     x = _reordered(centered(site, x), data, _standard(data))
     if x.dtype.kind != "f":
         x, filters = x.astype(np.float64), filters.astype(np.float64)
-    geometry = _geometry(site, data, filters.shape[2:])
-    bias = None if bias is None else bias.ravel()
-    result = reference("Conv", x, filters, bias, group=data["C"] // filters.shape[1], **geometry)
+    result = convolve(x, filters, bias, _slides(site, data, filters.shape[2:]))
     return _reordered(result, _standard(data), data)
 
 
@@ -116,17 +82,12 @@ def pooling(site: Site, x: Array, *rest: Array | None) -> Array:
     rounds_up = site.flag("ceil_mode") != (name == "Pooling")
     x = _reordered(x, data, _standard(data))
     if name in ("GlobalAveragePool", "GlobalMaxPool") or site.flag("global_pooling"):
-        window, geometry = x.shape[2:], {"strides": (1,) * (x.ndim - 2)}
-        geometry |= {"dilations": geometry["strides"], "pads": (0, 0) * len(window)}
+        slides = [Slide(size, size, 1, 1) for size in x.shape[2:]]
     else:
-        sizes = per_axis(site, "ksize kernel_size kernel_shape window", data, None)
-        geometry = _geometry(site, data, window := tuple(sizes.values()))
-    if is_max:
-        result = max_pool(x, window, rounds_up=rounds_up, **geometry)
-    else:
-        counts_pads = name == "Pooling" or not site.attr("exclusive", True)
-        flags = {"ceil_mode": int(rounds_up), "count_include_pad": int(counts_pads)}
-        result = reference("AveragePool", x, kernel_shape=window, **flags, **geometry)
+        window = per_axis(site, "ksize kernel_size kernel_shape window", data, None)
+        slides = _slides(site, data, tuple(window.values()), rounds_up)
+    counts_pads = name == "Pooling" or not site.attr("exclusive", True)
+    result = max_pool(x, slides) if is_max else average_pool(x, slides, counts_pads)
     return _reordered(result, _standard(data), data)
 
 

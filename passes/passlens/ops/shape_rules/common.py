@@ -99,6 +99,12 @@ def broadcast(shapes: Iterable[Shape | None]) -> Shape:
     return result
 
 
+def check_broadcasts_to(shape: Shape, whole: Shape, what: str, to: str) -> None:
+    pairs = zip(reversed(shape), reversed(whole), strict=False)
+    if any(dim not in (1, size) and min(dim, size) >= 0 for dim, size in pairs):
+        raise ShapeError(f"{what}, {shape_text(shape)}, does not fit {to}, {shape_text(whole)}")
+
+
 def axis_names(site: Site, rank: int, index: int = 0) -> str:
     """The axis order of a feature map: its port's, if that says more than the default."""
     default = "NCDHW" if rank == 5 else "NCHW"

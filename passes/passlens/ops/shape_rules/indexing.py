@@ -44,6 +44,10 @@ def subscript(site: Site) -> list[Index]:
     """What a Slice or StridedSlice of any dialect takes, with one entry for each axis."""
     if site.base == "StridedSlice":
         return _strided_subscript(site)
+    if site.base == "StridedSliceV2":
+        if any(site.flag(mask) for mask in _MASKS):
+            raise Undecidable
+        return _onnx_subscript(site)
     return _onnx_subscript(site) if site.dialect == "onnx" else _sized_subscript(site)
 
 
@@ -55,8 +59,16 @@ def _onnx_subscript(site: Site) -> list[Index]:
         raise ShapeError("it needs one start, one end and one non-zero step for each axis")
     entries: list[Index] = [_WHOLE] * rank
     for axis, *bounds in zip(axes, starts, ends, steps, strict=True):
-        entries[axis_index(axis, rank)] = ... if None in bounds else slice(*bounds)
+        at = axis_index(axis, rank)
+        entries[at] = ... if None in bounds else _clamped(site.shape()[at], *bounds)
     return entries
+
+
+def _clamped(dim: int, start: int, end: int, step: int) -> slice:
+    """Backwards, a start before the first element means the first, and the largest int no end."""
+    if step > 0 or dim < 1:
+        return slice(start, end, step)
+    return slice(max(start, -dim), None if end in (2**31 - 1, 2**63 - 1) else end, step)
 
 
 def _sized_subscript(site: Site) -> list[Index]:
@@ -123,7 +135,7 @@ def slice_(site: Site) -> list[Port]:
     return [resized(site.input(), dims)]
 
 
-@shape_rule("StridedSlice")
+@shape_rule("StridedSlice StridedSliceV2")
 def strided_slice(site: Site) -> list[Port]:
     return [resized(site.input(), _subscripted(site.shape(), subscript(site)))]
 

@@ -16,7 +16,7 @@ from passlens.ops.shape_rules.convolution import accumulated_dtype
 from passlens.ops.site import ShapeError, Site, Undecidable
 
 
-def _multiplied(left: Shape, right: Shape) -> Shape:
+def multiplied(left: Shape, right: Shape) -> Shape:
     """As NumPy multiplies: a vector on either side loses its axis."""
     if not left or not right:
         raise ShapeError("a scalar is no matrix")
@@ -37,12 +37,12 @@ def matrix_product(site: Site) -> list[Port]:
     left = _transposed(site.shape(0), site.flag("transpose_a transpose_x1 adj_x1 transA", left_at))
     flips_right = site.flag("transpose_b transpose_x2 adj_x2 transB", right_at)
     right = _transposed(site.shape(1), flips_right)
-    return [Port(accumulated_dtype(site), _multiplied(left, right))]
+    return [Port(accumulated_dtype(site), multiplied(left, right))]
 
 
 @shape_rule("Dense")
 def dense(site: Site) -> list[Port]:
-    return [Port(site.input().dtype, _multiplied(site.shape(0), _transposed(site.shape(1))))]
+    return [Port(site.input().dtype, multiplied(site.shape(0), _transposed(site.shape(1))))]
 
 
 @shape_rule("FullyConnection")

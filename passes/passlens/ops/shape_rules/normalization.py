@@ -1,11 +1,15 @@
 """Normalisations, their gradients, and losses."""
 
 from passlens.ir import Port
+from passlens.ir.formats import PLAIN
+from passlens.ir.shapes import has_rank
 from passlens.ops.shape_rules.common import (
     axis_index,
     broadcast,
+    check_broadcasts_to,
     like,
     of_rank,
+    resized,
     same_dim,
     shape_rule,
     shaped,
@@ -52,9 +56,31 @@ def layer_norm(site: Site) -> list[Port]:
     data, shape = site.input(), site.shape()
     default = {"ge": 0, "mindspore": 1, "onnx": -1}[site.dialect]
     axis = axis_index(site.number("begin_norm_axis axis", at=3, default=default), len(shape))
+    for index in filter(site.has, (1, 2)):
+        weight = site.input(index)
+        if has_rank(weight.shape) and {weight.logical_format, data.logical_format} <= PLAIN:
+            check_broadcasts_to(weight.shape, shape, f"input {index}", "the data")
     statistics = (*shape[:axis], *[1] * (len(shape) - axis))
     dtypes = [port.dtype or data.dtype for port in site.outputs[1:3]]
     return [like(data), *[Port(dtype, statistics) for dtype in dtypes]]
+
+
+def normalized_axes(site: Site) -> int:
+    """How many of the last axes a LayerNormV4 or an AddLayerNorm normalises."""
+    return len(site.required("normalized_shape", at=1) if site.base == "LayerNormV4" else site.shape(2))
+
+
+@shape_rule("LayerNormV4 AddLayerNorm")
+def trailing_layer_norm(site: Site) -> list[Port]:
+    """The result, the mean, the inverse of the deviation and, of an AddLayerNorm, the sum."""
+    shape, count = site.shape(), normalized_axes(site)
+    if site.base == "AddLayerNorm":
+        shape = broadcast([shape, site.shape(1)])
+    for index in filter(site.has, (2, 3)):
+        check_broadcasts_to(site.shape(index), shape, f"input {index}", "the data")
+    result, statistics = resized(site.input(), shape), (*shape[: len(shape) - count], *[1] * count)
+    dtypes = [stated_dtype(site, "float32", index) for index in (1, 2)]
+    return [result, *[Port(dtype, statistics) for dtype in dtypes], result]
 
 
 @shape_rule("LayerNormXBackprop")

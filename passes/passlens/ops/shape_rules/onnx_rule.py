@@ -25,6 +25,8 @@ from passlens.ops.shape_rules.onnx_gaps import (
     is_function,
     strict_inputs,
 )
+from passlens.ops.shape_rules.onnx_operands import check_operands
+from passlens.ops.shape_rules.onnx_sizes import OUTPUT_SHAPES
 from passlens.ops.site import ShapeError, Site, Undecidable
 
 # onnx can use an argument only if all of it is known, and lets a Reshape lose elements.
@@ -49,7 +51,11 @@ class OnnxRule:
                 return own_rule(site)
         if own_rule and self.version == 1:
             site = replace(site, attrs=site.attrs.updated(first_opset_attrs(site)))
+        if not self.domain:
+            check_operands(site, self.version)
         ports = _infer(inferable_schema(self.op, self.domain, self.version), site)
+        if not self.domain and self.op in OUTPUT_SHAPES:
+            ports = _as_produced(ports, site)
         if self.op == "Resize" and not is_static(ports[0].shape):
             ports[0] = _completed(ports[0], site)
         if self.op == "Dropout" and len(ports) > 1:
@@ -71,6 +77,17 @@ def onnx_rule(op: str, domain: str, opset: int | None, attrs: frozenset[str]) ->
         return None
     best = max(versions, key=lambda schema: len(attrs & schema.attributes.keys()))
     return OnnxRule(op, domain, best.since_version)
+
+
+def _as_produced(ports: list[Port], site: Site) -> list[Port]:
+    """Correct the sizes. A dim that only onnx knows stays."""
+    try:
+        shape = OUTPUT_SHAPES[site.op](site)
+    except Undecidable:
+        return ports
+    if len(inferred := ports[0].shape or ()) == len(shape):
+        shape = tuple([old if new < 0 else new for old, new in zip(inferred, shape, strict=True)])
+    return [port.replace(shape=shape) if port.dtype else port for port in ports]
 
 
 def _completed(port: Port, site: Site) -> Port:

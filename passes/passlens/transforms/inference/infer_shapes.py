@@ -15,6 +15,7 @@ from passlens.ops.shape_rules.plumbing import common_dtype, joined
 from passlens.ops.site import ShapeError
 from passlens.transforms.inference import loops, ports, reasons, switch_loops
 from passlens.transforms.inference.base import InferBase, set_input_ports
+from passlens.transforms.inference.given_shapes import check_given_shape
 from passlens.transforms.inference.ports import Trust, is_dynamic
 from passlens.transforms.inference.run_state import as_compiled, is_looping, repeats, warn_once
 from passlens.transforms.inference.shape_steps import (
@@ -122,6 +123,7 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
     given = driver.rewriter.settings.shapes.get(node.name)
     try:
         if given is not None and node.owner is None and definition_of(node).name == "Data":
+            check_given_shape(node, given)
             port = ports.reshaped((*node.outputs, Port())[0], given)
             atc = driver.rewriter.settings.atc
             if atc.shapes.get(node.name) == given and (bounds := atc.shape_ranges.get(node.name)):
@@ -131,9 +133,15 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
     except (ShapeError, FormatError) as error:
         problem, given_inputs = str(error), input_facts(node)
         if not is_in_dead_branch(driver.graph, node):
-            raise PassError(node, reasons.shape_error(problem=problem, **given_inputs)) from None
+            names = [each.name for each in driver.graph.current(_sources(node))]
+            why = reasons.shape_error(problem=problem, producers=names, **given_inputs)
+            raise PassError(node, why) from None
         driver.rewriter.decline(node, reasons.in_dead_branch(problem=problem, **given_inputs))
         return tuple(map(ports.completed, node.outputs))
+
+
+def _sources(node: Node) -> list[int]:
+    return [edge.source.node for edge in node.inputs if edge.source and edge.port.dtype != "monad"]
 
 
 def _inferred(node: Node, driver: Driver) -> Inferred:

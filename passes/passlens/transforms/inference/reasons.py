@@ -5,6 +5,8 @@ from typing import Any, NotRequired, TypedDict, Unpack
 
 from passlens.engine.reasons import reason
 from passlens.ir.port import Ranges
+from passlens.engine.shape_specs import write_shape
+from passlens.ir.shapes import shape_text
 from passlens.wording import counted
 
 _MAX_LISTED = 6
@@ -74,8 +76,22 @@ def left_subgraphs(**visit: Unpack[Visit]) -> str:
 
 
 @reason("shape-error", private=_PROBLEM)
-def shape_error(*, problem: str | None, **given: Unpack[Inputs]) -> str:
-    return _cannot_infer(given, problem)
+def shape_error(
+    *, problem: str | None, producers: Sequence[str] = (), **given: Unpack[Inputs]
+) -> str:
+    reads = f" It reads {_listed(producers)}." if len(producers) > 1 else ""
+    return _cannot_infer(given, problem) + reads
+
+
+@reason("shape-contradicts-model")
+def shape_contradicts_model(
+    *, node: str, declared: Sequence[int], given: Sequence[int], meant: Sequence[int] | None
+) -> str:
+    text = f"The model's input {node} is {shape_text(tuple(declared))}"
+    text += f", so it cannot be {shape_text(tuple(given))}"
+    if meant:
+        return f"{text}: the channels are on another axis. Did you mean {write_shape(meant)}?"
+    return f"{text}: it has {counted(len(declared), 'dim')}, not {len(given)}."
 
 
 @reason("branches-disagree", private=_PROBLEM)
