@@ -81,7 +81,9 @@ def pool(random, opset):
     op = random.choice(["MaxPool", "AveragePool", "LpPool"])
     known = onnx.defs.get_schema(op, opset).attributes
     sizes, attrs = _window(random, "dilations" in known)
-    attrs |= {key: random.randint(0, 1) for key in ("ceil_mode", "count_include_pad") if key in known}
+    attrs |= {
+        key: random.randint(0, 1) for key in ("ceil_mode", "count_include_pad") if key in known
+    }
     return op, [1, 2, *sizes], [], attrs
 
 
@@ -94,7 +96,9 @@ def resize(random, opset):
         return "Upsample" if opset == 9 else "Resize", shape, [scales], attrs
     mappings = ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"]
     attrs["coordinate_transformation_mode"] = random.choice(mappings)
-    attrs["nearest_mode"] = random.choice(["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+    attrs["nearest_mode"] = random.choice(
+        ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"]
+    )
     outer, sizes = shape[:2], _ints(random, 1, 30, 2)
     if opset >= 18 and random.random() < 0.5:
         attrs["axes"], outer = random.choice([[2, 3], [3, 2]]), []
@@ -109,7 +113,9 @@ def resize(random, opset):
 def slicing(random, opset):
     shape = _ints(random, 1, 7, rank := random.randint(1, 4))
     axes = random.sample(range(rank), random.randint(1, rank))
-    starts, ends = ([random.choice([*range(-9, 10), FAR, -FAR, 2**31 - 1]) for _ in axes] for _ in "se")
+    starts, ends = (
+        [random.choice([*range(-9, 10), FAR, -FAR, 2**31 - 1]) for _ in axes] for _ in "se"
+    )
     if opset == 9:
         return "Slice", shape, [], {"starts": starts, "ends": ends, "axes": axes}
     axes = [axis - rank * (opset > 10 and random.random() < 0.3) for axis in axes]

@@ -21,6 +21,14 @@ def is_same(attrs):
     return attrs.get("auto_pad", "").startswith("SAME")
 
 
+def has_defined_values(op, shape, attrs):
+    """onnxruntime pads SAME by a negative amount, and averages over windows that do not fit."""
+    window = np.array(attrs.get("kernel_shape", ()))
+    if is_same(attrs):
+        return all(attrs["strides"] <= window)
+    return op != "AveragePool" or all((window - 1) * attrs.get("dilations", 1) < shape[2:])
+
+
 def assert_agrees(op, opset, shape, operands, attrs):
     """Return False if onnxruntime gives no answer to compare with."""
     # With SAME it leaves a pool's dilation out of the padding, against ONNX's definition.
@@ -36,9 +44,7 @@ def assert_agrees(op, opset, shape, operands, attrs):
     run = passlens.run(model, passes="infer-shapes")
     assert run.finish().summary.error is None, case
     assert run.graph["y"].outputs[0].shape == theirs.shape, case
-    # With SAME and a stride above the window, it pads by a negative amount, which ONNX does not.
-    pairs = zip(attrs.get("strides", ()), attrs.get("kernel_shape", ()), strict=True)
-    if not (is_same(attrs) and any(stride > cells for stride, cells in pairs)):
+    if has_defined_values(op, shape, attrs):
         [ours] = evaluate(run.graph, {"x": x})
         # A window that covers only padding has no largest element.
         theirs[theirs == np.finfo("f").min] = -np.inf

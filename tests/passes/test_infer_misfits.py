@@ -10,9 +10,13 @@ from benchmarks.numerics import session_for
 
 
 def model_of(call, *shapes, opset=21):
-    inputs = ", ".join(f"float{list(shape)} {name}" for name, shape in zip("abcde", shapes, strict=False))
+    inputs = ", ".join(
+        f"float{list(shape)} {name}" for name, shape in zip("abcde", shapes, strict=False)
+    )
     header = f'<ir_version: 10, opset_import: ["" : {opset}]>'.replace("'", "")
-    return onnx.parser.parse_model(f"{header} g ({inputs.replace(chr(39), '')}) => (float[] y) {{ {call} }}")
+    return onnx.parser.parse_model(
+        f"{header} g ({inputs.replace(chr(39), '')}) => (float[] y) {{ {call} }}"
+    )
 
 
 def error_of(model, **options):

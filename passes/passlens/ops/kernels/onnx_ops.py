@@ -9,16 +9,16 @@ import onnx
 
 from passlens.ir import Graph, Node
 from passlens.ir.constant import Array
+from passlens.ir.dtypes import numpy_dtype
 from passlens.ops.definition import lookup
+from passlens.ops.kernels import sliding
 from passlens.ops.kernels.common import NoKernel
 from passlens.ops.kernels.reference import reference, run_reference
-from passlens.ir.dtypes import numpy_dtype
-from passlens.ops.kernels import sliding
 from passlens.ops.kernels.resampling import resample
 from passlens.ops.shape_rules.indexing import subscript
 from passlens.ops.shape_rules.onnx_operands import check_operands
-from passlens.ops.shape_rules.onnx_windows import slides, transposed_slides
 from passlens.ops.shape_rules.onnx_rule import OnnxRule, onnx_rule
+from passlens.ops.shape_rules.onnx_windows import slides, transposed_slides
 from passlens.ops.site import ReferenceKernel, Site
 
 Amendment = Callable[..., Array | Sequence[Array] | None]

@@ -37,7 +37,10 @@ def resample(version: int, site: Site, x: Array, *_: Array | None) -> Array | No
         if is_linear:
             below = at.astype(int)
             share = (at - np.floor(at)).reshape(-1, *[1] * (x.ndim - axis - 1))
-            x = x.take(below, axis) * (1 - share) + x.take(np.minimum(below + 1, last), axis) * share
+            x = (
+                x.take(below, axis) * (1 - share)
+                + x.take(np.minimum(below + 1, last), axis) * share
+            )
         else:
             old_rounding = "ceil" if scale < 1 else "floor"
             rounding = old_rounding if is_old else site.attr("nearest_mode", "round_prefer_floor")

@@ -38,7 +38,7 @@ def convolve_transposed(
     whole = np.zeros((batch, channels, *extents), products.dtype)
     for index, cell in enumerate(_cells(whole, slides, sizes)):
         cell += products[:, :, index]
-    return _biased(whole[..., *[slice(each.before, each.before + each.size) for each in slides]], bias)
+    return _biased(whole[_unpadded(slides)], bias)
 
 
 def max_pool(x: Array, slides: Sequence[Slide]) -> Array:
@@ -67,6 +67,11 @@ def _biased(result: Array, bias: Array | None) -> Array:
     return result
 
 
+def _unpadded(slides: Sequence[Slide]) -> tuple[slice, ...]:
+    spans = [slice(each.before, each.before + each.size) for each in slides]
+    return slice(None), slice(None), *spans
+
+
 def _padded(x: Array, slides: Sequence[Slide], value: float) -> Array:
     extents = [
         max(each.before + each.size, (each.places - 1) * each.stride + each.span) for each in slides
@@ -74,7 +79,7 @@ def _padded(x: Array, slides: Sequence[Slide], value: float) -> Array:
     if tuple(extents) == x.shape[2:]:
         return x
     padded = np.full((*x.shape[:2], *extents), value, x.dtype)
-    padded[..., *[slice(each.before, each.before + each.size) for each in slides]] = x
+    padded[_unpadded(slides)] = x
     return padded
 
 
@@ -86,4 +91,4 @@ def _cells(padded: Array, slides: Sequence[Slide], places: Sequence[int] = ()) -
             slice(at * each.dilation, at * each.dilation + count * each.stride, each.stride)
             for at, (each, count) in zip(cell, axes, strict=True)
         ]
-        yield padded[..., *spans]
+        yield padded[:, :, *spans]

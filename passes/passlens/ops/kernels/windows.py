@@ -1,8 +1,6 @@
 """Ops that slide a window over a feature map. They compute with the channels first, as in ONNX."""
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from passlens.ir.constant import Array
 from passlens.ops.kernels.common import NoKernel, kernel
 from passlens.ops.kernels.matrix import bias_of, centered
 from passlens.ops.kernels.reference import reference
+from passlens.ops.kernels.sliding import average_pool, convolve, max_pool
 from passlens.ops.shape_rules.convolution import (
     Dims,
     convolved_map,
@@ -19,7 +18,6 @@ from passlens.ops.shape_rules.convolution import (
     padding_of,
     per_axis,
 )
-from passlens.ops.kernels.sliding import average_pool, convolve, max_pool
 from passlens.ops.shape_rules.onnx_windows import Slide
 from passlens.ops.site import Site
 

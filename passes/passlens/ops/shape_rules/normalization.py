@@ -67,7 +67,9 @@ def layer_norm(site: Site) -> list[Port]:
 
 def normalized_axes(site: Site) -> int:
     """How many of the last axes a LayerNormV4 or an AddLayerNorm normalises."""
-    return len(site.required("normalized_shape", at=1) if site.base == "LayerNormV4" else site.shape(2))
+    return len(
+        site.required("normalized_shape", at=1) if site.base == "LayerNormV4" else site.shape(2)
+    )
 
 
 @shape_rule("LayerNormV4 AddLayerNorm")

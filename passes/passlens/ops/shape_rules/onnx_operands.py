@@ -29,7 +29,9 @@ def check_operands(site: Site, version: int) -> None:
 
 def _feature_map(site: Site) -> Shape:
     if len(shape := site.shape()) < 3:
-        raise ShapeError(f"its data must have a batch, channels and a spatial axis, not {len(shape)} dims")
+        raise ShapeError(
+            f"its data must have a batch, channels and a spatial axis, not {len(shape)} dims"
+        )
     return shape
 
 
@@ -62,7 +64,7 @@ def _matrix_product(site: Site, right_at: int = 1) -> None:
 
 
 def _gemm(site: Site) -> None:
-    left = of_rank(site, 0, 2)[:: -1 if site.flag("transA") else 1]
+    left = site.shape(0)[:: -1 if site.flag("transA") else 1]
     result = multiplied(left, of_rank(site, 1, 2)[:: -1 if site.flag("transB") else 1])
     if site.has(2):
         check_broadcasts_to(site.shape(2), result, "the bias", "the product")
@@ -141,7 +143,9 @@ def _scatter(site: Site) -> None:
 
 
 def _grid_sample(site: Site) -> None:
-    same_dim(_feature_map(site)[0], (*site.shape(1), -1)[0], "the batch sizes of the data and the grid")
+    same_dim(
+        _feature_map(site)[0], (*site.shape(1), -1)[0], "the batch sizes of the data and the grid"
+    )
 
 
 def _einsum(site: Site) -> None:
@@ -153,7 +157,9 @@ def _einsum(site: Site) -> None:
         pairs = [*zip(head, shape, strict=False), *zip(tail[::-1], shape[::-1], strict=False)]
         for letter, size in pairs:
             if size != 1:
-                sizes[letter] = same_dim(sizes.get(letter, size), size, f"the sizes of axis {letter}")
+                sizes[letter] = same_dim(
+                    sizes.get(letter, size), size, f"the sizes of axis {letter}"
+                )
 
 
 _CHECKS: dict[str, Callable[[Site], object]] = {
@@ -164,7 +170,9 @@ _CHECKS: dict[str, Callable[[Site], object]] = {
     **dict.fromkeys(["MatMul", "MatMulInteger"], _matrix_product),
     "QLinearMatMul": partial(_matrix_product, right_at=3),
     "Gemm": _gemm,
-    **dict.fromkeys(["Add", "Sub", "Mul", "Div", "Pow", "Where", "Max", "Min", "Sum"], _elementwise),
+    **dict.fromkeys(
+        ["Add", "Sub", "Mul", "Div", "Pow", "Where", "Max", "Min", "Sum"], _elementwise
+    ),
     **dict.fromkeys(["BatchNormalization", "InstanceNormalization"], _channel_norm),
     "GroupNormalization": _group_norm,
     **dict.fromkeys(["LayerNormalization", "RMSNormalization"], _scaled),

@@ -44,7 +44,10 @@ def _resized(site: Site) -> Shape:
 
 def _pooled(site: Site) -> Shape:
     shape = site.shape()
-    return (*shape[:2], *[each.places for each in slides(site, shape[2:], site.ints("kernel_shape"))])
+    return (
+        *shape[:2],
+        *[each.places for each in slides(site, shape[2:], site.ints("kernel_shape"))],
+    )
 
 
 def _convolved(site: Site) -> Shape:

@@ -79,7 +79,9 @@ def transposed_slides(site: Site, sizes: Shape, window: Shape) -> list[Slide]:
 
 def _stated(site: Site, sizes: Shape, window: Shape) -> list[Slide]:
     if len(window) != (rank := len(sizes)):
-        raise ShapeError(f"the spatial axes of its data and its window differ: {rank} and {len(window)}")
+        raise ShapeError(
+            f"the spatial axes of its data and its window differ: {rank} and {len(window)}"
+        )
     strides, dilations = (_numbers(site, name, rank, 1) for name in ("strides", "dilations"))
     if min(*strides, *dilations, 1) < 1:
         raise ShapeError("its strides and dilations must be positive")

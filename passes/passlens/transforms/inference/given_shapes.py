@@ -29,6 +29,8 @@ def _with_channels_moved(declared: Shape, given: Shape) -> Shape | None:
     batch, *rest = given
     for axis, moved in ((1, (batch, rest[-1], *rest[:-1])), (-1, (batch, *rest[1:], rest[0]))):
         has_other_channels = min(declared[axis], given[axis]) >= 0 and declared[axis] != given[axis]
-        if has_other_channels and declared[axis] == moved[axis] == min(d for d in declared[1:] if d >= 0):
+        if has_other_channels and declared[axis] == moved[axis] == min(
+            d for d in declared[1:] if d >= 0
+        ):
             return moved
     return None

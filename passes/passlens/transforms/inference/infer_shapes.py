@@ -4,7 +4,7 @@ import numpy as np
 
 from passlens.engine import PassError, Role, Step, register
 from passlens.engine.driver import Driver
-from passlens.ir import Node, Port
+from passlens.ir import Graph, Node, Port
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.formats import PLAIN
 from passlens.ir.shapes import element_count, shape_text
@@ -133,15 +133,17 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
     except (ShapeError, FormatError) as error:
         problem, given_inputs = str(error), input_facts(node)
         if not is_in_dead_branch(driver.graph, node):
-            names = [each.name for each in driver.graph.current(_sources(node))]
+            names = _operand_names(driver.graph, node)
             why = reasons.shape_error(problem=problem, producers=names, **given_inputs)
             raise PassError(node, why) from None
         driver.rewriter.decline(node, reasons.in_dead_branch(problem=problem, **given_inputs))
         return tuple(map(ports.completed, node.outputs))
 
 
-def _sources(node: Node) -> list[int]:
-    return [edge.source.node for edge in node.inputs if edge.source and edge.port.dtype != "monad"]
+def _operand_names(graph: Graph, node: Node) -> list[str]:
+    """In an ONNX model they name the weights. A dump's are mostly numbers or conversions."""
+    sources = [edge.source for edge in node.inputs if edge.source and graph.dialect == "onnx"]
+    return [graph[source.node].name for source in sources]
 
 
 def _inferred(node: Node, driver: Driver) -> Inferred:

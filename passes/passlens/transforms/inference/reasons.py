@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict, Unpack
 
 from passlens.engine.reasons import reason
-from passlens.ir.port import Ranges
 from passlens.engine.shape_specs import write_shape
+from passlens.ir.port import Ranges
 from passlens.ir.shapes import shape_text
 from passlens.wording import counted
 
