@@ -38,7 +38,7 @@ export class Block {
 const LARGE = 80;
 /** A model with more than this is cut into stretches, even if it has no scopes. */
 const HUGE = 5000;
-const SHORTEST_STRETCH = 4;
+const SHORTEST_STRETCH = 3;
 const LONGEST_STRETCH = 200;
 const DEEPEST = 24;
 /** With more graph inputs than this, such as a cache for each layer, each joins its reader. */

@@ -2,6 +2,7 @@
 
 import { type Block, isModelOp } from "./blocks";
 import type { Family } from "./model";
+import { plural } from "./text";
 import type { Entry, Union } from "./union";
 
 /** The share of their ops that repeats have in common. A first layer often has a few more. */
@@ -70,7 +71,8 @@ export function nameOf(blocks: readonly Block[]): string {
   const [first, last] = [blocks[0], blocks[blocks.length - 1]];
   if (!first.isScope && first === last) {
     const ops = opsIn(first);
-    return `${ops[0].node.op} … ${ops[ops.length - 1].node.op}`;
+    const [head, tail] = [ops[0].node.op, ops[ops.length - 1].node.op];
+    return head === tail ? plural(first.size, "op") : `${head} … ${tail}`;
   }
   const names = pathOf(blocks).split("/");
   // An item of a list may be known by its number alone.

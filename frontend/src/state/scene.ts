@@ -76,7 +76,9 @@ export function sceneOf(
   const failed = record?.failed ? nodeNamed(comparison, record.node) : undefined;
   const ids = view.follow ? [...(failed ? [failed.id] : []), ...(changes[change ?? -1] ?? [])] : [];
   const selection = selectionOf(comparison, view);
-  const pointedOut = view.follow ? [selection?.id ?? [], sought?.id ?? []].flat() : [];
+  // A shared weight can be selected in one block, while its first reader is in another.
+  const selected = selection && !nodeById(comparison, selection.id)?.constant ? [selection.id] : [];
+  const pointedOut = view.follow ? [...selected, ...(sought ? [sought.id] : [])] : [];
   const options: ViewOptions = {
     weights: view.weights,
     controlEdges: view.controlEdges,

@@ -141,7 +141,7 @@ export function paintRegionTitles(painter: Painter, pane: Pane): void {
     const top = Math.min(pane.view.y + 34 * pane.pixel, bounds.y + bounds.height - height);
     const chip = {
       x: Math.max(bounds.x + 6, pane.view.x + 8 * pane.pixel),
-      y: Math.max(bounds.y - height / 2, top),
+      y: Math.max(bounds.y + REGION_TITLE / 2 - height, top),
       width,
       height,
     };

@@ -75,8 +75,9 @@ export function following(
   const whole = (box: Box) => drawing.roomOf(box);
   // The title of a weight that unfolds is in the margin.
   const title = (box: Box) => titleOf(drawing.rectOf(box), drawing.roomOf(box));
+  const titleRoom = drawing.regions.length > 0 ? BORDER : 0;
   const zoomFor = ({ width, height }: Rect) =>
-    Math.min((size.width - SIDE_BORDER) / width, (size.height - 2 * BORDER) / height);
+    Math.min((size.width - SIDE_BORDER) / width, (size.height - 2 * BORDER - titleRoom) / height);
   const [wholes, titles] = [whole, title].map((part) => zoomFor(needed.map(part).reduce(joined)));
   const fitted = Math.min(Math.max(wholes, WHOLE_ZOOM), titles);
   const zoom = Math.min(wanted, fitted >= TITLE_ZOOM ? fitted : wanted);
@@ -87,6 +88,8 @@ export function following(
   for (const part of parts.flat()) {
     if (zoomFor(joined(rect, part)) >= zoom) rect = joined(rect, part);
   }
+  // The title of an open block stays at the top of the pane.
+  rect = { ...rect, y: rect.y - titleRoom / zoom, height: rect.height + titleRoom / zoom };
   const room = { ...rect, y: rect.y - BORDER, height: rect.height + 2 * BORDER };
   if (current && contains(viewOf(current, size), room)) return current;
   return centredOn(rect, zoom, drawing.bounds, size);
