@@ -1,19 +1,29 @@
 """Opening a trace file as a run."""
 
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from passlens_server.jobs.trace_files import unpack_trace
+from passlens_server.jobs.trace_files import RunFacts, unpack_trace
 from passlens_server.models import RunInfo
 from passlens_server.problems import refusal
 from passlens_server.service import Service
 
 
 async def add_trace(
-    service: Service, folder: Path, path: Path, file_name: str, name: str | None = None
+    service: Service,
+    folder: Path,
+    path: Path,
+    file_name: str,
+    name: str | None = None,
+    watch: Callable[[Awaitable[RunFacts]], Awaitable[RunFacts]] | None = None,
 ) -> RunInfo:
-    """`folder` is from `new_folder`, so a refused file leaves nothing behind."""
+    """`folder` is from `new_folder`, so a refused file leaves nothing behind.
+
+    `watch` waits for the reading, and may cancel it.
+    """
     file_name = file_name.rpartition("/")[2] or name or "request body"
-    opened = await service.workers.call(unpack_trace, path, file_name, folder, lane="parse")
+    unpacking = service.workers.call(unpack_trace, path, file_name, folder, lane="parse")
+    opened = await (watch(unpacking) if watch else unpacking)
     name = name or opened.name or file_name
     return await service.add_finished_run(folder, name, opened.summary, opened.lineage)
 

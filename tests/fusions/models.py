@@ -75,7 +75,7 @@ class Model:
         assert "unchecked" not in [warning.code for warning in trace.summary.warnings]
         assert run.graph["NetOutput"].attrs["names"] == outputs
         pairs = zip(
-            self._outputs(onnx.load(path)), self._outputs(self._spelled(run.graph)), strict=True
+            self._outputs(onnx.load(path)), self._outputs(passlens.to_onnx(run.graph)), strict=True
         )
         for want, got in pairs:
             assert (got.shape, got.dtype) == (want.shape, want.dtype)
@@ -89,21 +89,6 @@ class Model:
         return onnxruntime.InferenceSession(proto.SerializeToString(), options).run(
             None, self.feeds
         )
-
-    def _spelled(self, graph):
-        nodes, weights, outputs = [], [], []
-        for node in graph.current(execution_order(graph)):
-            inputs = [graph[edge.source.node].name if edge.source else "" for edge in node.inputs]
-            if node.constant:
-                array = node.operand.small_array(graph.weights)
-                assert array.dtype == numpy_dtype(node.outputs[0].dtype)
-                weights.append(numpy_helper.from_array(np.array(array), node.name))
-            elif node.op == "NetOutput":
-                outputs = inputs
-            elif node.op != "Data":
-                as_it_is = helper.make_node(node.op, inputs, [node.name], **node.attrs)
-                nodes += standard_nodes(node, inputs, node.name, self.opset) or [as_it_is]
-        return self.proto(nodes, weights, outputs)
 
 
 def ops(run):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from passlens.api import resolve_settings
 from passlens.engine.records import Snapshot, encode
+from passlens.io.onnx.original import file_of
 from passlens.io.reading import read_source
 from passlens.io.source import Source
 from passlens.io.weights_on_demand import WeightsOnDemand
@@ -27,16 +28,30 @@ class Origin(Struct):
     name: str
     weights_in: str | None = None
     warnings: list[Notice] = []
+    beside: dict[str, str] = {}
+    """The uploaded weight files: how each is stored, by the name that the model uses."""
 
     def read(self, folder: Path) -> Graph:
         weights_in = Path(self.weights_in) if self.weights_in else None
-        return read_source(Source(folder / self.stored_as, self.name, weights_in))
+        beside = {name: folder / stored_as for name, stored_as in self.beside.items()}
+        path = folder / self.stored_as
+        return read_source(Source(path, self.name, weights_in, beside=beside, is_kept=True))
+
+    @property
+    def files(self) -> list[str]:
+        return [self.stored_as, *self.beside.values()]
 
 
 def parse_graph(folder: Path, origin: Origin) -> GraphFacts:
     graph = origin.read(folder)
     origin.warnings = graph.warnings
-    sync(folder / origin.stored_as)
+    used = file_of(graph).weights.files.found
+    for name in [
+        name for name, stored_as in origin.beside.items() if folder / stored_as not in used
+    ]:
+        (folder / origin.beside.pop(name)).unlink()
+    for name in origin.files:
+        sync(folder / name)
     write_whole(folder / _ORIGIN, encode(origin))
     return _store(folder, graph)
 
@@ -44,8 +59,8 @@ def parse_graph(folder: Path, origin: Origin) -> GraphFacts:
 def copy_graph(folder: Path, run_folder: Path, step: int, graph_folder: Path | None) -> GraphFacts:
     """Store the graph at a run's step. It shares the file, and so the weights, of the run's own."""
     if graph_folder and (origin := _origin_in(graph_folder)):
-        share(graph_folder / origin.stored_as, folder / origin.stored_as)
-        share(graph_folder / _ORIGIN, folder / _ORIGIN)
+        for name in (*origin.files, _ORIGIN):
+            share(graph_folder / name, folder / name)
         WeightFolder(graph_folder).share_with(folder)
     return _store(folder, TraceFolder(run_folder).graph_at(step))
 

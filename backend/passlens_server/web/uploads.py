@@ -1,18 +1,23 @@
 """Streaming a request's files to disk. A client's file name is a label, never a path."""
 
+import asyncio
 import os
 from asyncio import to_thread
+from collections.abc import Awaitable
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.requests import ClientDisconnect
 
 from passlens.io.text import readable_name
 from passlens_server import limits
 from passlens_server.problems import refusal
 from passlens_server.web.guard import allow_body
+
+T = TypeVar("T")
 
 _MULTIPART = "multipart/form-data"
 
@@ -52,6 +57,25 @@ async def receive_files(request: Request, folder: Path) -> list[Upload]:
     if not form.uploads:
         raise refusal(422, "the form has no field 'file'", field="file")
     return form.uploads
+
+
+async def while_connected(request: Request, work: Awaitable[T]) -> T:
+    """Wait for work on a received body. If the client hangs up first, cancel it."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, watching = asyncio.ensure_future(work), asyncio.ensure_future(hang_up())
+    try:
+        await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
+        if watching.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        watching.cancel()
+        await asyncio.gather(working, watching, return_exceptions=True)
 
 
 class _Form:

@@ -17,6 +17,7 @@ export function send<T>(route: string, uploads: readonly Upload[], watcher: Watc
   const form = new FormData();
   for (const { file, path } of uploads) form.append("file", file, path);
   return new Promise((resolve, reject) => {
+    watcher.signal?.throwIfAborted();
     const request = new XMLHttpRequest();
     request.open("POST", `/api/v1${route}`);
     request.responseType = "json";
@@ -36,6 +37,7 @@ export function uploadGraph(uploads: readonly Upload[], watcher: Watcher = {}): 
   return send("/graphs", uploads, watcher);
 }
 
-export function uploadDumps(uploads: readonly Upload[], watcher: Watcher): Promise<RunInfo> {
-  return send("/runs/import", uploads, watcher);
+/** An ONNX model with its weight files becomes a graph. Only the server can look into an archive. */
+export function uploadDumps(uploads: readonly Upload[], watcher: Watcher): Promise<RunInfo | GraphInfo> {
+  return send("/runs/import?model_as_graph=true", uploads, watcher);
 }

@@ -1,5 +1,5 @@
 import { api, dataOf } from "../api/client";
-import { download } from "../ui/download";
+import { download, whileExporting } from "../ui/download";
 import type { ExportFormat } from "../viewer/parts";
 import { useOpened } from "../work/opened";
 
@@ -8,13 +8,8 @@ function wholeRun(label: string, order: number, format: "passlens" | "html"): Ex
     const { run } = useOpened.getState();
     if (!run) return;
     const params = { path: { id: run.id }, query: { format } };
-    document.body.classList.add("exporting");
-    try {
-      const file = await dataOf(api.GET("/api/v1/runs/{id}/export", { params, parseAs: "blob" }));
-      download(file, `${run.name}.${format}`);
-    } finally {
-      document.body.classList.remove("exporting");
-    }
+    const file = dataOf(api.GET("/api/v1/runs/{id}/export", { params, parseAs: "blob" }));
+    download(await whileExporting(file), `${run.name}.${format}`);
   }
   return { label, order, isOffered: () => useOpened.getState().run !== null, save };
 }

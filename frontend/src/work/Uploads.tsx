@@ -29,7 +29,7 @@ const OPENERS = Object.values(
   import.meta.glob<Opener>("../**/*.opener.ts", { eager: true, import: "default" }),
 );
 
-/** One graph file opens as a graph; an archive, a folder or several files as a compiler's dumps. */
+/** One file is a graph. An archive, a folder or several files are dumps, or a model and weights. */
 async function senderOf(uploads: readonly Upload[]): Promise<Opener["send"]> {
   if (uploads.length > 1) return uploadDumps;
   for (const opener of OPENERS) if (await opener.accepts(uploads[0])) return opener.send;

@@ -1,6 +1,6 @@
 """A file about to be read, and its text however it was saved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,15 +12,26 @@ from passlens.io.text import BLOCK, decode, encoding_of, is_undecoded, readable_
 from passlens.ir import Notice
 
 
+def files_beside(name: str, files: Iterable[tuple[str, Path]]) -> dict[str, Path]:
+    """Of files with relative names, the others in or under the folder of the one called `name`."""
+    folder = name[: name.rfind("/") + 1]
+    inside = ((other, path) for other, path in files if other.startswith(folder) and other != name)
+    return {other.removeprefix(folder): path for other, path in inside}
+
+
 @dataclass
 class Source:
     path: Path
     name: str
     """What the user calls the file."""
     folder: Path | None = None
-    """Where the files that it refers to may be read from. None, as for an upload, forbids it."""
+    """Where the files that it refers to may be read from. None allows only those `beside`."""
     is_name_guessed: bool = False
     """Whether the name was not UTF-8."""
+    beside: Mapping[str, Path] = field(default_factory=dict)
+    """The files that came in the same upload or archive, by their names relative to this one."""
+    is_kept: bool = False
+    """Whether the file stays as it is while its graph is in use, so that weights can stay in it."""
     warnings: list[Notice] = field(default_factory=list, init=False)
     """About the encoding, once the text has been read."""
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
+from passlens.engine.trace import Trace
 from passlens.errors import UsageError
 from passlens.io.export.dot import to_dot
 from passlens.io.export.pictures import require_script, to_png, to_svg
 from passlens.io.files import write_file
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_writer import to_text
-from passlens.io.onnx.writer import save_onnx
+from passlens.io.onnx.writer import check_step, save_onnx
 from passlens.ir import Graph, Node, Notice
 from passlens.wording import counted
 
@@ -72,3 +73,10 @@ def save(graph: Graph, path: str | PathLike[str]) -> list[Notice]:
     """
     path = Path(path)
     return writer_for(path)(graph, path)
+
+
+def save_step(graph: Graph, trace: Trace, path: Path, hint: str) -> list[Notice]:
+    """`save` a graph of a trace. `hint` is as for `check_step`."""
+    if writer_for(path) is save_onnx:
+        check_step(graph, trace.first, trace.steps, hint)
+    return save(graph, path)

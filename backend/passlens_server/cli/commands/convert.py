@@ -15,9 +15,9 @@ def convert(
         Path, Option("--output", "-o", metavar="OUT", help="Its extension chooses the format.")
     ],
 ) -> None:
-    """Read any graph file as it is, and write it as .json, .pir, .svg, .png or .dot."""
+    """Read any graph file as it is, and write it as .onnx, .json, .pir, .svg, .png or .dot."""
     writer_for(output)
     with collector_paused():
         graph = load(file)
         print_warnings(graph.warnings)
-        save(graph, output)
+        print_warnings(save(graph, output))

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from passlens.engine.trace import Trace
 from passlens.errors import UsageError
-from passlens.io import load, save
+from passlens.io import load
 from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
 from passlens.io.text import readable_name
@@ -17,7 +17,7 @@ from passlens.io.traces.trace_file import (
     reading_trace,
     write_trace,
 )
-from passlens.io.writing import writer_for
+from passlens.io.writing import save_step, writer_for
 from passlens.options import RunOptions
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.output import (
@@ -30,6 +30,7 @@ from passlens_server.cli.output import (
 from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
 from passlens_server.offline import require_viewer, write_offline_page
 
+_HINT = " To write it, give `--step {step}`."
 _WHOLE_TRACE = {SUFFIX: write_trace, ".html": write_offline_page, ".htm": write_offline_page}
 
 
@@ -64,7 +65,7 @@ def export(
             say(f"wrote {output}: {last:,} steps")
         else:
             step = last if step is None else step
-            save(trace.graph_at(step), output)
+            print_warnings(save_step(trace.graph_at(step), trace, output, _HINT))
             say(f"wrote {output}: step {step:,} of {last:,}")
     if not is_trace_file(source):
         print_warnings(trace.summary.warnings)

@@ -4,12 +4,21 @@ from typing import Annotated
 from typer import Argument, Option
 
 from passlens.analysis.numerics import report_lines
-from passlens.io import load, save
+from passlens.io import load
 from passlens.io.reading import collector_paused
-from passlens.io.writing import writer_for
+from passlens.io.writing import save_step, writer_for
 from passlens.options import RunOptions
-from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_summary, say
+from passlens_server.cli.output import (
+    AsJson,
+    exit_if_failed,
+    print_json,
+    print_summary,
+    print_warnings,
+    say,
+)
 from passlens_server.cli.run_options import run_with_progress, with_run_options
+
+_HINT = " To write it, use `passlens export` with the same options and `--step {step}`."
 
 
 @with_run_options
@@ -27,7 +36,7 @@ def run(
     with collector_paused():
         finished = run_with_progress(load(file), options)
         if output:
-            save(finished.graph, output)
+            print_warnings(save_step(finished.graph, finished.trace, output, _HINT))
         summary = finished.trace.summary
         (print_json if as_json else print_summary)(summary)
         if not as_json and "numerics" in summary.results:

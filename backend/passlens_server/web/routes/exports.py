@@ -1,26 +1,25 @@
-"""A run as one file."""
+"""A run as one file, and a graph as an ONNX model."""
 
-import re
-from asyncio import to_thread
-from collections.abc import Iterator
-from typing import Annotated, BinaryIO
-from urllib.parse import quote
+import json
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
 
+from passlens_server.jobs.onnx_files import write_model
 from passlens_server.jobs.trace_files import ExportFormat, RunFacts, pack_trace
+from passlens_server.service import Service
 from passlens_server.trace_files import begun_folder
-from passlens_server.web.parameters import TheRun, TheService
+from passlens_server.web.downloads import DOWNLOAD, download_reply
+from passlens_server.web.parameters import TheGraph, TheRun, TheService, TheStep
 from passlens_server.web.schemas import returns_text
 
-router = APIRouter(prefix="/runs/{id}", tags=["runs"])
+router = APIRouter(tags=["runs"])
 
-# For HTML too, so that no browser runs it as a page of this server.
-_DOWNLOAD = "application/octet-stream"
+_LONGEST_WARNING = 1000
+"""It goes into a header, and may quote the model."""
 
 
-@router.get("/export", responses=returns_text(_DOWNLOAD), response_class=Response)
+@router.get("/runs/{id}/export", responses=returns_text(DOWNLOAD), response_class=Response)
 async def export_run(
     service: TheService,
     run: TheRun,
@@ -34,18 +33,35 @@ async def export_run(
     async with service.new_folder() as scratch:
         path = scratch / "export"
         await service.workers.call(pack_trace, folder, facts, format, path, lane="parse")
-        size = path.stat().st_size
-        # Once open, the file can be read to its end even though its folder goes.
-        file = await to_thread(path.open, "rb")
-    stem = re.sub(r"[^\w.-]+", "_", run.name)[:100]
-    headers = {
-        "content-disposition": f"attachment; filename*=UTF-8''{quote(stem)}.{format}",
-        "content-length": str(size),
-    }
-    return StreamingResponse(_blocks(file), headers=headers, media_type=_DOWNLOAD)
+        return await download_reply(path, run.name, format)
 
 
-def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while block := file.read(1 << 20):
-            yield block
+@router.get("/graphs/{id}/onnx", responses=returns_text(DOWNLOAD), response_class=Response)
+async def export_graph_as_onnx(service: TheService, graph: TheGraph) -> Response:
+    """The graph as an ONNX model. With over 2 GB of weights, it is a zip of the model and its data.
+
+    The header `passlens-warnings` is a JSON list of sentences, such as that weights are absent.
+    """
+    return await _onnx_reply(service, graph.id, 0, graph.id, graph.name)
+
+
+@router.get("/runs/{id}/onnx", responses=returns_text(DOWNLOAD), response_class=Response)
+async def export_step_as_onnx(service: TheService, run: TheRun, step: TheStep) -> Response:
+    """Like `/graphs/{id}/onnx`, at a step before device formats are chosen."""
+    return await _onnx_reply(service, run.id, step, run.graph_id, run.name)
+
+
+async def _onnx_reply(
+    service: Service, item_id: str, step: int, graph_id: str | None, name: str
+) -> Response:
+    path = service.store.folder.path
+    weights_in = path(graph_id) if graph_id else None
+    async with service.new_folder() as scratch:
+        written = await service.workers.call(
+            write_model, path(item_id), step, weights_in, scratch, lane="parse"
+        )
+        file = scratch / written.file
+        response = await download_reply(file, name.removesuffix(".onnx"), file.suffix[1:])
+    sentences = [warning.message[:_LONGEST_WARNING] for warning in written.warnings]
+    response.headers["passlens-warnings"] = json.dumps(sentences)
+    return response

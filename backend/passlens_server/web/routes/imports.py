@@ -2,6 +2,7 @@
 
 import posixpath
 from asyncio import to_thread
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -9,12 +10,13 @@ from fastapi import APIRouter, Query, Request, Response
 from passlens.io.traces.trace_file import is_trace_file
 from passlens_server.importing import import_dumps
 from passlens_server.jobs.imports import sort_uploads
-from passlens_server.models import RunInfo
+from passlens_server.models import GraphInfo, RunInfo
 from passlens_server.trace_files import add_trace
+from passlens_server.web.graph_uploads import add_onnx_model
 from passlens_server.web.parameters import TheService
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
-from passlens_server.web.uploads import Upload, multipart_body, receive_files
+from passlens_server.web.uploads import Upload, multipart_body, receive_files, while_connected
 
 router = APIRouter(tags=["runs"])
 
@@ -24,7 +26,7 @@ _BODY = multipart_body({"type": "array", "items": {"type": "string", "format": "
 @router.post(
     "/runs/import",
     status_code=202,
-    responses=returns(RunInfo, 202),
+    responses=returns(RunInfo, 202) | returns(GraphInfo, 201),
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def import_dump(
@@ -32,6 +34,9 @@ async def import_dump(
     request: Request,
     name: Annotated[str | None, Query(description="Default: the folder's or archive's.")] = None,
     bookkeeping: Annotated[bool, Query(description="Count ids, offsets and streams too.")] = False,
+    model_as_graph: Annotated[
+        bool, Query(description="If the files are one ONNX model, store it as `POST /graphs` does.")
+    ] = False,
 ) -> Response:
     """Read dump files, one archive of them, or one trace file. Names may be relative paths.
 
@@ -41,9 +46,15 @@ async def import_dump(
     async with service.new_folder() as scratch:
         uploads = await receive_files(request, scratch)
         if len(uploads) == 1 and is_trace_file(uploads[0].path):
-            return reply(await add_trace(service, scratch, *uploads[0], name), 202)
+            watch = partial(while_connected, request)
+            return reply(await add_trace(service, scratch, *uploads[0], name, watch), 202)
+        if model_as_graph and (
+            graph := await add_onnx_model(service, request, scratch, uploads, name)
+        ):
+            return reply(graph, 201)
         files = [(upload.name or f"file {upload.path.name}", upload.path) for upload in uploads]
-        dumps = await service.workers.call(sort_uploads, files, scratch, lane="parse")
+        sorting = service.workers.call(sort_uploads, files, scratch, lane="parse")
+        dumps = await while_connected(request, sorting)
         return reply(await import_dumps(service, dumps, name or _name(uploads), bookkeeping), 202)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from passlens.errors import ReadError
 from passlens.io.archives import unpack
-from passlens.io.source import Source
+from passlens.io.source import Source, files_beside
 from passlens.ir import Graph
 
 
@@ -30,7 +30,9 @@ def read_packed(
 
 def _only_graph(archive: Source, folder: Path, is_graph: Callable[[Source], bool]) -> Source:
     found: Source | None = None
+    files = []
     for member in unpack(archive.path, folder, archive.name):
+        files.append((member.name, member.path))
         if is_graph(source := Source(member.path, member.name, None, member.is_name_guessed)):
             if found:
                 several = f"it holds several graphs, such as {found.name} and {source.name}"
@@ -38,4 +40,5 @@ def _only_graph(archive: Source, folder: Path, is_graph: Callable[[Source], bool
             found = source
     if not found:
         raise ReadError("the archive holds no graph file that PassLens knows")
+    found.beside, found.is_kept = files_beside(found.name, files), True
     return found

@@ -12,18 +12,12 @@ from passlens.io.onnx.weights import Tensor
 from passlens.ir import Node
 from passlens.ir.constant import Operand
 from passlens.ir.dtypes import is_float
+from passlens.ir.shapes import is_static
 from passlens.ops.onnx_types import CODES
 
 Body = GraphProto | FunctionProto
 _FIRST_IR_WITH_FREE_INITIALIZERS = 4
-_RECIPE_OPS = {
-    "add": "Add",
-    "sub": "Sub",
-    "mul": "Mul",
-    "div": "Div",
-    "sqrt": "Sqrt",
-    "matmul": "MatMul",
-}
+_ARITHMETIC = {op.lower(): op for op in ("Add", "Sub", "Mul", "Div", "Sqrt", "Round", "MatMul")}
 
 
 class ConstantWriter:
@@ -42,7 +36,7 @@ class ConstantWriter:
         tensor = self._tensors.stored(operand) or self._tensors.computed(operand)
         if tensor is not None:
             self.add(tensor, name)
-        elif operand.constant.derive:
+        elif operand.constant.derive and is_static(operand.shape):
             self._spell_recipe(node, operand)
             self._body.node[-1].output[0] = name
         else:
@@ -73,41 +67,46 @@ class ConstantWriter:
                 if tensor.name not in declared
             )
 
-    def _spell_recipe(self, node: Node, recipe: Operand) -> str:
+    def _spell_recipe(self, node: Node, recipe: Operand) -> None:
         """Write a recipe over absent weights as the ops that compute it once they are there."""
-        how, dtype = recipe.constant.derive, recipe.dtype or "float32"
+        how, operands = str(recipe.constant.derive), recipe.constant.operands
+        dtype = working = recipe.dtype or "float32"
+        if how in _ARITHMETIC and (is_float(dtype) or how == "round"):
+            is_wide = "float64" in [dtype, *(each.dtype for each in operands)]
+            working = "float64" if is_wide else "float32"
 
         def op(op_type: str, *inputs: str, **attrs: Any) -> str:
             name = self._names.new(f"{node.name}/{op_type}")
             self._body.node.append(helper.make_node(op_type, inputs, [name], name, **attrs))
             return name
 
-        def number(value: object, dtype: str | None) -> str:
+        def number(value: object, dtype: str) -> str:
             name = self._names.new(f"{node.name}/value")
             self.add(numpy_helper.from_array(np.array(value, dtype)), name)
             return name
 
-        operands = recipe.constant.operands
-        if how in ("transpose", "concat", "take"):
-            # These move elements and keep the dtype. The last operand holds the axis or the axes.
-            *parts, axes = operands
-            moved = [self._operand(node, part) for part in parts]
-            if how == "transpose":
-                return op("Transpose", *moved, perm=axes.constant.value)
-            return op("Concat" if how == "concat" else "Gather", *moved, axis=axes.constant.value)
-        inputs = [self._operand(node, operand) for operand in operands]
-        working = "float64" if "float64" in [dtype, *(x.dtype for x in operands)] else "float32"
-        if how == "reshape" or (not is_float(dtype) and how != "round"):
-            working = dtype
-        pairs = zip(inputs, operands, strict=True)
-        inputs = [x if of.dtype == working else op("Cast", x, to=CODES[working]) for x, of in pairs]
-        if how == "reshape":
-            return op("Reshape", inputs[0], number(recipe.shape, "int64"))
-        result = op("Round" if how == "round" else _RECIPE_OPS[how or ""], *inputs)
+        def data(operand: Operand) -> str:
+            name = self._operand(node, operand)
+            return name if operand.dtype == working else op("Cast", name, to=CODES[working])
+
+        match how, operands:
+            case "reshape", [x]:
+                result = data(x)
+            case "transpose", [x, perm]:
+                result = op("Transpose", data(x), perm=perm.constant.value)
+            case "concat", [*parts, axis]:
+                result = op("Concat", *map(data, parts), axis=axis.constant.value)
+            case "take", [x, indices, axis]:
+                positions = self._operand(node, indices)
+                result = op("Gather", data(x), positions, axis=axis.constant.value)
+            case _:
+                result = op(_ARITHMETIC[how], *map(data, operands))
         if how == "round" and not is_float(dtype):
             limits = np.iinfo(dtype)
             result = op("Clip", result, number(limits.min, working), number(limits.max, working))
-        return result if working == dtype else op("Cast", result, to=CODES[dtype])
+        if working != dtype:
+            result = op("Cast", result, to=CODES[dtype])
+        op("Reshape", result, number(recipe.shape, "int64"))
 
     def _operand(self, node: Node, operand: Operand) -> str:
         if (key := operand.constant.stored) in self._absent:

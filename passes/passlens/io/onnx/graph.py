@@ -8,7 +8,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto
@@ -18,6 +18,7 @@ from passlens.errors import ReadError
 from passlens.io.onnx.attributes import attribute_value, constant_content, kind_of, source_lines
 from passlens.io.onnx.original import OnnxFile, Proto
 from passlens.io.onnx.scopes import scope_of
+from passlens.io.onnx.weight_files import WeightFiles
 from passlens.io.onnx.weights import OnnxWeights, Tensor, text
 from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.names import UniqueNames
@@ -64,8 +65,8 @@ class _Draft:
     first_parent_index: int | None = None
 
 
-def build_graph(model: ModelProto, file_name: str, folder: Path | None) -> Graph:
-    builder = _Builder(model, folder)
+def build_graph(model: ModelProto, file_name: str, files: WeightFiles) -> Graph:
+    builder = _Builder(model, files)
     builder.add_graph(model.graph, _Scope())
     facts = {
         "opsets": builder.opsets,
@@ -81,8 +82,8 @@ def build_graph(model: ModelProto, file_name: str, folder: Path | None) -> Graph
 
 
 class _Builder:
-    def __init__(self, model: ModelProto, folder: Path | None) -> None:
-        self.weights = OnnxWeights(folder)
+    def __init__(self, model: ModelProto, files: WeightFiles) -> None:
+        self.weights = OnnxWeights(files)
         self.warnings: list[Notice] = []
         self.opsets = {STANDARD_DOMAIN: 1} if not model.opset_import else {}
         for imports in (*[each.opset_import for each in model.functions], model.opset_import):

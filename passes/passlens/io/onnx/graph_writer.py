@@ -34,6 +34,7 @@ from passlens.ops.onnx_forms import standard_nodes
 from passlens.ops.onnx_types import CODES
 
 _GRAPH_CONTENT = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
+_NODE_CONTENT = ("op_type", "input", "output", "attribute")
 _GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 
 
@@ -153,8 +154,11 @@ class GraphWriter:
             return
         written = body.node.add(op_type=node.op, input=inputs, output=outputs)
         if proto is not None:
-            copy_fields(proto, written, but=("op_type", "input", "output", "attribute", "domain"))
-        if was is None or was.name != node.name or was.original_names or written.name:
+            replaced = () if is_models_op else ("domain", "overload")
+            copy_fields(proto, written, but=(*_NODE_CONTENT, *replaced))
+            if is_models_op and not any(left_out := proto.input[len(inputs) :]):
+                written.input.extend(left_out)
+        if was is None or proto is None or was.name != node.name:
             written.name = node.name
         if node.domain:
             written.domain = node.domain

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, SparseTensorProto, ValueInfoProto
 
+from passlens.io.onnx.weight_files import WeightFiles
 from passlens.io.onnx.weights import OnnxWeights, Tensor, text
 from passlens.io.weights_on_demand import WeightsOnDemand
 from passlens.ir import Graph, Node
@@ -37,7 +38,7 @@ class OnnxFile:
 
     def as_read(self, node: Node) -> Node | None:
         """The node before any pass; None if a pass added it."""
-        return self.nodes[node.id] if node.id < len(self.nodes) and not node.inserted_by else None
+        return self.nodes[node.id] if node.id < len(self.nodes) else None
 
     def proto(self, node: Node, kind: type[P]) -> P | None:
         """What the node was read from, if that is of this kind."""
@@ -57,4 +58,8 @@ def file_of(graph: Graph) -> OnnxFile:
     source = graph.weights
     while isinstance(source, AddedWeights | WeightsOnDemand):
         source = source.source
-    return source if isinstance(source, OnnxFile) else OnnxFile(ModelProto(), OnnxWeights(None))
+    return (
+        source
+        if isinstance(source, OnnxFile)
+        else OnnxFile(ModelProto(), OnnxWeights(WeightFiles()))
+    )

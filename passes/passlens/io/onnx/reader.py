@@ -1,6 +1,5 @@
 """Reading an ONNX model file."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 
 from google.protobuf.message import DecodeError
@@ -8,15 +7,16 @@ from onnx import ModelProto
 
 from passlens.errors import LimitError, ReadError
 from passlens.io.onnx.graph import build_graph
+from passlens.io.onnx.weight_files import WeightFiles
+from passlens.io.onnx.wire import BYTES, VARINT, fields, without_large_weights
 from passlens.io.source import Source
 from passlens.ir import Graph
 
 FORMAT = "ONNX"
 
-_VARINT, _BYTES = 0, 2
-_VERSION_TAG, _GRAPH_TAG = 1 << 3 | _VARINT, 7 << 3 | _BYTES
+_VERSION_TAG, _GRAPH_TAG = 1 << 3 | VARINT, 7 << 3 | BYTES
 _MODEL_TAGS = {
-    field.number << 3 | (_VARINT if field.type == field.TYPE_INT64 else _BYTES)
+    field.number << 3 | (VARINT if field.type == field.TYPE_INT64 else BYTES)
     for field in ModelProto.DESCRIPTOR.fields
 }
 _FIRST_WITH_OPSETS = 3
@@ -25,7 +25,7 @@ _FIRST_WITH_OPSETS = 3
 def recognizes(source: Source) -> bool:
     """Whether the file starts with a model's fields. ONNX has no magic number."""
     tags = []
-    for tag, _ in _fields(source.head):
+    for tag, _, _ in fields(source.head):
         if tag not in _MODEL_TAGS:
             return False
         if tag == _GRAPH_TAG:
@@ -35,26 +35,28 @@ def recognizes(source: Source) -> bool:
 
 
 def read(source: Source) -> Graph:
-    model = _parse(source.path.read_bytes())
+    files = WeightFiles(source.folder, source.beside)
+    outline = without_large_weights(source.path, files) if source.is_kept else None
+    model = _parse(outline or source.path.read_bytes())
     if not model.HasField("graph"):
         raise ReadError("the ONNX model has no graph; is the file truncated?")
     if model.ir_version >= _FIRST_WITH_OPSETS and not model.opset_import:
         raise ReadError("the ONNX model names no operator set; is the file truncated?")
-    return build_graph(model, source.name, source.folder)
+    return build_graph(model, source.name, files)
 
 
 def read_model(model: ModelProto) -> Graph:
     """Read a copy of a model, so that later changes to it do not reach the graph."""
     if not model.HasField("graph"):
         raise ReadError("the ONNX model has no graph")
-    return build_graph(deepcopy(model), "model", None)
+    return build_graph(deepcopy(model), "model", WeightFiles())
 
 
 def _parse(data: bytes) -> ModelProto:
     try:
         return ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError) as error:
-        for tag, end in _fields(data):
+        for tag, _, end in fields(data):
             if tag in _MODEL_TAGS and end > len(data):
                 sizes = f"it has {len(data):,} bytes of at least {end:,}"
                 raise ReadError(f"the ONNX file is truncated (cut short): {sizes}") from None
@@ -62,22 +64,3 @@ def _parse(data: bytes) -> ModelProto:
             limit = "protobuf reads 100 levels of messages, which is about 31 levels of subgraphs"
             raise LimitError(f"the ONNX file is nested too deeply: {limit}") from None
         raise ReadError(f"the ONNX file is damaged or truncated: {error}") from None
-
-
-def _fields(data: bytes) -> Iterator[tuple[int, int]]:
-    """The tag of each top-level field and where it ends, which may be past the data."""
-    position = 0
-    while position < len(data):
-        tag, position = _varint(data, position)
-        value, position = _varint(data, position)
-        position += value if tag & 7 == _BYTES else 0
-        yield tag, position
-
-
-def _varint(data: bytes, start: int) -> tuple[int, int]:
-    value, chunk = 0, data[start : start + 10]
-    for index, byte in enumerate(chunk):
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, start + index + 1
-    return value, start + len(chunk) + 1

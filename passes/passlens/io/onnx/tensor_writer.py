@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from google.protobuf.message import Message
 from onnx import TensorProto, numpy_helper
 
-from passlens.errors import UsageError
 from passlens.io.onnx.weights import OnnxWeights, Tensor, location_of
 from passlens.ir import WeightSource
 from passlens.ir.constant import Operand
@@ -18,7 +16,6 @@ from passlens.ops.onnx_types import dtype_named
 _SMALLEST_EXTERNAL = 1024
 """Shape inference cannot read external data, so shapes and axes stay in the model."""
 _ALIGNMENT = 4096
-_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class TensorWriter:
     def stored(self, operand: Operand) -> Tensor | None:
         """The model's own tensor, if the operand is exactly that."""
         tensor = self._stored.stored(operand.constant.stored or "")
-        return tensor if tensor is not None and is_of_type(tensor, operand) else None
+        return tensor if tensor is not None and _is_of_type(tensor, operand) else None
 
     def computed(self, operand: Operand) -> TensorProto | None:
         """A tensor with the operand's elements; None if they are not known."""
@@ -61,7 +58,7 @@ class TensorWriter:
             if (extent := self._stored.extent(tensor)) is None:
                 self.absent.append(location_of(tensor))
                 return
-            blocks, size = _blocks(*extent), extent[2]
+            blocks, size = extent.blocks(), extent.length
         elif self._data_file and len(data := tensor.raw_data) >= _SMALLEST_EXTERNAL:
             blocks, size = iter([data]), len(data)
         else:
@@ -80,19 +77,9 @@ class TensorWriter:
         stream.writelines(blocks)
 
 
-def is_of_type(tensor: Tensor, operand: Operand) -> bool:
+def _is_of_type(tensor: Tensor, operand: Operand) -> bool:
     values = tensor if isinstance(tensor, TensorProto) else tensor.values
     return (dtype_named(values.data_type), tuple(tensor.dims)) == (operand.dtype, operand.shape)
-
-
-def _blocks(path: Path, offset: int, length: int) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        file.seek(offset)
-        while length:
-            if not (block := file.read(min(length, _BLOCK))):
-                raise UsageError(f"the weight file {path.name} changed while it was being read")
-            length -= len(block)
-            yield block
 
 
 def _tensors_in(message: Message) -> Iterator[TensorProto]:

@@ -1,12 +1,12 @@
 """An ONNX model's tensors: inline when small, decoded on demand when large."""
 
 import math
-from pathlib import Path, PurePosixPath
 
 import numpy as np
 from onnx import SparseTensorProto, TensorProto, numpy_helper
 
 from passlens.errors import ReadError
+from passlens.io.onnx.weight_files import Extent, WeightFiles
 from passlens.ir import Constant, Notice, Port
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.names import UniqueNames
@@ -28,14 +28,12 @@ def text(value: str | bytes) -> str:
 
 
 class OnnxWeights:
-    """The tensors of an ONNX model. External data is read only from inside `folder`."""
+    """The tensors of an ONNX model."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self.warnings: list[Notice] = []
-        self._folder = folder
+    def __init__(self, files: WeightFiles) -> None:
+        self.files, self.warnings = files, files.warnings
         self._tensors: dict[str, Tensor] = {}
         self._keys = UniqueNames()
-        self._files: dict[str, Path | None] = {}
 
     def load(self, key: str) -> Array | None:
         try:
@@ -78,10 +76,9 @@ class OnnxWeights:
         if tensor.data_location == TensorProto.EXTERNAL:
             if (extent := self.extent(tensor)) is None:
                 return None
-            path, offset, length = extent
-            with path.open("rb") as file:
-                file.seek(offset)
-                data = file.read(length)
+            data = extent.read()
+            if dtype := _RAW_DTYPES.get(tensor.data_type):
+                return np.frombuffer(data, dtype).reshape(tensor.dims[:])
             tensor = TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
         if (dtype := _RAW_DTYPES.get(tensor.data_type)) and (data := tensor.raw_data):
             return np.frombuffer(data, dtype).reshape(tensor.dims[:])
@@ -98,44 +95,12 @@ class OnnxWeights:
             dense.flat[indices] = values
         return dense
 
-    def extent(self, tensor: TensorProto) -> tuple[Path, int, int] | None:
-        """The file, offset and length of an external tensor's bytes, if they are all there."""
+    def extent(self, tensor: TensorProto) -> Extent | None:
+        """Where an external tensor's bytes are, if they are all there."""
         entries = {entry.key: text(entry.value) for entry in tensor.external_data}
-        location = location_of(tensor)
-        if location not in self._files:
-            self._files[location] = self._find(location)
-        if (path := self._files[location]) is None:
-            return None
-        size = path.stat().st_size
         offset = _count(entries.get("offset", "0"))
-        length = _count(entries["length"]) if "length" in entries else size - offset
-        if min(offset, length) >= 0 and offset + length <= size:
-            return path, offset, length
-        self._warn(location, "is shorter than the model says")
-        return None
-
-    def _find(self, location: str) -> Path | None:
-        relative = PurePosixPath(location.replace("\\", "/"))
-        if self._folder is None:
-            self._warn(location, "did not come with the model")
-            return None
-        folder = self._folder.resolve()
-        path = folder / relative
-        try:
-            if relative.is_absolute() or ".." in relative.parts or path.resolve() != path:
-                self._warn(location, "is a link or lies outside the model's folder")
-            elif not path.is_relative_to(folder) or not path.is_file():
-                self._warn(location, "is missing")
-            else:
-                return path
-        except (OSError, ValueError, RuntimeError):
-            self._warn(location, "cannot be opened")
-        return None
-
-    def _warn(self, location: str, trouble: str) -> None:
-        message = f"The weight file '{location}' {trouble}; the graph was read without its values."
-        if (notice := Notice("missing-weights", message)) not in self.warnings[-1:]:
-            self.warnings.append(notice)
+        length = _count(entries["length"]) if "length" in entries else None
+        return self.files.extent(location_of(tensor), offset, length)
 
 
 def location_of(tensor: TensorProto) -> str:

@@ -39,20 +39,32 @@ def save_onnx(graph: Graph, path: Path) -> list[Notice]:
     return [*warnings, Notice("external-data", message)]
 
 
-def check_dialect(graph: Graph) -> None:
+def check_writable(graph: Graph) -> None:
     if graph.dialect != "onnx":
         raise UsageError(
-            f"cannot write ONNX: {graph.name} has {graph.dialect} ops. "
-            "Only a graph that was read from an ONNX model can be written as one."
+            f"cannot write ONNX: {graph.name} is a graph of the {graph.dialect} dialect. "
+            "Only one that was read from an ONNX model can be written as ONNX."
         )
-
-
-def check_writable(graph: Graph) -> None:
-    check_dialect(graph)
     if node := next(filter(_has_device_format, graph), None):
         raise UsageError(
             f"cannot write ONNX: {node.name} has a device format, which ONNX cannot hold. "
             "Write the graph at a step before device formats are chosen."
+        )
+
+
+def check_step(graph: Graph, first: Graph, steps: Iterable[Step], hint: str = "") -> None:
+    """Like `check_writable`, for a graph of a trace: the error names the last step that is.
+
+    `hint` tells how to ask for that step, with `{step}` in its place.
+    """
+    check_writable(first)
+    if any(map(_has_device_format, graph)):
+        last = last_writable_step(steps)
+        raise UsageError(
+            f"cannot write ONNX at this step: device formats are chosen from step {last + 1} on, "
+            f"and ONNX cannot hold them. The last step that can be written is {last}."
+            + hint.format(step=last),
+            field="step",
         )
 
 
