@@ -7,7 +7,7 @@ export default defineConfig({
   publicDir: false,
   define: { "process.env.NODE_ENV": '"production"' },
   build: {
-    outDir: "../backend/passlens_server/static/offline",
+    outDir: "../passes/passlens/io/drawing/offline",
     emptyOutDir: true,
     lib: {
       entry: "src/offline/main.tsx",

@@ -32,6 +32,7 @@ from passlens.io.native.text_writer import to_text
 from passlens.io.onnx.writer import to_onnx
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.ir import Constant, Graph, Input, Node, Port, Ref
+from passlens.notebook import display_in_ipython
 from passlens.ops.custom import register_op
 from passlens.ops.signature import Parameter
 from passlens.plugins import load_plugins, register_pipeline, register_target
@@ -81,3 +82,5 @@ __all__ = [
     "to_text",
     "verify",
 ]
+
+display_in_ipython()

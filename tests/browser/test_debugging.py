@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from passlens.analysis.history import history
 from passlens.io.traces.trace_file import Recording, load_trace, save_trace
-from passlens_server import offline
+from passlens import offline
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named
 from tests.server.graphs import PASSES, conv_chain

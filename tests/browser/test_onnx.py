@@ -25,6 +25,6 @@ def test_a_model_dropped_with_its_weights_is_exported_with_them(app, server, tmp
     run = server.ended(server.start(graph_id))
     app.open_run(run["id"], run["steps"])
     app.tolerate("422")
-    app.button("Export").click()
+    app.page.get_by_title("Export", exact=True).click()
     app.button(EXPORT).click()
     expect(app.alert).to_contain_text(re.compile(r"last step that can be written is \d+"))

@@ -12,7 +12,7 @@ from passlens.engine.records import Snapshot, encode
 from passlens.io.traces.trace_file import Recording
 from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.timeline.reasons import changed
-from passlens_server import offline
+from passlens import offline
 from tests.debugging.traces import trace_named
 
 WEIGHTS = """

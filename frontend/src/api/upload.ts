@@ -38,6 +38,9 @@ export function uploadGraph(uploads: readonly Upload[], watcher: Watcher = {}): 
 }
 
 /** An ONNX model with its weight files becomes a graph. Only the server can look into an archive. */
-export function uploadDumps(uploads: readonly Upload[], watcher: Watcher): Promise<RunInfo | GraphInfo> {
+export function uploadDumps(
+  uploads: readonly Upload[],
+  watcher: Watcher,
+): Promise<RunInfo | GraphInfo> {
   return send("/runs/import?model_as_graph=true", uploads, watcher);
 }

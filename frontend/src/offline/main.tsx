@@ -43,7 +43,8 @@ const root = createRoot(document.getElementById("root") as HTMLElement);
 readPart<About>("about").then(
   (about) => {
     openTrace(fileSource(about), about.summary, parseView(location.search));
-    keepViewInAddress();
+    // In a notebook's frame there is no address.
+    if (location.protocol !== "about:") keepViewInAddress();
     root.render(
       <QueryClientProvider client={queryClient}>
         <OfflinePage {...about} />

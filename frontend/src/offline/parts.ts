@@ -1,4 +1,4 @@
-/** The trace inside the file, as `passlens_server.offline` wrote it. */
+/** The trace inside the file, as `passlens.offline` wrote it. */
 
 import { KEPT, queryClient } from "../wire/queries";
 

@@ -14,12 +14,13 @@ const ONNX: ExportFormat = {
   label: "ONNX model, with weights",
   order: 19,
   isOffered: () => useOpened.getState().graph?.dialect === "onnx",
-  async save({ step }, stem) {
+  async save({ step }) {
     const reply = request(step);
     const file = await whileExporting(dataOf(reply));
     const { headers } = (await reply).response;
     const isArchive = headers.get("content-disposition")?.endsWith(".zip");
-    const name = `${stem.replace(/\.onnx(?=-step-\d+$|$)/, "")}.${isArchive ? "zip" : "onnx"}`;
+    const model = useOpened.getState().graph?.name.replace(/\.onnx$/i, "");
+    const name = `${model}${step > 0 ? `-step-${step}` : ""}.${isArchive ? "zip" : "onnx"}`;
     download(file, name);
     const warnings: string[] = JSON.parse(headers.get("passlens-warnings") ?? "[]");
     if (warnings.length > 0) throw new Error(`Saved ${name}. ${warnings.join(" ")}`);

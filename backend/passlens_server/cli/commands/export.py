@@ -28,7 +28,7 @@ from passlens_server.cli.output import (
     say,
 )
 from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
-from passlens_server.offline import require_viewer, write_offline_page
+from passlens.offline import require_viewer, write_offline_page
 
 _HINT = " To write it, give `--step {step}`."
 _WHOLE_TRACE = {SUFFIX: write_trace, ".html": write_offline_page, ".htm": write_offline_page}

@@ -27,7 +27,7 @@ from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.ir import Node, dtypes, formats
 from passlens.ops import definitions
 
-VIEWER = Path(__file__).parent / "static" / "offline"
+VIEWER = Path(__file__).parent / "io" / "drawing" / "offline"
 
 PAGE_STEPS = 1000
 LEAST_CHECKPOINT_GAP = 20_000
