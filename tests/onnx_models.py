@@ -58,7 +58,9 @@ def assert_same_outputs(model, written, tolerance=0.0, feeds=None):
     feeds, names = feeds or random_feeds(model), [each.name for each in model.graph.output]
     pairs = zip(session(model).run(names, feeds), session(written).run(names, feeds), strict=True)
     for want, got in pairs:
-        np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * np.abs(want).max(), strict=True)
+        np.testing.assert_allclose(
+            got, want, rtol=0, atol=tolerance * np.abs(want).max(), strict=True
+        )
 
 
 def last_writable(model, **options):

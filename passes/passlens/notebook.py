@@ -45,7 +45,9 @@ def graph_html(graph: Graph) -> str:
         picture = b64encode(to_svg(graph)).decode()
     except UsageError as error:
         return caption + _paragraph(str(error))
-    image = f'<img alt="The graph" style="max-width:none" src="data:image/svg+xml;base64,{picture}">'
+    image = (
+        f'<img alt="The graph" style="max-width:none" src="data:image/svg+xml;base64,{picture}">'
+    )
     return f'{caption}<div style="max-height:600px;overflow:auto">{image}</div>'
 
 

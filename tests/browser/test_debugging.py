@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from passlens import offline
 from passlens.analysis.history import history
 from passlens.io.traces.trace_file import Recording, load_trace, save_trace
-from passlens import offline
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named
 from tests.server.graphs import PASSES, conv_chain
@@ -121,7 +121,7 @@ def test_a_history_shows_the_kernel_candidates(app, server):
 def test_a_run_is_exported_from_the_page_and_opened_by_dropping(app, server, tmp_path):
     run = server.run(conv_chain(2), passes=PASSES, target="ascend310")
     app.open_run(run["id"])
-    app.export("Trace file, for another PassLens").save_as(path := tmp_path / "t.passlens")
+    app.export("Trace file, without large weights").save_as(path := tmp_path / "t.passlens")
     assert len(load_trace(path).steps) == run["steps"]
     app.export("Offline HTML, without weights").save_as(page := tmp_path / "t.html")
     app.visit()

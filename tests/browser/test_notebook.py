@@ -47,5 +47,4 @@ def test_names_stay_text_and_a_trace_steps_without_any_request(outputs, open_app
     viewer.get_by_test_id("graph-view").click(position={"x": 5, "y": 5})
     page.keyboard.press("ArrowRight")
     expect(viewer.get_by_role("region", name="Reason")).to_contain_text("infer-shapes")
-    page.screenshot(path="/tmp/writer/nb.png")
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == []

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import passlens
+from passlens import offline
 from passlens.engine.records import Snapshot, encode
 from passlens.io.traces.trace_file import Recording
 from passlens.io.traces.weightless import NO_WEIGHTS
 from passlens.timeline.reasons import changed
-from passlens import offline
 from tests.debugging.traces import trace_named
 
 WEIGHTS = """

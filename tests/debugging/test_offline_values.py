@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 
 import passlens
+from passlens import offline
 from passlens.engine import Pass, PassError, Reason
 from passlens.engine.reasons import WITHHELD, without_values
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.targets import load_target
 from passlens.timeline import open_dumps, replay
-from passlens import offline
 from tests.io.ge import dumps
 
 PLANTED = re.compile(r"7\d\.12|7\.\d12|765432\d|7[.,]654|7\.65e")

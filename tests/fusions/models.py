@@ -6,9 +6,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 import passlens
-from passlens.ir.dtypes import numpy_dtype
 from passlens.ir.order import execution_order
-from passlens.ops.onnx_forms import standard_nodes
 from passlens.transforms.pipelines import pipeline_named
 
 _GE = pipeline_named("ge").passes

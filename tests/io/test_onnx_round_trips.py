@@ -12,7 +12,7 @@ from benchmarks.numerics import onnx_cases
 from passlens import to_onnx
 from passlens.io.onnx.writer import last_writable_step
 from tests.fusions.models import Model
-from tests.onnx_models import assert_same_outputs, last_writable, session
+from tests.onnx_models import assert_same_outputs, last_writable
 from tests.shared_files import needs, shared
 
 SAMPLES = "llama_dy llama_ts lstm_ts mnv3_dy mnv3_qdq mnv3_ts unet_ts vit_dy vit_ts yolo_ts"

@@ -1,12 +1,18 @@
 """What a written model keeps, and what the writer refuses."""
 
+import re
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import passlens
-from passlens import Constant, Pass, PassLensError, to_onnx
+from passlens import Pass, PassLensError, to_onnx
+from passlens.engine import passes
 from passlens.io.onnx import writer
 from tests.fusions.models import Model
 from tests.onnx_models import (
@@ -17,6 +23,7 @@ from tests.onnx_models import (
     parsed,
     with_external_data,
 )
+from tests.shared_files import ROOT
 
 CONTROL_FLOW = """g (float[N,3] x, bool c) => (float[N,3] y, float[N,3] z) {
   two = Constant<value_float = 2.0>()
@@ -51,7 +58,9 @@ def edited(model, edit):
 def described():
     model = dense()
     model.doc_string, model.producer_name, model.model_version = "A model.", "tests", 7
-    model.graph.doc_string = model.graph.node[0].doc_string = model.graph.input[0].doc_string = "说明"
+    model.graph.doc_string = model.graph.node[0].doc_string = model.graph.input[0].doc_string = (
+        "说明"
+    )
     for part in (model, model.graph, model.graph.node[0], model.graph.initializer[0]):
         part.metadata_props.add(key="author", value="<b>")
     model.graph.input.append(helper.make_tensor_value_info("w", TensorProto.FLOAT, WEIGHT.shape))
@@ -183,6 +192,32 @@ def test_external_data_is_taken_into_a_small_model(tmp_path):
     assert to_onnx(passlens.load(tmp_path / "a.onnx")) == dense()
 
 
+def test_the_documented_pass_on_large_weights(tmp_path):
+    onnx.save(dense(), tmp_path / "model.onnx")
+    shutil.copy(ROOT / "examples/prune_weights.py", tmp_path)
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text(), re.DOTALL)
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    pruned = np.where(abs(WEIGHT) < 0.05, 0, WEIGHT)
+    assert (pruned != WEIGHT).any() and onnx.load(tmp_path / "pruned.onnx") == dense(pruned)
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "done"), (-1, "failed")])
+def test_the_numeric_check_and_the_trace_see_a_stored_weight(factor, status, monkeypatch):
+    monkeypatch.setattr(passes, "_PASSES", passes.registered_passes())
+
+    class Scale(Pass):
+        name = "scale"
+
+        def run(self, rewriter):
+            weight = rewriter.update(rewriter.graph["w"], constant=rewriter.store(WEIGHT * factor))
+            yield rewriter.commit(weight, "scaled", "Scaled.")
+
+    passlens.register(Scale)
+    trace = passlens.run(dense(), passes="scale", check_numerics=True).finish()
+    assert trace.summary.status == status
+    assert to_onnx(trace.graph_at(1)) == dense(WEIGHT * factor)
+
+
 def test_text_without_large_weights_can_be_written():
     model = parsed(CONTROL_FLOW)
     written = to_onnx(passlens.from_text(passlens.to_text(passlens.load(model))))
@@ -193,7 +228,7 @@ def test_text_without_large_weights_can_be_written():
 @pytest.mark.parametrize("suffix", [".json", ".pir"])
 def test_a_format_without_weights_says_so_and_cannot_go_back(tmp_path, suffix):
     [warning] = passlens.save(passlens.load(dense()), path := tmp_path / f"a{suffix}")
-    assert "leaves out the values of 1 weight" in warning.message
+    assert "leaves out the values of 1 large weight" in warning.message
     with pytest.raises(PassLensError, match="the values of w are not known"):
         passlens.save(passlens.load(path), tmp_path / "a.onnx")
     assert list(tmp_path.iterdir()) == [path]

@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import onnx
-import psutil
 import pytest
 
 import passlens
@@ -41,7 +40,9 @@ def downloaded(server, path, **query):
     """The model and the warnings."""
     response = server.api.get(f"{path}/onnx", params=query)
     assert response.status_code == 200, response.text
-    return onnx.load_from_string(response.content), json.loads(response.headers["passlens-warnings"])
+    return onnx.load_from_string(response.content), json.loads(
+        response.headers["passlens-warnings"]
+    )
 
 
 @pytest.mark.parametrize("route", ["/graphs", "/runs/import?model_as_graph=true"])
@@ -111,7 +112,9 @@ def stored(folder, model):
     return folder
 
 
-def test_a_model_with_a_data_file_is_a_zip_with_the_weights_that_a_pass_stored(tmp_path, monkeypatch):
+def test_a_model_with_a_data_file_is_a_zip_with_the_weights_that_a_pass_stored(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(writer, "MOST_INLINE_BYTES", 1000)
     folder, weight = stored(tmp_path / "graph", dense()), np.ones((40, 40), np.float32)
     key = passlens.run(open_graph(folder), passes=[]).graph.weights.add(weight)

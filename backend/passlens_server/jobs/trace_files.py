@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from passlens.engine.records import decode, encode
 from passlens.engine.trace import Summary
 from passlens.io.traces.trace_file import Recording, TraceHeader, reading_trace, write_trace
+from passlens.offline import write_offline_page
 from passlens_server import limits
 from passlens_server.models import ACTIVE
-from passlens.offline import write_offline_page
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 from passlens_server.workers.deadline import deadline

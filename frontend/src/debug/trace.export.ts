@@ -15,6 +15,6 @@ function wholeRun(label: string, order: number, format: "passlens" | "html"): Ex
 }
 
 export default [
-  wholeRun("Trace file, for another PassLens", 30, "passlens"),
+  wholeRun("Trace file, without large weights", 30, "passlens"),
   wholeRun("Offline HTML, without weights", 31, "html"),
 ];

@@ -16,7 +16,7 @@ function picture(kind: "svg" | "png", extent: "view" | "graph", order: number): 
 }
 
 const TEXT: ExportFormat = {
-  label: "Text form of the graph",
+  label: "Text form, without weights",
   order: 20,
   isOffered: () => Boolean(useViewer.getState().trace?.source.text),
   async save({ step }, stem) {

@@ -30,13 +30,18 @@ def _picture(draw: Callable[[Graph], bytes]) -> Writer:
 def _without_weights(encode: Callable[[Graph], bytes]) -> Writer:
     def write(graph: Graph, path: Path) -> list[Notice]:
         write_file(path, encode(graph))
-        if not (count := sum(map(_has_stored_weight, graph))):
-            return []
-        message = f"{path.name} leaves out the values of {counted(count, 'weight')}."
-        hint = " Write an .onnx file to keep them." if graph.dialect == "onnx" else ""
-        return [Notice("weights-left-out", message + hint)]
+        return left_out_weights(graph, path)
 
     return write
+
+
+def left_out_weights(graph: Graph, path: Path) -> list[Notice]:
+    """The warning for a file that holds no large weights, if the graph has any."""
+    if not (count := sum(map(_has_stored_weight, graph))):
+        return []
+    message = f"{path.name} leaves out the values of {counted(count, 'large weight')}."
+    hint = " An .onnx file keeps them." if graph.dialect == "onnx" else ""
+    return [Notice("weights-left-out", message + hint)]
 
 
 def _has_stored_weight(node: Node) -> bool:

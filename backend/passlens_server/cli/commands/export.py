@@ -17,7 +17,8 @@ from passlens.io.traces.trace_file import (
     reading_trace,
     write_trace,
 )
-from passlens.io.writing import save_step, writer_for
+from passlens.io.writing import left_out_weights, save_step, writer_for
+from passlens.offline import require_viewer, write_offline_page
 from passlens.options import RunOptions
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.output import (
@@ -28,7 +29,6 @@ from passlens_server.cli.output import (
     say,
 )
 from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
-from passlens.offline import require_viewer, write_offline_page
 
 _HINT = " To write it, give `--step {step}`."
 _WHOLE_TRACE = {SUFFIX: write_trace, ".html": write_offline_page, ".htm": write_offline_page}
@@ -63,6 +63,7 @@ def export(
             with writing_file(output) as file:
                 write(Recording.of(trace, name, lineage), file)
             say(f"wrote {output}: {last:,} steps")
+            print_warnings(left_out_weights(trace.first, output))
         else:
             step = last if step is None else step
             print_warnings(save_step(trace.graph_at(step), trace, output, _HINT))

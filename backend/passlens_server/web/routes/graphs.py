@@ -12,6 +12,7 @@ from passlens_server.jobs.graphs import Origin
 from passlens_server.jobs.views import json_at, text_at
 from passlens_server.models import GraphInfo
 from passlens_server.problems import refusal
+from passlens_server.web.graph_uploads import add_onnx_model, add_upload
 from passlens_server.web.parameters import Id, Limit, Offset, Renaming, TheGraph, TheService
 from passlens_server.web.replies import JSON, Page, page_reply, reply, snapshot_reply
 from passlens_server.web.schemas import returns, returns_text, schema_of
@@ -22,7 +23,7 @@ router = APIRouter(prefix="/graphs", tags=["graphs"])
 _BODY = {
     JSON: {"schema": schema_of(GraphDoc)},
     "text/plain": {"schema": {"type": "string", "description": "The text form."}},
-    **multipart_body({"type": "string", "format": "binary"}),
+    **multipart_body({"type": "array", "items": {"type": "string", "format": "binary"}}),
 }
 
 
@@ -41,16 +42,21 @@ async def add_graph(
     request: Request,
     name: Annotated[str | None, Query(description="Default: the file's, else the graph's.")] = None,
 ) -> Response:
-    """Store a graph: any graph file, as the body or as the multipart field `file`."""
+    """Store a graph: any graph file, as the body or as the multipart field `file`.
+
+    An ONNX model may come with its weight files: as more fields `file`, whose names may be
+    relative paths, or in one archive.
+    """
     async with service.new_folder() as folder:
-        upload, *others = await receive_files(request, folder)
+        upload, *others = uploads = await receive_files(request, folder)
+        if graph := await add_onnx_model(service, request, folder, uploads, name):
+            return reply(graph, 201)
         if others:
-            raise refusal(
-                422, "send one file; the files of a dump go to /runs/import", field="file"
-            )
+            wanted = "send one file, or one ONNX model with its weight files"
+            raise refusal(422, f"{wanted}; the files of a dump go to /runs/import", field="file")
         file_name = upload.name.rpartition("/")[2]
         origin = Origin(upload.path.name, file_name or name or "request body")
-        return reply(await service.add_graph(folder, origin, name or file_name), 201)
+        return reply(await add_upload(service, request, folder, origin, name or file_name), 201)
 
 
 @router.get("", responses=returns(GraphPage))

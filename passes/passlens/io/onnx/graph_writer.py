@@ -211,6 +211,9 @@ class GraphWriter:
             self._keep_graph_arguments(written, given)
         else:
             self._write_subgraphs(node, written, given)
+        if node.subgraphs:
+            places = {name: place for place, name in enumerate(given)}
+            written.attribute.sort(key=lambda each: places.get(each.name, len(places)))
 
     def _keep_graph_arguments(self, call: NodeProto, given: dict[str, AttributeProto]) -> None:
         for attribute in given.values():

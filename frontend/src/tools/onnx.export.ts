@@ -1,7 +1,7 @@
 import { api, dataOf } from "../api/client";
 import { download, whileExporting } from "../ui/download";
 import type { ExportFormat } from "../viewer/parts";
-import { useOpened } from "./opened";
+import { useOpened } from "../work/opened";
 
 function request(step: number) {
   const { graph, run } = useOpened.getState();
