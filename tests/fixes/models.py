@@ -84,7 +84,7 @@ class Model(models.Model):
         onnx.checker.check_model(model := onnx.load(after), full_check=True)
         assert model.opset_import == proto.opset_import
         assert model.graph.input == proto.graph.input
-        assert [info.name for info in model.graph.output] == list(outputs)
+        assert model.graph.output == proto.graph.output
         for want, got in zip(self._outputs(proto), self._outputs(model), strict=True):
             assert (got.shape, got.dtype) == (want.shape, want.dtype)
             assert np.isfinite(want).all()

@@ -34,6 +34,13 @@ def test_a_1d_tensor_that_is_also_read_outside_keeps_its_shape(tmp_path):
     assert fixed.ops.count("Squeeze") == 2
 
 
+def test_a_1d_filter_may_come_from_the_chain_itself(tmp_path):
+    model = Model()
+    image, template = (model.conv(model.input(1, 4, size), 4, 4, (3,)) for size in (9, 3))
+    ops = model.fixed(tmp_path, "lift-conv1d", model.Conv(image, template)).ops
+    assert ops.count("Squeeze") == 1
+
+
 def test_a_lone_1d_convolution_stays(tmp_path):
     model = Model()
     y = model.Relu(model.conv(model.input(1, 4, 9), 4, 4, (3,)))
@@ -136,6 +143,16 @@ def test_squeeze_and_excite_loses_its_gemms(tmp_path, opset, by_reshape):
 
     ops = model.fixed(tmp_path, "linear-as-conv", squeeze_and_excite(model, widen)).ops
     assert ops == ["Conv", "GlobalAveragePool", "Conv", "Relu", "Conv", "Sigmoid", "Mul", "Conv"]
+
+
+def test_a_reshape_to_a_computed_shape_goes_with_its_arithmetic(tmp_path):
+    model = Model(17, batch=True)
+
+    def widen(y):
+        return model.Reshape(y, model.Concat(model.Shape(y), np.array([1, 1]), axis=0))
+
+    ops = model.fixed(tmp_path, "linear-as-conv", squeeze_and_excite(model, widen)).ops
+    assert not {"Gemm", "Shape", "Squeeze"} & set(ops)
 
 
 def test_a_classifier_and_a_product_over_the_width_stay(tmp_path):

@@ -36,7 +36,7 @@ class AlignBroadcasts(Fix):
     def rewrite(self, rewriter: Rewriter, match: Match) -> Step | None:
         node, index = match.root, _misfit(rewriter, match.root)
         assert index is not None
-        edge, count = node.inputs[index], _channels(edits.result_of(node))
+        edge, count = node.inputs[index], edits.channel_count(node.outputs[0])
         missing = tuple(range(_RANK - len(edits.shape_of(edge))))
         full = edits.with_unit_axes(edits.shape_of(edge), missing)
         shape = (full[0], count, *full[2:])
@@ -71,18 +71,14 @@ def _is_movable(graph: Graph, node: Node) -> bool:
     return is_movable(graph, node, _RANK)
 
 
-def _channels(edge: Input) -> int:
-    return (1, 1, 1, *edits.shape_of(edge))[-3]
-
-
 def _misfit(rewriter: Rewriter, node: Node) -> int | None:
     """The operand for which the broadcast selector refuses NC1HWC0, if the other one is fit."""
-    count = _channels(edits.result_of(node))
-    fits = [rank_of(edge.port) == _RANK and _channels(edge) == count for edge in node.inputs]
+    count = edits.channel_count(node.outputs[0])
+    fits = [rank_of(edge.port) == _RANK and edits.channel_count(edge.port) == count for edge in node.inputs]
     if sorted(fits) != [False, True] or count < 1:
         return None
     edge = node.inputs[index := fits.index(False)]
-    if not is_float(edge.port.dtype) or _channels(edge) < 1:
+    if not is_float(edge.port.dtype) or edits.channel_count(edge.port) < 1:
         return None
     if edge.port.shape in ((), (1,)):
         # A scalar stays plain, and is refused only where it would reach the padding.

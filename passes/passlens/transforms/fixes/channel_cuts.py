@@ -1,5 +1,6 @@
 """Which tensors must be padded, and where, so that a Concat or Split cuts between blocks."""
 
+from bisect import bisect
 from collections import defaultdict
 from itertools import accumulate, pairwise
 
@@ -17,10 +18,10 @@ _RANK = 4
 
 
 def channels(graph: Graph, tensor: Ref | None) -> int:
-    """The size of the axis that broadcasts as a feature map's channels; -1 if it is not known."""
+    """A tensor's channels; -1 if they are not known."""
     if tensor is None or (rank := rank_of(port := graph.port(tensor))) is None or rank > _RANK:
         return -1
-    return (1, 1, 1, *(port.shape or ()))[-3]
+    return edits.channel_count(port)
 
 
 def pieces_of(node: Node) -> tuple[Ref | None, list[Ref | None]] | None:
@@ -49,12 +50,13 @@ class ChannelCuts:
     def __init__(self, graph: Graph, node: Node, block: int) -> None:
         self._graph, self._block = graph, block
         self._cuts: defaultdict[Ref, set[int]] = defaultdict(set)
-        self._pending = [node.id]
+        self._pending = {node.id: None}
         self.nodes: dict[int, Node] = {}
         """The nodes that make or read a padded tensor."""
         self.obstacle: Reason | None = None
         # Cuts are only ever added, and a tensor has finitely many channels, so this ends.
-        for each in graph.current(self._pending):
+        while self._pending:
+            del self._pending[(each := graph[next(iter(self._pending))]).id]
             self.nodes[each.id] = each
             if not self._spread(each):
                 self.obstacle = cannot_pad(node=node.name, blocker=each.name, op=each.op)
@@ -109,8 +111,10 @@ class ChannelCuts:
         cuts = {start + size for _, start, size in spans[: -1 if node.op == "Concat" else None]}
         cuts |= {start + cut for piece, start, _ in spans for cut in self._cuts[piece]}
         self._add(whole, cuts)
+        ordered = sorted(self._cuts[whole])
         for piece, start, size in spans:
-            self._add(piece, {cut - start for cut in self._cuts[whole] if 0 < cut - start <= size})
+            inside = ordered[bisect(ordered, start) : bisect(ordered, start + size)]
+            self._add(piece, {cut - start for cut in inside})
         return True
 
     def _treats_channels_alone(self, node: Node) -> bool:
@@ -131,7 +135,8 @@ class ChannelCuts:
         if not cuts <= self._cuts[tensor]:
             self._cuts[tensor] |= cuts
             if self.is_padded(tensor):
-                self._pending += [tensor.node, *(use.node for use in self._graph.uses(tensor))]
+                readers = (use.node for use in self._graph.uses(tensor))
+                self._pending |= dict.fromkeys([tensor.node, *readers])
 
 
 @reason("cannot-pad")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from passlens.engine import Rewriter
-from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Ref, Shape
+from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Port, Ref, Shape
 from passlens.ir.constant import Operand
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
@@ -34,6 +34,11 @@ def is_op(node: Node | None, *ops: str) -> bool:
 
 def shape_of(edge: Input) -> Shape:
     return edge.port.shape or ()
+
+
+def channel_count(port: Port) -> int:
+    """The size of the axis that broadcasts as the channels of a 4-D feature map."""
+    return (1, 1, 1, *(port.shape or ()))[-3]
 
 
 def result_of(node: Node, index: int = 0) -> Input:

@@ -7,13 +7,13 @@ from passlens.engine import Fix, Match, Rewriter, Step, reason, register
 from passlens.ir import Graph, Node
 from passlens.transforms.fixes import edits
 from passlens.transforms.fixes.layouts import Widened
+from passlens.transforms.fixes.linear_maps import CONVOLUTIONS
 from passlens.transforms.fixes.movable_ops import is_movable
 from passlens.transforms.fixes.regions import Region, connected_parts, reached_from
 from passlens.transforms.support.onnx_nodes import attrs_in_2d, rank_of
 
 _LAYOUT = Widened((2,))
-_CONVOLUTIONS = ("Conv", "ConvTranspose")
-_WINDOWS = (*_CONVOLUTIONS, "MaxPool", "AveragePool", "LpPool")
+_WINDOWS = (*CONVOLUTIONS, "MaxPool", "AveragePool", "LpPool")
 _FOR_ANY_RANK = (
     *("BatchNormalization", "InstanceNormalization", "GroupNormalization"),
     *("GlobalAveragePool", "GlobalMaxPool"),
@@ -47,7 +47,7 @@ class LiftConv1d(Fix):
 def _lifts(graph: Graph, node: Node) -> bool:
     if not edits.is_op(node, *_WINDOWS, *_FOR_ANY_RANK):
         return is_movable(graph, node, _LAYOUT.rank)
-    tensors = node.inputs[: 2 if node.op in _CONVOLUTIONS else 1]
+    tensors = node.inputs[: 2 if node.op in CONVOLUTIONS else 1]
     ports = [*(edge.port for edge in tensors), *node.outputs]
     return len(node.outputs) == 1 and all(rank_of(port) == _LAYOUT.rank for port in ports)
 
@@ -56,9 +56,9 @@ def _lifted(rewriter: Rewriter, node: Node) -> dict[str, Any] | None:
     if node.op not in _WINDOWS:
         return None
     inputs = list(node.inputs)
-    if node.op in _CONVOLUTIONS and (filters := edits.weight_of(rewriter.graph, inputs[1])):
+    if node.op in CONVOLUTIONS and (filters := edits.weight_of(rewriter.graph, inputs[1])):
         inputs[1] = edits.add_weight(rewriter, node, "filter", _LAYOUT.weight(filters))
-    elif node.op in _CONVOLUTIONS:
+    elif node.op in CONVOLUTIONS:
         inputs[1] = edits.add_unsqueeze(rewriter, node, inputs[1], _LAYOUT.new_axes)
     return {"inputs": inputs, "attrs": attrs_in_2d(node, 0)}
 

@@ -82,8 +82,8 @@ def _pad(rewriter: Rewriter, node: Node, padded: _Sources) -> None:
             pad_weight(index, 0, made, 1)
     elif node.op in BROADCASTING:
         for index, edge in enumerate(node.inputs):
-            if (shape := edits.shape_of(edge))[-3:-2] > (1,) and len(shape) > 2:
-                pad_weight(index, len(shape) - 3, made, 1)
+            if edits.channel_count(edge.port) > 1:
+                pad_weight(index, len(edits.shape_of(edge)) - 3, made, 1)
     elif node.op == "Split":
         sizes = tuple([(port.shape or ())[1] for port in outputs])
         attrs.pop("num_outputs", None)

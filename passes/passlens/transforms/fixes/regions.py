@@ -74,7 +74,7 @@ class Region:
 
     def move(self, rewriter: Rewriter, adapt: Adapter = lambda rewriter, node: None) -> None:
         graph, entered = self.graph, dict[Ref | None, Input]()
-        exits, former = self.exits(), [edge.source for node in self.nodes for edge in node.inputs]
+        former = [edge.source for node in self.nodes for edge in node.inputs]
         for node in self.nodes:
             if (fields := adapt(rewriter, node)) is None:
                 inputs, attrs = moved_arguments(rewriter, node, self.layout)
@@ -89,10 +89,12 @@ class Region:
                 inputs[index] = entered[source]
             ports = [tensor_port(x.dtype, self.layout.shape(x.shape or ())) for x in node.outputs]
             rewriter.update(node, **fields | {"inputs": inputs, "outputs": ports})
-        for output, uses in exits.items():
-            edge = Input(output, graph.port(output))
-            self.layout.leave(rewriter, graph[output.node], edge, uses)
-        edits.remove_dead(rewriter, former, heir=graph[self.nodes[0].id])
+        for output, uses in self.exits().items():
+            # What only gave its shape to a Reshape has gone with that Reshape.
+            if output.node in graph:
+                edge = Input(output, graph.port(output))
+                self.layout.leave(rewriter, graph[output.node], edge, uses)
+        edits.remove_dead(rewriter, former, heir=self.nodes[0])
 
     def _enter(self, rewriter: Rewriter, reader: Node, edge: Input) -> Input:
         missing = tuple(range(self.layout.rank - len(shape := edits.shape_of(edge))))
