@@ -76,6 +76,23 @@ def test_padding_that_would_show_is_declined(tmp_path, blocker, behind):
     assert f"({blocker}), which cannot" in model.declined(tmp_path, "pad-channels", y)
 
 
+@pytest.mark.parametrize(
+    ("is_padded", "op", "arguments"),
+    [
+        (True, "Gather", [[0, -1]]),
+        (False, "Gather", [[2, -3]]),
+        (True, "Slice", [[2], [4]]),
+        (False, "Slice", [[0], [2]]),
+    ],
+)
+def test_padding_passes_a_shape_whose_channels_are_not_used(tmp_path, is_padded, op, arguments):
+    model = Model(batch=True)
+    x = model.input(1, 4, 4, 4)
+    y = model.Concat(model.conv(x, 4, 3), x, axis=1)
+    dims = getattr(model, op)(model.Shape(y), *map(np.array, arguments))
+    assert bool(model.fixed(tmp_path, "pad-channels", model.conv(y, 7, 2), dims).steps) == is_padded
+
+
 def test_aligned_pieces_and_other_axes_are_no_sites(tmp_path):
     model = Model()
     x = model.input(1, 4, 4, 4)

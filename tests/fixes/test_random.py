@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pytest
 from onnx import TensorProto
 
 from tests.fixes.models import FIXES, OPSETS, Model
@@ -113,6 +114,7 @@ def check(folder, seed):
     return made.model.fixed(folder, fixes, *made.outputs)
 
 
+@pytest.mark.slow
 def test_all_fixes_in_any_order_keep_the_results(tmp_path):
     fired = Counter(step.pass_name for seed in range(30) for step in check(tmp_path, seed).steps)
     assert set(fired) == set(FIXES)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from passlens.engine import Fix, Match, Rewriter, Step, reason, register
-from passlens.ir import Graph, Input, Node
+from passlens.ir import Graph, Node
 from passlens.ir.dtypes import is_float
 from passlens.ir.shapes import element_count, shape_text
 from passlens.transforms.fixes import edits
@@ -74,7 +74,10 @@ def _is_movable(graph: Graph, node: Node) -> bool:
 def _misfit(rewriter: Rewriter, node: Node) -> int | None:
     """The operand for which the broadcast selector refuses NC1HWC0, if the other one is fit."""
     count = edits.channel_count(node.outputs[0])
-    fits = [rank_of(edge.port) == _RANK and edits.channel_count(edge.port) == count for edge in node.inputs]
+    fits = [
+        rank_of(edge.port) == _RANK and edits.channel_count(edge.port) == count
+        for edge in node.inputs
+    ]
     if sorted(fits) != [False, True] or count < 1:
         return None
     edge = node.inputs[index := fits.index(False)]

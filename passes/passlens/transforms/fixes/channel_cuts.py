@@ -10,7 +10,7 @@ from passlens.ir import Graph, Node, Ref
 from passlens.transforms.fixes import edits
 from passlens.transforms.fixes.linear_maps import CONVOLUTIONS, linear_map
 from passlens.transforms.fixes.movable_ops import ACTIVATIONS, data_inputs
-from passlens.transforms.support.onnx_nodes import input_value, rank_of
+from passlens.transforms.support.onnx_nodes import input_value, integers, rank_of
 
 _POOLINGS = ("MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool")
 _FINITE_ARITHMETIC = ("Add", "Sub", "Mul", "Max", "Min", "Sum", "PRelu", "Div")
@@ -38,6 +38,22 @@ def pieces_of(node: Node) -> tuple[Ref | None, list[Ref | None]] | None:
 def is_depthwise(graph: Graph, node: Node) -> bool:
     linear = linear_map(graph, node) if node.op in CONVOLUTIONS else None
     return linear is not None and 1 < linear.groups == linear.input_count == linear.output_count
+
+
+def _ignores_channels(graph: Graph, shape: Node) -> bool:
+    """Whether only other dims are taken from a Shape, as for the size of a Resize."""
+    axes = range(_RANK)[shape.attrs.get("start", 0) : shape.attrs.get("end")]
+
+    def takes_others(use: Ref) -> bool:
+        reader = graph[use.node]
+        if edits.is_op(reader, "Gather") and (at := integers(graph, reader, "indices", 1)):
+            return all(index % len(axes) != axes.index(1) for index in at)
+        if edits.is_op(reader, "Slice") and integers(graph, reader, "steps", 4) in ((), (1,)):
+            starts, ends = integers(graph, reader, "starts", 1), integers(graph, reader, "ends", 2)
+            return bool(starts and ends and 1 not in axes[starts[0] : ends[0]])
+        return False
+
+    return 1 not in axes or all(map(takes_others, graph.uses(shape.out())))
 
 
 class ChannelCuts:
@@ -80,6 +96,8 @@ class ChannelCuts:
             return False
         if found := pieces_of(node):
             return self._spread_over_pieces(node, *found)
+        if edits.is_op(node, "Shape"):
+            return _ignores_channels(graph, node)
         if len(node.outputs) != 1 or rank_of(node.outputs[0]) != _RANK:
             return False
         if node.op in CONVOLUTIONS and not is_depthwise(graph, node):
