@@ -120,6 +120,18 @@ def test_outputs_keep_their_names_whatever_makes_them():
     assert_same_outputs(model, to_onnx(edited(model, edit)))
 
 
+def test_symbolic_dims_that_may_have_changed_places_are_not_declared():
+    model = parsed("""g (float[A,B] x) => (float[A,B] y) <float[B,A] t, float[B,A] r> {
+      t = Transpose(x)  r = Relu(t)  y = Transpose(r) }""")
+
+    def edit(rewriter, graph):
+        rewriter.bypass(graph["t"])
+        rewriter.update(graph["y"], op="Identity")
+
+    written = to_onnx(edited(model, edit))
+    assert not written.graph.value_info and written.graph.output == model.graph.output
+
+
 def conv_and_norm(opset=13):
     model = Model(opset)
     conv = model.Conv(model.input(1, 8, 5, 5), model.random(16, 8, 3, 3))

@@ -19,6 +19,7 @@ from onnx import (
 from passlens.errors import UsageError
 from passlens.io.onnx.attribute_writer import attribute_kinds, attribute_proto
 from passlens.io.onnx.attributes import kind_of
+from passlens.io.onnx.changes import has_moved_axes, has_new_input_shapes, is_call_as_read
 from passlens.io.onnx.constant_writer import Body, ConstantWriter
 from passlens.io.onnx.graph import STANDARD_DOMAIN
 from passlens.io.onnx.original import OnnxFile
@@ -29,12 +30,19 @@ from passlens.io.onnx.weights import text
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ir.names import UniqueNames
 from passlens.ir.order import execution_order
+from passlens.ir.shapes import is_static
 from passlens.ops.definition import FUNCTION_BODY
 from passlens.ops.onnx_forms import standard_nodes
 from passlens.ops.onnx_types import CODES
 
 _GRAPH_CONTENT = ("node", "initializer", "sparse_initializer", "input", "output", "value_info")
 _NODE_CONTENT = ("op_type", "input", "output", "attribute")
+_PLAIN_KINDS = (
+    AttributeProto.INT,
+    AttributeProto.INTS,
+    AttributeProto.FLOAT,
+    AttributeProto.STRING,
+)
 _GRAPH_KINDS = (AttributeProto.GRAPH, AttributeProto.GRAPHS)
 
 
@@ -57,12 +65,8 @@ class GraphWriter:
         self._function_names = UniqueNames()
         for function in file.model.functions:
             self._function_names.claim(function.name)
-        self._has_new_shapes = any(
-            node.op == "Data"
-            and (was := file.as_read(node))
-            and was.outputs[0].shape != node.outputs[0].shape
-            for node in self._members[None]
-        )
+        self._has_new_shapes = has_new_input_shapes(graph, file)
+        self._has_moved_axes = has_moved_axes(graph, file)
 
     def write_graph(self, body: GraphProto, owner: Ref | None, name: str) -> None:
         was = self._body_as_read(owner)
@@ -82,7 +86,9 @@ class GraphWriter:
             body.output.append(self._info(output, port, declared.get(output)))
         for info in was.value_info:
             if (tensor := text(info.name)) in ports:
-                body.value_info.append(self._info(tensor, ports[tensor], info))
+                is_outdated = self._has_moved_axes and not is_static(ports[tensor].shape)
+                if not is_outdated:
+                    body.value_info.append(self._info(tensor, ports[tensor], info))
 
     def _body_as_read(self, owner: Ref | None) -> object:
         return self._file.protos[self._ends[owner]] if owner in self._ends else None
@@ -165,7 +171,9 @@ class GraphWriter:
             if node.domain not in self._opsets:
                 self._opsets[node.domain] = 1
                 self._model.opset_import.append(helper.make_opsetid(node.domain, 1))
-        if node.subgraphs == (FUNCTION_BODY,) and not self._is_as_read(node):
+        if node.subgraphs == (FUNCTION_BODY,) and not is_call_as_read(
+            node, self._graph, self._file
+        ):
             self._write_function(node, written)
             return
         self._write_attributes(node, written, proto if is_models_op else None)
@@ -235,17 +243,6 @@ class GraphWriter:
                 body = written.attribute.add(name=name, type=AttributeProto.GRAPH).g
             self.write_graph(body, node.out(index), name)
 
-    def _is_as_read(self, call: Node) -> bool:
-        """Whether the model's function still computes what the body of this call does."""
-        pending = [call]
-        for node in pending:
-            was = self._file.as_read(node)
-            if was is None or _meaning(was, node is call) != _meaning(node, node is call):
-                return False
-            for index in range(len(node.subgraphs)):
-                pending += self._members[node.out(index)]
-        return True
-
     def _write_function(self, call: Node, written: NodeProto) -> None:
         """Give a call whose body was changed a function of its own."""
         function, owner = FunctionProto(), call.out()
@@ -263,14 +260,6 @@ class GraphWriter:
         self._model.functions.append(function)
 
 
-_PLAIN_KINDS = (
-    AttributeProto.INT,
-    AttributeProto.INTS,
-    AttributeProto.FLOAT,
-    AttributeProto.STRING,
-)
-
-
 def copy_fields(source: Message, target: Message, *, but: Sequence[str]) -> None:
     for field, value in source.ListFields():
         if field.name in but:
@@ -283,12 +272,6 @@ def copy_fields(source: Message, target: Message, *, but: Sequence[str]) -> None
             setattr(target, field.name, value)
         else:
             getattr(target, field.name).extend(value)
-
-
-def _meaning(node: Node, is_call: bool) -> tuple[object, ...]:
-    """What a node computes, without the types that inference fills in."""
-    sources = [] if is_call else [edge.source for edge in node.inputs]
-    return node.op, node.domain, node.attrs, node.constant, sources
 
 
 def _not_onnx(problem: str) -> UsageError:
