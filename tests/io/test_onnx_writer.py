@@ -109,6 +109,28 @@ def test_a_call_whose_body_changed_gets_a_function_of_its_own():
     assert_same_outputs(parsed(FUNCTIONS), to_onnx(last_writable(parsed(FUNCTIONS))), 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("text", "ops"),
+    [
+        (
+            CONTROL_FLOW,
+            "Data Data Const Constant If Identity Mul NetOutput Identity NetOutput Constant "
+            "Loop Data Data Data Identity Add Add NetOutput NetOutput ",
+        ),
+        (
+            FUNCTIONS,
+            "Data Const Scale Data Constant Add LeakyRelu Mul NetOutput Scale Data Constant "
+            "Add LeakyRelu Mul NetOutput NetOutput ",
+        ),
+    ],
+    ids=["subgraphs", "functions"],
+)
+def test_nodes_have_the_ids_that_release_0_1_0_gave_them(text, ops):
+    """The writer finds a stored graph's nodes in its uploaded file by their ids."""
+    graph = passlens.load(parsed(text, w=WEIGHT))
+    assert [graph[node_id].op for node_id in range(len(graph))] == ops.split()
+
+
 def test_outputs_keep_their_names_whatever_makes_them():
     model = parsed("""g (float[2] x) => (float[2] a, float[2] b, float[2] c) {
       r = Relu(x)  a = Identity(r)  b = Identity(r)  c = Identity(x) }""")

@@ -20,10 +20,11 @@ from passlens_server.web.uploads import multipart_body, receive_files
 
 router = APIRouter(prefix="/graphs", tags=["graphs"])
 
+_FILE = {"type": "string", "format": "binary"}
 _BODY = {
     JSON: {"schema": schema_of(GraphDoc)},
     "text/plain": {"schema": {"type": "string", "description": "The text form."}},
-    **multipart_body({"type": "array", "items": {"type": "string", "format": "binary"}}),
+    **multipart_body({"anyOf": [_FILE, {"type": "array", "items": _FILE}]}),
 }
 
 
