@@ -5,33 +5,30 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-from msgspec.structs import replace
 from onnx import ModelProto
 
 from passlens.analysis.explain import (
     Explanation,
     Profile,
-    Trial,
     WhatIfRunner,
     build_explanation,
     explain_profile,
     read_profile,
 )
 from passlens.analysis.profiles import is_profile
-from passlens.api import apply_what_if, resolve_settings, start
+from passlens.api import resolve_settings
 from passlens.conversions.kinds import is_compiled
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary, Trace
-from passlens.engine.what_if import last_graph
 from passlens.errors import UsageError
 from passlens.io import load
 from passlens.io.reading import Loadable
 from passlens.ir import Graph
 from passlens.targets import Target
+from passlens.what_ifs import what_if_runner
 
 
 class Addition(NamedTuple):
@@ -63,6 +60,14 @@ class Origin(NamedTuple):
     first: Callable[[], Graph]
     """Gives the graph that the run started with. Only what-ifs need it."""
     is_last: bool = True
+    graph_at: Callable[[int], Graph] | None = None
+    """Gives the graph at a step, so that a what-if need not repeat the steps up to it."""
+
+    def before_pass(self, position: int) -> Graph | None:
+        entries = self.summary.passes
+        if self.graph_at is None or len(entries) != len(self.summary.settings.passes):
+            return None
+        return self.graph_at(entries[position].first_step - 1)
 
     @classmethod
     def of(cls, trace: Trace) -> "Origin":
@@ -72,7 +77,8 @@ class Origin(NamedTuple):
             for edit in step.edits
             if edit.before is None
         )
-        return cls(trace.summary, steps_that_made(additions, trace.summary), lambda: trace.first)
+        added_at = steps_that_made(additions, trace.summary)
+        return cls(trace.summary, added_at, lambda: trace.first, graph_at=trace.graph_at)
 
 
 def explain(
@@ -110,7 +116,7 @@ def explain_graph(
     what_ifs: bool = True,
 ) -> Explanation:
     """Explain a graph. `target` is for a file or a dump that does not say what it was built for."""
-    summary, added_at, _, is_last = origin or (None, None, None, True)
+    summary, added_at, _, is_last, _ = origin or (None, None, None, True, None)
     if device := graph.attrs.get("device_target"):
         # No Ascend table says anything about a compile for a CPU or a GPU.
         target, what_ifs = Target(str(device), "Its kernels are unknown.", {}), False
@@ -136,13 +142,5 @@ def _runner(graph: Graph, origin: Origin | None, target: Target | None) -> WhatI
     can_repeat = not settings.fork and not unregistered(settings.passes)
     if not can_repeat or not has_role(settings.passes, Role.SELECTS_KERNELS):
         return None
-    first, unchecked = get_first(), replace(settings, verify_each=False, numerics=None)
-
-    def run(options: Trial) -> Graph | None:
-        try:
-            what_if = start(first, apply_what_if(first, unchecked, **msgspec.to_builtins(options)))
-        except UsageError:
-            return None
-        return last_graph(what_if)
-
-    return WhatIfRunner(run, settings.passes, len(first), is_replan)
+    earlier = origin.before_pass if origin and not is_replan else None
+    return what_if_runner(get_first(), settings, earlier, is_replan=is_replan)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.shared_files import ROOT
+from tests.shared_files import ROOT, shared
 
 CONCAT = ROOT / "examples/concat.pir"
 
@@ -23,7 +23,8 @@ def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves
     chosen.get_by_role("button", name="joined", exact=True).click()
     expect(app.nodes(name="joined")).to_have_attribute("aria-pressed", "true")
 
-    chosen.get_by_role("button", name="Try it").click()
+    expect(chosen).to_contain_text("No atc flag removes this conversion")
+    chosen.get_by_role("button", name="Pretend it").click()
     outcome = app.page.get_by_role("dialog")
     expect(outcome).to_contain_text("Saves 2.1 MiB per inference")
     expect(outcome.get_by_role("region", name="Before")).to_contain_text("Gone: 3")
@@ -74,3 +75,20 @@ def test_a_plan_that_cannot_compile_shows_no_saving(app, server):
     verdict = app.panel("Conversions").get_by_role("region", name="This plan cannot compile")
     expect(verdict).to_contain_text("Conv2D in float32, 3 nodes")
     expect(app.panel("Conversions")).not_to_contain_text("No conversions here")
+
+
+def test_repeats_are_one_row_and_a_remedy_is_an_atc_flag(app, server):
+    run = server.run(shared("samples/onnx/llama_dy.onnx"), target="ascend310p")
+    app.open_run(run["id"], run["steps"])
+    panel = app.panel("Conversions")
+    expect(panel.locator(".culprit").first).to_contain_text("layers.*/self_attn/Concat")
+    casts = panel.locator("[data-node]", has_text="f16 → f32")
+    expect(casts.filter(has_text="[1,2,128,64]")).to_have_count(0)
+    panel.locator(".repeats").first.click()
+    expect(casts.filter(has_text="[1,2,128,64]")).to_have_count(4)
+    panel.locator(".culprit").nth(1).click()
+    chosen = panel.get_by_role("region", name="Chosen conversion")
+    expect(chosen).to_contain_text("--input_fp16_nodes='k0;v0;k1;v1'")
+    expect(chosen).to_contain_text("A what-if saved 381.0 KiB and 4 conversions")
+    chosen.get_by_role("button", name="Try it").click()
+    expect(app.page.get_by_role("dialog")).to_contain_text("Saves 381.0 KiB per inference")

@@ -1,6 +1,9 @@
 import csv
 import json
+import re
 import shlex
+
+import pytest
 
 from tests.cli.command import passlens
 from tests.shared_files import ROOT, shared
@@ -50,3 +53,22 @@ def test_a_name_is_no_formula_in_the_csv(tmp_path):
 
 def test_a_pin_on_no_node_is_bad_usage():
     assert "'joined'" in passlens("explain", CONCAT, "--pin", "joind=NCHW", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags", "unknown", "why"),
+    [
+        ("-1", ["--pipeline", "ge"], "dynamic", "--shape"),
+        ("1", [], "not-planned", "--pipeline"),
+        ("1", ["--passes", "infer-shapes,select-kernels"], "not-planned", "--pipeline"),
+    ],
+)
+def test_a_budget_that_cannot_be_checked_fails(tmp_path, shape, flags, unknown, why):
+    model = tmp_path / "model.pir"
+    model.write_text(re.sub(r"\[1,(\d+),64,64\]", rf"[{shape},\1,64,64]", CONCAT.read_text()))
+    result = passlens("explain", model, *flags, "--budget", 10**9, status=1)
+    assert "the budget cannot be checked" in result.stderr and why in result.stderr.splitlines()[-1]
+    assert not re.search(r"\b0 (B|bytes|conversions)", result.stdout)
+    report = explained(model, *flags)
+    assert (report["total_bytes"], report["unknown"]) == (None, unknown)
+    assert all(group["bytes"] is None for group in report["groups"])

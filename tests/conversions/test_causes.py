@@ -2,6 +2,7 @@
 
 Its `# key = value` lines are TOML: the options of the `run` to explain (without them, the graph is
 explained as it is), the `culprit`, a part of the `cause`, the whole `remedy`, and `needed`.
+With `has_flag = false`, the remedy goes on to say that no atc flag achieves it.
 """
 
 import re
@@ -28,7 +29,8 @@ def test_a_cause_has_its_culprit_and_its_remedy(code):
     assert found, [(row.code, row.culprit, row.cause) for row in rows.conversions]
     for row in found:
         assert case["cause"] in row.cause
-        assert (row.remedy, row.needed) == (case["remedy"], case.get("needed", False))
+        ending = "" if case.get("has_flag", True) else " No atc flag removes this conversion."
+        assert (row.remedy, row.needed) == (case["remedy"] + ending, case.get("needed", False))
 
 
 def test_the_sentences_the_cases_and_the_manual_have_exactly_the_codes():

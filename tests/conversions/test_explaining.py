@@ -3,6 +3,7 @@
 import math
 import re
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -20,14 +21,15 @@ def rows_of(explanation, **wanted):
     return [row for row in rows if all(getattr(row, key) == it for key, it in wanted.items())]
 
 
-def test_in_the_real_compile_concat_forces_four_and_the_boundary_needs_two():
+def test_in_the_real_compile_concat_forces_four_and_the_boundary_two():
     last = sorted(shared("samples/ge/hpa").glob("ge_proto_*"))[-1]
     transdata = rows_of(passlens.explain(last), op="TransData")
     around = [row for row in transdata if row.culprit == "concat"]
     assert len(around) == 4
     assert all("16, 8, 8 channels" in row.cause and not row.needed for row in around)
     boundary = [(row.code, row.needed) for row in transdata if row not in around]
-    assert boundary == [("entry", True), ("exit", True)]
+    assert boundary == [("entry", False), ("exit", True)]
+    assert "--insert_op_conf" in rows_of(passlens.explain(last), code="entry")[0].remedy
     assert {row.evidence for row in transdata} == {"inferred"}
 
 
@@ -35,7 +37,8 @@ def test_each_transdata_of_a_speech_model_has_a_specific_cause():
     path = shared("samples/om/tdnn.json")
     graph, transdata = passlens.load(path), rows_of(passlens.explain(path), op="TransData")
     assert len(transdata) == 16
-    assert {row.code for row in transdata} == {"conv1d", "entry", "exit", "reshaping", "no-kernel"}
+    codes = {"conv1d", "region-start", "region-end", "reshaping", "no-kernel"}
+    assert {row.code for row in transdata} == codes
     assert all(row.culprit in graph and row.culprit in row.cause for row in transdata)
 
 
@@ -93,7 +96,7 @@ def test_the_casts_around_fp32_batchnorms_are_laid_to_the_precision_mode():
     explanation = passlens.explain(passlens.run(light_model("resnet50"), pipeline="mindspore"))
     casts = rows_of(explanation, code="precision-mode")
     assert len(casts) > 90
-    assert casts[0].trial.precision == "force-fp16"
+    assert (casts[0].trial.precision, casts[0].trial.check_numerics) == ("force-fp16", True)
     assert casts[0].saving > 0.9 * explanation.runtime_bytes
 
 
@@ -132,6 +135,6 @@ def test_on_random_graphs_every_figure_can_be_recounted(seed, pipeline):
     assert paid == sorted(paid, reverse=True)
     assert explanation.runtime_bytes == sum(paid) == sum(it.bytes for it in explanation.culprits)
     for row in [row for row in explanation.conversions if row.saving][:2]:
-        trial = {key: getattr(row.trial, key) for key in ("pins", "supports", "precision")}
+        trial = msgspec.to_builtins(row.trial) | {"check_numerics": None}
         after = passlens.explain(passlens.run(graph, pipeline=pipeline, **trial))
         assert explanation.runtime_bytes - after.runtime_bytes == row.saving

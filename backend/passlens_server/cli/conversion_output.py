@@ -8,11 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from passlens.analysis.explain import Comparison, Conversion, Explanation, Trial
-from passlens.analysis.explain.report import Culprit, Optimum, ProfileJoin, Unsupported
+from passlens.analysis.explain.comparison import Totals
+from passlens.analysis.explain.report import Group, Optimum, ProfileJoin, Unsupported
 from passlens.wording import counted
 from passlens_server.cli.output import printable, say
 
 _SHOWN = 10
+_SHOWN_OF_REPEATS = 3
 _MAX_WIDTH = 110
 _NO_SHAPE = "no shape"
 
@@ -26,20 +28,23 @@ def size(count: int | None) -> str:
 
 def print_explanation(explanation: Explanation, shows_all: bool) -> None:
     limit = None if shows_all else _SHOWN
-    rows: defaultdict[str, list[Conversion]] = defaultdict(list)
+    rows: defaultdict[int, list[Conversion]] = defaultdict(list)
     for row in explanation.conversions:
-        rows[row.culprit].append(row)
+        rows[row.group].append(row)
     _print_unsupported(explanation.unsupported, limit)
     if not explanation.compiles:
         return
     _print_totals(explanation)
-    for culprit in explanation.culprits[:limit]:
+    kernels = {culprit.node: culprit.kernels for culprit in explanation.culprits}
+    tried: list[Trial] = []
+    for index, group in enumerate(explanation.groups[:limit]):
         print()
-        _print_culprit(culprit, rows[culprit.node], limit)
-    if limit and (rest := explanation.culprits[limit:]):
+        _print_group(group, rows[index], kernels[group.culprits[0]], limit, tried)
+    if limit and (rest := explanation.groups[limit:]):
         print()
-        total = size(sum(each.bytes for each in rest))
-        say(f"and {counted(len(rest), 'more culprit')} with {total}, which --all lists")
+        sizes = [each.bytes for each in rest]
+        total = "dynamic shapes" if None in sizes else size(sum(filter(None, sizes)))
+        say(f"and {counted(len(rest), 'more cause')} with {total}, which --all lists")
     if explanation.profile:
         _print_profile(explanation.profile, limit)
     if explanation.optimum:
@@ -47,17 +52,34 @@ def print_explanation(explanation: Explanation, shows_all: bool) -> None:
 
 
 def print_comparison(comparison: Comparison, baseline: str, shows_all: bool) -> None:
-    limit, saved = None if shows_all else _SHOWN, comparison.saved_bytes
-    change = f"{'saves' if saved > 0 else 'costs'} {size(abs(saved))}" if saved else "no change"
-    before, after = (size(side.runtime_bytes) for side in (comparison.before, comparison.after))
+    limit = None if shows_all else _SHOWN
+    before, after = map(_total, (comparison.before, comparison.after))
     print()
     if not (comparison.before.compiles and comparison.after.compiles):
         which = "that" if comparison.after.compiles else "this"
         say(f"Against {baseline}: no saving can be given, since {which} plan cannot compile.")
         return
-    say(f"Against {baseline}: {before} > {after}, {change}")
+    if not (comparison.saved_bytes or comparison.gone or comparison.new or comparison.resized):
+        say(f"Against {baseline}: No change, {after}")
+        return
+    say(f"Against {baseline}: {before} > {after}, {_change(comparison)}")
     for word, rows in (("gone", comparison.gone), ("new", comparison.new)):
         _print_rows([[word, *_cells(row)[1:4], f"after {row.source}"] for row in rows], limit)
+
+
+def _total(totals: Totals) -> str:
+    if not totals.dynamic:
+        return size(totals.runtime_bytes)
+    dynamic = f"{counted(totals.dynamic, 'conversion')} of dynamic shape"
+    return f"{size(totals.runtime_bytes)} and {dynamic}" if totals.runtime_bytes else dynamic
+
+
+def _change(comparison: Comparison) -> str:
+    if comparison.before.dynamic or comparison.after.dynamic:
+        return "whose bytes cannot be compared"
+    if saved := comparison.saved_bytes:
+        return f"{'saves' if saved > 0 else 'costs'} {size(abs(saved))}"
+    return "no change in the bytes"
 
 
 def _print_unsupported(unsupported: list[Unsupported], limit: int | None) -> None:
@@ -75,9 +97,15 @@ def _print_totals(explanation: Explanation) -> None:
     count = sum(row.runtime for row in rows)
     text = f"{counted(count, 'conversion')} at every inference, moving"
     total = explanation.runtime_bytes
-    if explanation.dynamic and not total:
+    if explanation.unknown == "not-planned":
+        say("Not planned: the conversions that a compiler would insert are not known.")
+        if not rows:
+            return
+        text = f"So far, {text}"
+    if explanation.unknown and not total:
         text += " an unknown number of bytes"
     else:
+        text += " at least" if explanation.dynamic else ""
         text += f" {size(total)} ({total:,} bytes)" if total >= 1024 else f" {total} bytes"
     say(text + (f"; {len(rows) - count:,} more only on weights." if len(rows) > count else "."))
     if count and explanation.share is not None:
@@ -96,25 +124,49 @@ def _print_totals(explanation: Explanation) -> None:
         say(f"Costs are {explanation.cost}; causes are {evidence}{chip}.")
 
 
-def _print_culprit(culprit: Culprit, rows: list[Conversion], limit: int | None) -> None:
-    is_dynamic = not culprit.bytes and any(row.bytes is None for row in rows)
-    cost = size(None if is_dynamic else culprit.bytes) if rows[0].tensor else _NO_SHAPE
-    cost = cost if culprit.time_us is None else f"{culprit.time_us:,.1f} us, {cost}"
-    kernels = f", {culprit.kernels} kernels" if culprit.kernels else ""
-    say(f"{culprit.node} ({culprit.op}{kernels}): {cost} in {counted(len(rows), 'conversion')}")
-    alike: defaultdict[tuple[str, str], list[Conversion]] = defaultdict(list)
-    for row in rows[:limit]:
-        alike[row.cause, row.remedy].append(row)
-    for (cause, remedy), some in alike.items():
-        _print_rows(list(map(_cells, some)), None)
-        _print_sentence("Cause: ", cause)
-        _print_sentence("Remedy:", remedy)
-        if fixed := next((row for row in some if row.trial), None):
-            assert fixed.trial
-            saving = f"saves {size(fixed.saving)}" if fixed.saving else "saving not measured"
-            say(f"    Try:    {shlex.join(_flags(fixed.trial))}  # {saving}")
-    if limit and len(rows) > limit:
-        say(f"  and {len(rows) - limit:,} more")
+def _print_group(
+    group: Group, rows: list[Conversion], kernels: str | None, limit: int | None, tried: list[Trial]
+) -> None:
+    """Print one cause. For repeats, the sentences are those of the most expensive conversion."""
+    cost = size(group.bytes) if rows[0].tensor else _NO_SHAPE
+    cost = cost if group.time_us is None else f"{group.time_us:,.1f} us, {cost}"
+    about = group.op + (f", {kernels} kernels" if kernels else "")
+    if is_repeated := len(group.culprits) > 1:
+        about = f"{len(group.culprits):,} x {about}"
+    say(f"{group.pattern} ({about}): {cost} in {counted(group.count, 'conversion')}")
+    alike: defaultdict[object, list[Conversion]] = defaultdict(list)
+    for row in rows:
+        alike[(row.means, row.action) if is_repeated else (row.cause, row.remedy)].append(row)
+    for some in list(alike.values())[:limit]:
+        first = some[0]
+        _print_rows(
+            list(map(_cells, some)), limit and (_SHOWN_OF_REPEATS if is_repeated else limit)
+        )
+        _print_sentence("Cause: ", first.cause)
+        _print_sentence("Remedy:", first.remedy)
+        if first.trial in tried:
+            say(f"    Try:    the same what-if as above  # {_saving(first)}")
+        elif first.trial:
+            tried.append(first.trial)
+            say(f"    Try:    {shlex.join(_flags(first.trial))}  # {_saving(first)}")
+            _print_files(first.trial, first.action or "")
+    if limit and len(alike) > limit:
+        say(f"  and {sum(map(len, list(alike.values())[limit:])):,} more")
+
+
+def _saving(row: Conversion) -> str:
+    text = "saving not measured"
+    if row.saved_conversions is not None:
+        parts = [size(row.saving)] if row.saving else []
+        parts += [counted(row.saved_conversions, "conversion")] * (row.saved_conversions > 0)
+        text = f"saves {' and '.join(parts)}"
+    return f"only pretends; {text}" if row.means == "pretend" else text
+
+
+def _print_files(options: Trial, action: str) -> None:
+    for name, text in options.atc_files.items():
+        for line in text.splitlines() if name in action else ():
+            say(f"            {name}: {line}")
 
 
 def _cells(row: Conversion) -> list[str]:
@@ -129,11 +181,19 @@ def _cells(row: Conversion) -> list[str]:
 
 
 def _flags(options: Trial) -> Iterator[str]:
-    for flag, values in (("--supports", options.supports), ("--pin", options.pins)):
+    for flag, values in (
+        ("--supports", options.supports),
+        ("--pin", options.pins),
+        ("--before", options.before),
+    ):
         for node, value in values.items():
             yield from (flag, f"{node}={value}")
     if options.precision:
         yield from ("--precision", options.precision)
+    if options.atc:
+        yield f"--atc={shlex.join(options.atc)}"
+    if options.check_numerics:
+        yield "--check-numerics"
 
 
 def _print_profile(profile: ProfileJoin, limit: int | None) -> None:

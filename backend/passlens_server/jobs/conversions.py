@@ -67,7 +67,7 @@ class _Step(Struct, gc=False):
 
 def explain(subject: Subject, target: str | None, file: ProfileFile | None, form: Form) -> bytes:
     profile = read_profile(file.path, file.name) if file else None
-    explanation = _explanation(subject, target, profile, what_ifs=form == "json")
+    explanation = _explanation(subject, target, profile, what_ifs=True)
     return to_csv(explanation) if form == "csv" else encode(explanation)
 
 
@@ -110,6 +110,7 @@ def origin_of(subject: Subject, trace: TraceFolder) -> Origin | None:
         _added_at(trace, subject.step, subject.summary),
         lambda: open_graph(subject.graph_folder or subject.folder),
         is_last=subject.step == subject.summary.steps,
+        graph_at=trace.graph_at,
     )
 
 

@@ -2,7 +2,7 @@ import { goToPlace } from "../state/viewer";
 import { attempt, ErrorNote } from "../ui/Alerts";
 import { Menu } from "../ui/Menu";
 import { Segments } from "../ui/Segments";
-import { bytes, counted, number } from "../ui/text";
+import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
 import { Details, TryButton } from "./Details";
@@ -14,6 +14,7 @@ import type { Explanation, Subject } from "./requests";
 import { saveConversions } from "./saving";
 import { hasServer, useConversions, useExplanation } from "./state";
 import { WillItRun } from "./WillItRun";
+import { totalOf } from "./wording";
 import "./conversions.css";
 
 function ConversionsPanel() {
@@ -51,21 +52,27 @@ function ConversionsPanel() {
 function Summary({ explanation, subject }: { explanation: Explanation; subject: Subject }) {
   const { run } = useOpened();
   const tried = useConversions((state) => state.optimum);
-  const { conversions, runtime_bytes, dynamic, profile } = explanation;
+  const { conversions, dynamic, profile } = explanation;
   const count = conversions.filter((row) => row.runtime).length;
   const optimum = explanation.optimum ?? tried;
+  const isPlanned = explanation.unknown !== "not-planned";
   const { setState } = useConversions;
   return (
     <>
       <WillItRun unsupported={explanation.unsupported} step={subject.step} />
-      {!explanation.compiles ? null : conversions.length === 0 ? (
+      {!isPlanned && (
         <p className="muted">
-          No conversions here.{!run && " Run a pipeline to see what a compiler would insert."}
+          Not planned:{" "}
+          {run
+            ? "no pass has inserted conversions up to this step."
+            : "run a pipeline to see what a compiler would insert."}
         </p>
+      )}
+      {!explanation.compiles ? null : conversions.length === 0 ? (
+        isPlanned && <p className="muted">No conversions here.</p>
       ) : (
         <p className="total">
-          <strong>{count > 0 && count === dynamic ? "Dynamic" : bytes(runtime_bytes)}</strong> in{" "}
-          {counted(count, "conversion")}{" "}
+          <strong>{totalOf(explanation)}</strong> in {counted(count, "conversion")}{" "}
           <span
             className="tag"
             title="The bytes read and written at every inference, from the shapes."

@@ -1,10 +1,11 @@
+import type { Schemas } from "../api/client";
 import { goToPlace } from "../state/viewer";
 import { ActionButton } from "../ui/ActionButton";
 import { Fields } from "../ui/Section";
-import { bytes, counted, number, percent, shortPassName } from "../ui/text";
+import { counted, number, percent, shortPassName } from "../ui/text";
 import type { Conversion, Explanation, WhatIf } from "./requests";
 import { tryWhatIf } from "./state";
-import { size, time } from "./wording";
+import { savingOf, size, time } from "./wording";
 
 const EVIDENCE = {
   recorded: "From the kernels and settings that this run used.",
@@ -31,6 +32,7 @@ export function Verdict({ row, step }: Omit<Props, "explanation">) {
         <button type="button" className="link" onClick={() => goToPlace(step, row.culprit)}>
           {row.culprit}
         </button>{" "}
+        {!row.culprit.includes(row.layer) && <span className="muted">in {row.layer} </span>}
         <span className="tag" title={EVIDENCE[row.evidence]}>
           {row.evidence}
         </span>{" "}
@@ -40,24 +42,40 @@ export function Verdict({ row, step }: Omit<Props, "explanation">) {
       </p>
       <p>{row.cause}</p>
       <p className={row.needed ? "remedy" : "remedy open"}>{row.remedy}</p>
-      {row.trial && (
-        <p className="remedy-what-if">
-          <TryButton options={row.trial} label="Try it" />
-          <span className="muted">
-            {row.saving
-              ? `A what-if saved ${bytes(row.saving)}.`
-              : "A what-if will tell the saving."}
-          </span>
-        </p>
-      )}
+      {row.trial && <RemedyWhatIf row={row} options={row.trial} />}
     </div>
+  );
+}
+
+function RemedyWhatIf({ row, options }: { row: Conversion; options: Schemas["Trial"] }) {
+  const files = Object.entries(options.atc_files ?? {});
+  return (
+    <>
+      <p className="remedy-what-if">
+        <TryButton
+          options={options}
+          label={row.means === "pretend" ? "Pretend it" : "Try it"}
+          heading={
+            row.action
+              ? `With ${row.means === "fix" ? "the fix" : "atc"} ${row.action}.`
+              : undefined
+          }
+        />
+        <span className="muted">{savingOf(row)}</span>
+      </p>
+      {files
+        .filter(([name]) => row.action?.includes(name))
+        .map(([name, text]) => (
+          <pre key={name}>{`# ${name}\n${text}`}</pre>
+        ))}
+    </>
   );
 }
 
 export function Details({ row, explanation, step }: Props) {
   const origin = row.pass === null ? "the model" : shortPassName(row.pass);
   const moved = `${size(row.bytes_read)} read, ${size(row.bytes_written)} written`;
-  const culprit = explanation.culprits.find((each) => each.node === row.culprit);
+  const group = explanation.groups[row.group];
   return (
     <section className="conversion-details" aria-label="Chosen conversion">
       <h3>
@@ -86,9 +104,8 @@ export function Details({ row, explanation, step }: Props) {
             origin
           ),
           Group:
-            culprit &&
-            culprit.conversions > 1 &&
-            `${counted(culprit.conversions, "conversion")}, ${bytes(culprit.bytes)}`,
+            group.count > 1 &&
+            `${counted(group.count, "conversion")}, ${size(group.bytes)}, at ${group.pattern}`,
         }}
       />
     </section>
@@ -98,12 +115,13 @@ export function Details({ row, explanation, step }: Props) {
 interface TryProps {
   label: string;
   options: WhatIf;
+  heading?: string;
   className?: string;
 }
 
-export function TryButton({ label, options, className = "primary" }: TryProps) {
+export function TryButton({ label, options, heading, className = "primary" }: TryProps) {
   return (
-    <ActionButton className={className} action={() => tryWhatIf(options)}>
+    <ActionButton className={className} action={() => tryWhatIf(options, heading)}>
       {label}
     </ActionButton>
   );

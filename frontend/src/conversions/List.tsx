@@ -1,10 +1,11 @@
-import { useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
 import { goToPlace } from "../state/viewer";
 import { Clipped } from "../ui/Clipped";
 import { Icon } from "../ui/Icon";
+import { number } from "../ui/text";
 import { VirtualList } from "../ui/VirtualList";
-import type { Conversion, Culprit, Explanation } from "./requests";
-import { linesOf, type Order } from "./rows";
+import type { Conversion, Explanation } from "./requests";
+import { type Head as GroupLine, isRepeated, linesOf, type Order } from "./rows";
 import { useConversions } from "./state";
 import { changeOf, size, time } from "./wording";
 
@@ -12,14 +13,14 @@ const ROW_HEIGHT = 24;
 const COLUMNS: Record<Order["by"], string> = { name: "Name", step: "Step", cost: "Cost" };
 
 export function List({ explanation, step }: { explanation: Explanation; step: number }) {
-  const { order, isGrouped, chosen } = useConversions();
+  const { order, isGrouped, opened, chosen } = useConversions();
   const lines = useMemo(
-    () => linesOf(explanation, order, isGrouped),
-    [explanation, order, isGrouped],
+    () => linesOf(explanation, order, isGrouped, opened),
+    [explanation, order, isGrouped, opened],
   );
   const isTimed = explanation.cost === "measured";
   const highestCost = weight(
-    (isGrouped ? explanation.culprits : explanation.conversions)[0],
+    (isGrouped ? explanation.groups : explanation.conversions)[0],
     isTimed,
   );
   const choose = (row: Conversion, shown: string) => {
@@ -32,23 +33,14 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
       <VirtualList label="Conversions" count={lines.length} rowHeight={ROW_HEIGHT}>
         {(index) => {
           const line = lines[index];
-          if ("culprit" in line) {
-            const { culprit, rows } = line;
-            const isDynamic = culprit.bytes === 0 && rows.some((row) => row.bytes === null);
+          if ("group" in line) {
             return (
-              <button
-                type="button"
-                className="row culprit"
-                title={`${culprit.node} (${culprit.op}) forces the conversions below`}
-                onClick={() => choose(rows[0], culprit.node)}
-              >
-                <Clipped text={culprit.node} />
-                <span className="muted clip">{culprit.op}</span>
+              <GroupRow line={line} onChoose={choose}>
                 <Cost
-                  of={isDynamic ? { ...culprit, bytes: null } : culprit}
+                  of={{ ...line.group, runtime: line.rows[0].runtime }}
                   {...{ highestCost, isTimed }}
                 />
-              </button>
+              </GroupRow>
             );
           }
           const { row } = line;
@@ -71,7 +63,7 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
               <span className="muted clip aside">
                 {order.by === "step" ? row.step : row.tensor}
               </span>
-              {row.needed && <span className="tag">needed</span>}
+              <RemedyTag row={row} />
               {!row.runtime && <span className="tag">once</span>}
               <Cost of={row} {...{ highestCost, isTimed }} />
             </button>
@@ -80,6 +72,58 @@ export function List({ explanation, step }: { explanation: Explanation; step: nu
       </VirtualList>
     </>
   );
+}
+
+interface GroupProps {
+  line: GroupLine;
+  onChoose(row: Conversion, shown: string): void;
+  children: ReactNode;
+}
+
+function GroupRow({ line: { group, rows, isOpen }, onChoose, children }: GroupProps) {
+  const { opened, chosen } = useConversions();
+  const first = rows.find((row) => row.trial) ?? rows[0];
+  const [key] = group.nodes;
+  const toggle = () =>
+    useConversions.setState({
+      opened: isOpen ? opened.filter((each) => each !== key) : [...opened, key],
+    });
+  return (
+    <div className="group-row">
+      {isRepeated(group) && (
+        <button
+          type="button"
+          className="repeats"
+          aria-expanded={isOpen}
+          aria-label={`The ${number(group.count)} conversions of ${group.pattern}`}
+          title={`${number(group.count)} conversions at ${number(group.culprits.length)} ops in repeated blocks`}
+          onClick={toggle}
+        >
+          ×{number(group.count)}
+        </button>
+      )}
+      <button
+        type="button"
+        className="row culprit"
+        aria-current={!isOpen && rows.some((row) => row.node === chosen)}
+        title={`${group.pattern} (${group.op}): ${first.cause}`}
+        onClick={() => onChoose(first, first.culprit)}
+      >
+        <span className="pattern">
+          <bdi>{group.pattern}</bdi>
+        </span>
+        {!isOpen && <RemedyTag row={first} />}
+        {children}
+      </button>
+    </div>
+  );
+}
+
+const TAGS = { atc: "flag", fix: "fix" };
+
+function RemedyTag({ row: { needed, means } }: { row: Conversion }) {
+  if (needed) return <span className="tag">needed</span>;
+  return means && means !== "pretend" && <span className="tag means">{TAGS[means]}</span>;
 }
 
 function Head({ order, isGrouped }: { order: Order; isGrouped: boolean }) {
@@ -93,7 +137,7 @@ function Head({ order, isGrouped }: { order: Order; isGrouped: boolean }) {
           checked={isGrouped}
           onChange={() => useConversions.setState({ isGrouped: !isGrouped })}
         />
-        By culprit
+        By cause
       </label>
       <span className="spacer" />
       {(Object.keys(COLUMNS) as Order["by"][]).map((by) => (
@@ -115,7 +159,7 @@ function Head({ order, isGrouped }: { order: Order; isGrouped: boolean }) {
 
 type Costed = Pick<Conversion, "bytes" | "time_us"> & { runtime?: boolean };
 
-function weight(item: Costed | Culprit | undefined, isTimed: boolean): number {
+function weight(item: Costed | undefined, isTimed: boolean): number {
   return (isTimed ? item?.time_us : item?.bytes) ?? 0;
 }
 

@@ -10,7 +10,7 @@ import { useRunOptions } from "../work/runOptions";
 import { OptimumNote } from "./OptimumNote";
 import { type Comparison, type Conversion, fetchComparison } from "./requests";
 import { useConversions } from "./state";
-import { changeOf, size } from "./wording";
+import { changeOf, size, totalOf } from "./wording";
 
 async function outcomeOf(runId: string) {
   const run = await watchRun(runId);
@@ -83,14 +83,20 @@ export function Outcome({ title, runId }: { title: string; runId: string }) {
   );
 }
 
-function Saving({ comparison: { saved_bytes: saved, before, after } }: { comparison: Comparison }) {
+function Saving({ comparison }: { comparison: Comparison }) {
+  const { saved_bytes: saved, before, after, gone, resized } = comparison;
   if (!after.compiles) {
     return <p className="saving bad">This plan cannot compile, so it saves nothing</p>;
   }
   if (!before.compiles) return <p className="saving">The plan before this cannot compile</p>;
-  if (before.dynamic !== after.dynamic) {
+  if (saved === 0 && gone.length + comparison.new.length + resized.length === 0) {
+    return <p className="saving">No change</p>;
+  }
+  if (before.dynamic > 0 || after.dynamic > 0) {
     const counts = `${number(before.dynamic)} before, ${number(after.dynamic)} after`;
-    return <p className="saving">Conversions of dynamic shape are not counted: {counts}</p>;
+    return (
+      <p className="saving">The bytes are not known. Conversions of dynamic shape: {counts}</p>
+    );
   }
   if (saved === 0) return <p className="saving">No change in the bytes moved</p>;
   const share = before.runtime_bytes && Math.round((100 * Math.abs(saved)) / before.runtime_bytes);
@@ -123,8 +129,7 @@ function Side({ label, run, totals, kind, rows, resized, isCompared }: SideProps
       </h3>
       {totals.compiles ? (
         <p className="total">
-          <strong>{bytes(totals.runtime_bytes)}</strong> in{" "}
-          {counted(totals.conversions, "conversion")}
+          <strong>{totalOf(totals)}</strong> in {counted(totals.conversions, "conversion")}
         </p>
       ) : (
         <p className="total">

@@ -5,7 +5,7 @@ import { fetchWhole } from "../api/connection";
 
 export type Explanation = Schemas["Explanation"];
 export type Conversion = Schemas["Conversion"];
-export type Culprit = Schemas["Culprit"];
+export type Group = Schemas["Group"];
 export type Comparison = Schemas["Comparison"];
 export type Optimum = Schemas["Optimum"];
 export type WhatIf = Schemas["RunWhatIf"];

@@ -27,6 +27,8 @@ interface State {
   readonly scope: "result" | "step";
   readonly order: Order;
   readonly isGrouped: boolean;
+  /** The groups of repeats that show their conversions, each by its first. */
+  readonly opened: readonly string[];
   readonly chosen: string | null;
   readonly profile: Profile | null;
   /** From a what-if with the optimiser, where the open run had none. */
@@ -38,6 +40,7 @@ const FRESH: State = {
   scope: "result",
   order: { by: "cost", isReversed: false },
   isGrouped: true,
+  opened: [],
   chosen: null,
   profile: null,
   optimum: null,
@@ -85,12 +88,14 @@ export function useExplanation() {
   return useQuery({ ...explanationQuery(subject, profile), placeholderData: keepPreviousData });
 }
 
-export async function tryWhatIf(options: WhatIf): Promise<void> {
+export async function tryWhatIf(options: WhatIf, heading?: string): Promise<void> {
   const subject = subjectOf(useOpened.getState(), "step", 0);
   if (!subject) return;
   const declared = await queryClient.fetchQuery(optionsQuery);
   const { id, settings } = await startWhatIf(subject, options);
   const atc = atcChanges(useOpened.getState().run?.settings.atc, settings.atc);
-  const title = titleOf(options.atc === undefined ? options : { ...options, ...atc }, declared);
+  const named = options.atc === undefined ? options : { ...options, ...atc };
+  const fork_step = options.fork_step ?? settings.fork?.step;
+  const title = heading ?? titleOf({ ...named, fork_step }, declared);
   useConversions.setState(({ dialog }) => ({ dialog: { ...dialog, title, runId: id } }));
 }

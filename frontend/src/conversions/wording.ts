@@ -1,6 +1,6 @@
 import type { Schemas } from "../api/client";
 import { writeShape } from "../graph/shapeText";
-import { bytes, number } from "../ui/text";
+import { bytes, counted, number } from "../ui/text";
 import type { OptionInfo, Values } from "../work/runOptions";
 import type { Conversion, WhatIf } from "./requests";
 
@@ -15,6 +15,24 @@ export function size(count: number | null): string {
 
 export function changeOf({ change }: Pick<Conversion, "change">): string {
   return change.replace(" > ", " → ").replace(/float(?=\d)/g, "f");
+}
+
+/** A total of bytes, which is never 0 for want of a size. */
+export function totalOf({
+  runtime_bytes,
+  dynamic,
+}: {
+  runtime_bytes: number;
+  dynamic: number;
+}): string {
+  if (dynamic === 0) return bytes(runtime_bytes);
+  return runtime_bytes > 0 ? `At least ${bytes(runtime_bytes)}` : "Dynamic";
+}
+
+export function savingOf({ saving, saved_conversions: fewer }: Conversion): string {
+  if (fewer === null) return "A what-if will tell the saving.";
+  const parts = [saving && bytes(saving), fewer > 0 && counted(fewer, "conversion")];
+  return `A what-if saved ${parts.filter(Boolean).join(" and ")}.`;
 }
 
 const MAX_NAMED = 3;
@@ -35,7 +53,7 @@ export function titleOf(options: WhatIf, declared: readonly Labelled[]): string 
     skip && `${skip} switched off`,
     ...declared.map((option) => phraseOf(option, (rest as Values)[option.name])),
     optimize && "the formats that move the fewest bytes",
-    fork_step && `a start from step ${number(fork_step)}`,
+    fork_step && `the steps up to ${number(fork_step)} as they were`,
   ];
   return `With ${parts.filter(Boolean).join("; ") || "no change"}.`;
 }

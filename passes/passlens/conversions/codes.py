@@ -8,6 +8,8 @@ class Cause(StrEnum):
 
     ENTRY = "entry"
     EXIT = "exit"
+    REGION_START = "region-start"
+    REGION_END = "region-end"
     UNALIGNED_CHANNELS = "unaligned-channels"
     BROADCAST = "broadcast"
     RESHAPING = "reshaping"

@@ -26,6 +26,11 @@ def write_pin(pin: Pin) -> str:
     return (pin.format or "") + (f":{pin.dtype}" if pin.dtype else "")
 
 
+def merge_pins(earlier: Pin, later: Pin) -> Pin:
+    """The later pin, with the format or the dtype that only the earlier one gives."""
+    return Pin(later.format or earlier.format, later.dtype or earlier.dtype)
+
+
 def parse_known_format(text: str, field: str) -> str:
     """Read a format's name, and refuse one that is not known."""
     format = formats.parse_format(text)

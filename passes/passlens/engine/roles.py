@@ -24,6 +24,8 @@ class Role(StrEnum):
     """It searches for the formats that move the fewest bytes, as `--optimize` asks."""
     INSERTS_CONVERSIONS = "inserts-conversions"
     """It adds TransData or Cast nodes, by the pass's `strategy`."""
+    ONLY_ANNOTATES = "only-annotates"
+    """It changes no op and no edge, so a run that only prices conversions leaves it out."""
     SAVES_CONVERSIONS = "saves-conversions"
     """It is a fix, which `passlens fix` keeps where the model then needs fewer conversions."""
     PROTECTS_ACCURACY = "protects-accuracy"

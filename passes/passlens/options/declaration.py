@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args, get_type_
 import msgspec
 
 from passlens.engine.numeric_options import NumericOptions, numeric_options
-from passlens.engine.pin_specs import parse_known_format, parse_pin, write_pin
+from passlens.engine.pin_specs import merge_pins, parse_known_format, parse_pin, write_pin
 from passlens.engine.settings import PRECISIONS, parse_precision
 from passlens.engine.shape_specs import parse_shape, write_shape
 from passlens.options.files import name_or_path
@@ -180,6 +180,7 @@ class RunOptions(TypedDict, total=False):
             "--pin",
             parse=parse_pin,
             write=write_pin,
+            combine=merge_pins,
         ),
     ]
     supports: Annotated[

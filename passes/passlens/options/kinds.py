@@ -96,6 +96,8 @@ class Table(Option):
     json_type: Any = dict[str, str]
     split: Callable[[str, str], tuple[str, str, str]] = str.rpartition
     """At the last `=` by default, as a node's name may hold one."""
+    combine: Callable[[Any, Any], Any] | None = None
+    """Join a parsed entry with an earlier one of its name. By default it takes that one's place."""
     flag_repeats = True
 
     @property
@@ -103,16 +105,22 @@ class Table(Option):
         return "table"
 
     def from_flag(self, argument: list[str], flag: str) -> dict[str, Any]:
-        entries = {}
+        entries: dict[str, Any] = {}
         for text in argument:
             name, equals, value = self.split(text, "=")
             if not name or not equals:
                 raise UsageError(f"cannot read {flag} '{text}'; write {self.metavar}")
+            if self.combine and name in entries:
+                both = self.combine(self.parse(entries[name], name), self.parse(value, name))
+                value = self.write(both)
             entries[name] = self.from_text(value)
         return entries
 
     def merge(self, stored: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-        return stored | {name: self.parse(value, name) for name, value in given.items()}
+        parsed = {name: self.parse(value, name) for name, value in given.items()}
+        if self.combine:
+            parsed |= {n: self.combine(stored[n], parsed[n]) for n in parsed if n in stored}
+        return stored | parsed
 
     def as_given(self, stored: dict[str, Any]) -> dict[str, Any]:
         return {name: self.write(value) for name, value in stored.items()}

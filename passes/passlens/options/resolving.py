@@ -14,8 +14,10 @@ from passlens.ops import definition_of
 from passlens.options.atc import atc_after, atc_options_of, with_atc, with_recorded_flags
 from passlens.options.declaration import OPTIONS, RunOptions
 from passlens.options.pass_options import pass_options_of, with_passes
+from passlens.options.replanned_shapes import are_own_shapes, check_inference
 from passlens.targets import load_target
 from passlens.targets.loader import nearest_target
+from passlens.transforms import pass_lists
 from passlens.transforms.pipelines import default_pipeline
 
 _STORED = {
@@ -44,7 +46,8 @@ def apply_what_if(
 ) -> Settings:
     """Apply options to a run's settings. What is not given stays, and tables are merged.
 
-    With `fork_step`, the new run repeats that many steps before the options take effect.
+    With `fork_step`, the new run repeats that many steps before the options take effect. Without
+    it, a forked run keeps its fork, and the options take effect from there.
     """
     for name in sorted(options.keys() - OPTIONS.keys()):
         raise UsageError(unknown_name("option", name, OPTIONS), field=name)
@@ -58,9 +61,11 @@ def apply_what_if(
     target = load_target(changed.target)  # a stored run may name one that is not known here
     check_precision(changed.precision, target)
     _check_shapes(graph, changed)
+    if changed.shapes and has_role(changed.passes, Role.RESETS_KERNELS):
+        changed = _with_replanned_shapes(graph, changed)
     _check_nodes(graph, changed)
     check_inputs(graph, changed)
-    return replace(changed, fork=_fork(settings, fork_step))
+    return replace(changed, fork=settings.fork if fork_step is None else _fork(settings, fork_step))
 
 
 def options_of(settings: Settings) -> RunOptions:
@@ -72,9 +77,18 @@ def options_of(settings: Settings) -> RunOptions:
     return pass_options_of(settings) | cast(RunOptions, stored) | atc_options_of(settings)
 
 
-def _fork(settings: Settings, step: int | None) -> Fork | None:
+def _with_replanned_shapes(graph: Graph, settings: Settings) -> Settings:
+    """A replan infers shapes only if an input's shape is new, and only if it can."""
+    if not are_own_shapes(graph, settings.shapes):
+        check_inference(graph, settings)
+        return settings
+    passes = pass_lists.without_role(settings.passes, Role.INFERS_SHAPES)
+    return replace(settings, shapes={}, passes=tuple(passes))
+
+
+def _fork(settings: Settings, step: int) -> Fork | None:
     """Fork at `step`. A fork of a fork shares the steps of whichever run made them."""
-    if step is not None and step < 0:
+    if step < 0:
         raise UsageError(f"no step {step} to fork from", field="fork_step")
     while step and settings.fork and step <= settings.fork.step:
         settings = settings.fork.settings

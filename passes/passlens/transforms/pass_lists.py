@@ -40,10 +40,11 @@ def with_reset(specs: Sequence[str], *, has_new_shapes: bool) -> list[str]:
     """Start with a reset, and drop the passes that a compiled graph's fused nodes would break."""
     resets = [spec for spec in specs if has_role([spec], Role.RESETS_KERNELS)][:1] or ["reset"]
     kept = without_role(specs, Role.RESETS_KERNELS, Role.NEEDS_SOURCE_OPS)
-    # New input shapes can reach the rest of the graph only through inference.
-    if has_new_shapes and not has_role(kept, Role.INFERS_SHAPES):
-        kept.insert(0, "infer-shapes")
-    return resets + kept
+    # New input shapes reach the rest only through inference. That needs the Casts still in place.
+    inference = (
+        ["infer-shapes"] if has_new_shapes and not has_role(kept, Role.INFERS_SHAPES) else []
+    )
+    return inference + resets + kept
 
 
 def with_optimizer(specs: Sequence[str]) -> list[str]:

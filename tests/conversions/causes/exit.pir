@@ -2,7 +2,7 @@
 # run = { pipeline = "ge" }
 # culprit = "conv"
 # cause = "conv (Conv2D) writes NC1HWC0, but the graph's output is in NCHW"
-# remedy = "Needed: the tensor has to leave NC1HWC0 once."
+# remedy = "Needed: the tensor has to leave NC1HWC0 once, here or in the calling program."
 # needed = true
 x = Data() -> <f16[1,16,8,8]>
 w = Const() -> <f16[16,16,1,1]> fill=1

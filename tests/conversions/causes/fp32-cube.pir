@@ -2,7 +2,7 @@
 # run = { pipeline = "ge", target = "ascend910b", precision = "keep" }
 # culprit = "first"
 # cause = "first (Conv2D) runs on the matrix unit in float32"
-# remedy = "Let first run in float16, and check the accuracy."
+# remedy = "Give atc --precision_mode=force_fp16. That narrows the model's dtype, so run the numeric check first."
 x = Data() -> <f32[1,16,8,8]>
 w = Const() -> <f32[16,16,1,1]> fill=1
 first = Conv2D(x, w) -> <f32[1,16,8,8]>

@@ -2,6 +2,7 @@
 # culprit = "second"
 # cause = "writes NC1HWC0 as [1,1,8,8,16] and second (Relu) reads it as [1,1,4,16,16]"
 # remedy = "Give the tensor the same shape and block size at first and second."
+# has_flag = false
 x = Data() -> <f16[1,16,8,8] @ NC1HWC0>
 first = Relu(x<@ NC1HWC0>) -> <f16[1,16,8,8] @ NC1HWC0>
 unpack = TransData(first) -> <f16[1,16,8,8]>

@@ -3,6 +3,7 @@
 # culprit = "middle"
 # cause = "its pieces have 8, 8 channels"
 # remedy = "Make the channel counts at middle multiples of 16, so that it can stay in NC1HWC0."
+# has_flag = false
 x = Data() -> <f16[1,16,8,8]>
 w = Const() -> <f16[16,16,1,1]> fill=1
 half = Const() -> <f16[8,16,1,1]> fill=1

@@ -57,7 +57,10 @@ def explain(
         Path | None, Option(metavar="CSV", help="An op_summary or kernel_details file to rank by.")
     ] = None,
     budget: Annotated[
-        int | None, Option(metavar="BYTES", min=0, help="Exit 1 above this many run-time bytes.")
+        int | None,
+        Option(
+            metavar="BYTES", min=0, help="Exit 1 above this many run-time bytes, or if unknown."
+        ),
     ] = None,
     csv: Annotated[Path | None, Option(metavar="OUT", help="Write the table here too.")] = None,
     shows_all: Annotated[
@@ -169,20 +172,32 @@ def _as_it_is(
     defaults = resolve_settings(graph, **options)
     own_warnings = [*graph.warnings, *chip_warnings(graph, defaults.target)]
     print_warnings(dump.trace.summary.warnings if dump else own_warnings)
-    if not is_compiled(graph):
+    origin = Origin.of(dump.trace) if dump else None
+    explanation = explain_graph(graph, origin, target=load_target(defaults.target), profile=profile)
+    if explanation.unknown == "not-planned":
         hint = f"to see what a compiler would insert, add --pipeline {defaults.pipeline}"
         complain("note", f"no kernel of this graph has been chosen; {hint}")
-    origin = Origin.of(dump.trace) if dump else None
-    return explain_graph(graph, origin, target=load_target(defaults.target), profile=profile)
+    return explanation
 
 
 def _check_budget(explanation: Explanation, budget: int) -> None:
-    if not explanation.compiles:
-        complain("error", "the plan cannot compile, so it meets no budget")
+    if problem := _budget_problem(explanation, budget):
+        complain("error", problem)
         raise Exit(FAILED)
-    if explanation.dynamic:
-        complain("warning", f"the budget leaves out {explanation.dynamic:,} of dynamic shape")
+
+
+def _budget_problem(explanation: Explanation, budget: int) -> str | None:
+    if explanation.unknown == "cannot-compile":
+        return "the plan cannot compile, so it meets no budget"
     if explanation.runtime_bytes > budget:
-        moved = f"conversions move {explanation.runtime_bytes:,} bytes at every inference"
-        complain("error", f"{moved}, which is over the budget of {budget:,}")
-        raise Exit(FAILED)
+        least = "at least " if explanation.unknown else ""
+        moved = f"conversions move {least}{explanation.runtime_bytes:,} bytes at every inference"
+        return f"{moved}, which is over the budget of {budget:,}"
+    if explanation.unknown == "not-planned":
+        why = "no pass has chosen this graph's kernels and inserted its conversions"
+        return f"the budget cannot be checked: {why}; run a whole pipeline with --pipeline"
+    if explanation.unknown:
+        why = "the size of a conversion is dynamic or not recorded"
+        hint = "; give the input shapes with --shape" if explanation.target else ""
+        return f"the budget cannot be checked: {why}{hint}"
+    return None

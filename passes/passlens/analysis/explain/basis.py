@@ -50,7 +50,8 @@ class Basis:
     def _seeds(self) -> dict[int, int]:
         """For each op in a packed format, the nearest one that has no other choice."""
         flow = self._flow
-        packed = (node for node in flow.ops if any(map(needs_transdata, node.ports)))
+        running = (node for node in flow.ops if node.id in flow.at_run_time)
+        packed = (node for node in running if any(map(needs_transdata, node.ports)))
         demand = FormatDemand(self._kernels, "")
         seeds = {node.id: node.id for node in packed if demand.is_made_by(node)}
         pending = deque(seeds)

@@ -9,7 +9,6 @@ from passlens.analysis.explain.layout_causes import diagnose_transdata
 from passlens.analysis.explain.wording import leftovers
 from passlens.analysis.explain.wording.facts import OwnCast
 from passlens.conversions.codes import Cause
-from passlens.conversions.cost import traffic
 from passlens.conversions.kinds import is_transdata
 from passlens.ir import Device, Node, Ref
 from passlens.ops import definition_of
@@ -22,15 +21,22 @@ def diagnose_all(context: AnalysisContext) -> dict[int, Diagnosis]:
         return {node.id: _undescribed(flow, node) for node in flow.conversions}
     nodes = [node for node in flow.conversions if node.id not in flow.helpers]
     found = dict(_repeats(flow, nodes))
-    # The most expensive come first, since only so many what-ifs are run.
-    nodes.sort(key=lambda node: -(traffic(node.op, node.inputs[0].port, node.outputs[0]) or 0))
     found |= {node.id: _diagnose(context, node) for node in nodes if node.id not in found}
     for helper, transdata in _helper_conversions(flow):
-        culprit, wording, what_if = found[transdata.id]
+        culprit, wording, proposals = found[transdata.id]
         wording = leftovers.for_helper(wording, helper=helper, transdata=transdata)
         # Whether a pair of Casts cancels once its TransData has gone is up to later passes.
-        found[helper.id] = Diagnosis(culprit, wording, None if helper.op == "Cast" else what_if)
+        found[helper.id] = Diagnosis(culprit, wording, () if helper.op == "Cast" else proposals)
+    for node in flow.conversions:
+        if found[node.id].culprit.constant is not None:
+            found[node.id] = found[node.id]._replace(culprit=_first_reader(flow, node))
     return found
+
+
+def _first_reader(flow: Flow, node: Node) -> Node:
+    """The op that a conversion leads to, or else the conversion itself."""
+    edges = flow.through[node.id] or flow.edges["down"][node.id]
+    return flow.graph[edges[0].reader.node] if edges else node
 
 
 def _helper_conversions(flow: Flow) -> Iterator[tuple[Node, Node]]:
@@ -55,6 +61,10 @@ def _diagnose(context: AnalysisContext, node: Node) -> Diagnosis:
         return diagnose_model_cast(context, node)
     if not (edges := flow.through[node.id]):
         return _unused_output(flow, node)
+    # An op that reads only the shape follows whatever the others read.
+    edges = sorted(
+        edges, key=lambda edge: definition_of(flow.graph[edge.reader.node]).name == "Shape"
+    )
     found = (diagnose_cast if is_cast else diagnose_transdata)(context, node, edges)
     if (device := flow.graph.attrs.get("device_target")) and found.wording.code == Cause.UNKNOWN_OP:
         wording = leftovers.not_recorded(culprit=found.culprit, device=str(device))
@@ -63,8 +73,7 @@ def _diagnose(context: AnalysisContext, node: Node) -> Diagnosis:
 
 
 def _undescribed(flow: Flow, node: Node) -> Diagnosis:
-    edges = flow.through[node.id] or flow.edges["down"][node.id]
-    reader = flow.graph[edges[0].reader.node] if edges else node
+    reader = _first_reader(flow, node)
     return Diagnosis(reader, leftovers.not_recorded(culprit=reader))
 
 

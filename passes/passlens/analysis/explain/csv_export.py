@@ -8,7 +8,8 @@ import msgspec
 from passlens.analysis.explain.report import Explanation
 
 _COLUMNS = """node op change tensor bytes bytes_read bytes_written time_us runtime pass step culprit
-    code cause evidence needed remedy share estimated_us basis""".split()  # noqa: SIM905
+    code cause evidence needed remedy share estimated_us basis layer group means action
+    saving""".split()  # noqa: SIM905
 
 
 def to_csv(explanation: Explanation) -> bytes:

@@ -12,6 +12,7 @@ from passlens.analysis.explain.demands import Demand
 from passlens.analysis.explain.flow import Direction, Edge, Flow, opposite
 from passlens.analysis.explain.wording.facts import Objection
 from passlens.conversions.codes import Cause
+from passlens.conversions.kinds import is_kernel
 from passlens.ir import Node, Port
 from passlens.ops import definition_of
 
@@ -41,6 +42,7 @@ class Search:
         self.flow = flow
         self.demand = demand
         self._results: dict[Direction, dict[int, SearchResult]] = {}
+        self._leading: dict[Direction, set[int]] = {}
         self._anchors: dict[Direction, dict[int, int]] = {}
 
     def find(self, edges: Iterable[Edge], direction: Direction) -> SearchResult | None:
@@ -61,6 +63,21 @@ class Search:
             self._anchors[direction] = self._spread_anchors(opposite(direction))
         anchor = self._anchors[direction].get(node.id)
         return None if anchor is None else self.flow.graph[anchor]
+
+    def is_met_beyond(self, node: Node, direction: Direction) -> bool:
+        """Whether any op further on meets the demand, or would but for an absorbed conversion."""
+        flow, demand = self.flow, self.demand
+        if direction not in self._leading:
+            leading = self._leading[direction] = set()
+            for op in reversed(flow.ops) if direction == "down" else flow.ops:
+                if op.id in flow.at_run_time and (
+                    any(edge.far(direction)[0] in leading for edge in flow.edges[direction][op.id])
+                    or demand.name in map(demand.state, op.ports)
+                    or (is_kernel(op) and demand.is_made_by(op) and not demand.objection(op))
+                ):
+                    leading.add(op.id)
+        ends = (edge.far(direction)[0] for edge in flow.edges[direction][node.id])
+        return not self._leading[direction].isdisjoint(ends)
 
     def _sweep(self, direction: Direction) -> None:
         flow, state = self.flow, self.demand.state
@@ -127,9 +144,9 @@ class Search:
         def meets(port: Port) -> bool:
             return demand.state(port) == demand.name
 
-        anchors = {
-            n.id: n.id for n in flow.ops if any(map(meets, n.ports)) and demand.is_made_by(n)
-        }
+        # A weight is stored as its reader wants it, so it demands nothing.
+        running = (node for node in flow.ops if node.id in flow.at_run_time)
+        anchors = {n.id: n.id for n in running if any(map(meets, n.ports)) and demand.is_made_by(n)}
         for ways in ((direction,), (direction, opposite(direction))):
             queue = deque(anchors)
             while queue:
@@ -137,7 +154,8 @@ class Search:
                 for way in ways:
                     for edge in flow.edges[way][node]:
                         end = edge.far(way)[0]
-                        if end not in anchors and meets(edge.have) and meets(edge.want):
+                        is_new = end not in anchors and end in flow.at_run_time
+                        if is_new and meets(edge.have) and meets(edge.want):
                             anchors[end] = anchors[node]
                             queue.append(end)
         return anchors

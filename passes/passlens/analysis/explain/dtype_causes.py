@@ -4,6 +4,7 @@ from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.culprits import SearchResult
 from passlens.analysis.explain.demands import DtypeDemand
 from passlens.analysis.explain.flow import Direction, Edge, is_promotion, opposite
+from passlens.analysis.explain.proposals import Lever, Proposal
 from passlens.analysis.explain.wording import choices, constraints, leftovers
 from passlens.analysis.explain.wording.facts import (
     AtBoundary,
@@ -15,13 +16,14 @@ from passlens.analysis.explain.wording.facts import (
 )
 from passlens.conversions.codes import Cause
 from passlens.conversions.kinds import is_kernel
-from passlens.engine.atc_options import selectors_of
 from passlens.ir import Node
 from passlens.ir.dtypes import bit_width
 from passlens.ops import definition_of
 
 # These name their op as the culprit wherever it is, not only between two narrow ops.
 _LOCAL_OBJECTIONS = (Cause.PINNED, Cause.MODEL_CAST, Cause.MIXED_KERNEL)
+_USUAL_PAIR = ("float32", "float16")
+"""The wide and the narrow dtype that atc has flags for."""
 
 
 def dtypes_of(cast: Node) -> tuple[str, str]:
@@ -104,6 +106,8 @@ class _Cast:
         self.anchor = next(filter(self.demand.is_made_by, inners), None)
 
     def diagnose(self) -> Diagnosis:
+        if boundary := self.context.flow.boundary_at(self.edges, self.outward):
+            return self._at_boundary(boundary, is_adjacent=True)
         found = self.search.find(self.edges, self.outward)
         found = found or SearchResult("boundary", self.outer.id)
         returns = found.beyond is not None and found.beyond.state == self.narrow
@@ -112,7 +116,7 @@ class _Cast:
         is_unforced = self.anchor is None and found.node != self.outer.id and is_kernel(self.outer)
         if (found.kind == "region" and found.distance) or is_unforced:
             return self._left_wide()
-        return self._at_boundary(self.graph[found.node])
+        return self._at_boundary(self.graph[found.node], is_adjacent=False)
 
     @property
     def _need(self) -> Need:
@@ -133,45 +137,54 @@ class _Cast:
             return Basis.COMPILED
         return Basis.PRECISION if self.is_wide_in_model else Basis.RUNS_IN
 
-    def _at_boundary(self, boundary: Node) -> Diagnosis:
-        need, what_if = self._need, None
-        edges = self.context.flow.edges[opposite(self.outward)][boundary.id]
-        is_adjacent = definition_of(boundary).family == "io" and boundary.id == self.outer.id
-        if is_adjacent and all(
-            edge.near(self.outward)[1].physical.dtype == self.narrow for edge in edges
-        ):
-            what_if = self.context.what_ifs.try_boundary_change(
-                self.demand, boundary, lambda port: port.with_device_dtype(self.narrow), self.edges
-            )
-        facts = AtBoundary(need, boundary, self.narrows, self.wide)
-        return Diagnosis(need.node, constraints.unavoidable(facts), what_if)
+    @property
+    def _is_usual_pair(self) -> bool:
+        return (self.wide, self.narrow) == _USUAL_PAIR
+
+    def _at_boundary(self, boundary: Node, *, is_adjacent: bool) -> Diagnosis:
+        need, inward = self._need, opposite(self.outward)
+        readers = self.context.flow.edges[inward][boundary.id] if self.narrows else ()
+        is_shared = any(edge.want.physical.dtype != self.narrow for edge in readers)
+        facts = AtBoundary(
+            need, boundary, self.narrows, self.wide, is_adjacent=is_adjacent, is_shared=is_shared
+        )
+        wording = constraints.at_end(facts)
+        if is_shared or not (is_adjacent and self._is_usual_pair):
+            return Diagnosis(need.node, wording, self._widening())
+        lever = Lever.FP16_INPUTS if self.narrows else Lever.FP16_OUTPUTS
+        return Diagnosis(need.node, wording, (Proposal(lever, names=(boundary.name,)),))
 
     def _blocked(self, obstacle: Node, objection: Objection, returns: bool) -> Diagnosis:
         facts = Blocked(self._need, obstacle, objection, self.narrows, interrupts=returns)
         ends_region = not returns and objection.code not in _LOCAL_OBJECTIONS
+        ends_region = ends_region and not self.search.is_met_beyond(obstacle, self.outward)
         if ends_region and (self.anchor or self.is_wide_in_model):
-            return Diagnosis(facts.need.node, constraints.unavoidable(facts))
-        what_if = self.context.what_ifs.try_kernel_change(self.demand, obstacle, self.edges)
-        return Diagnosis(obstacle, constraints.blocked(facts), what_if)
+            return Diagnosis(facts.need.node, constraints.at_end(facts), self._widening())
+        changes = self.context.changes.at_op(self.demand, obstacle, self.edges)
+        return Diagnosis(obstacle, constraints.blocked(facts), self._widening() + changes)
+
+    def _widening(self) -> tuple[Proposal, ...]:
+        """Propose to keep the model's dtype in a narrow op that has only wide neighbours."""
+        flow, node = self.context.flow, self.inner
+        far_ports = (
+            edge.far(direction)[1]
+            for direction, edges in flow.edges.items()
+            for edge in edges[node.id]
+            if edge.source.node in flow.at_run_time
+        )
+        is_lone = all(port.physical.dtype != self.narrow for port in far_ports)
+        can_widen = is_kernel(node) and self._basis is Basis.PRECISION and not node.inserted_by
+        return (Proposal(Lever.KEEP_DTYPE, names=(node.name,)),) if is_lone and can_widen else ()
 
     def _left_wide(self) -> Diagnosis:
         context, need = self.context, self._need
-        forced = context.what_ifs.try_force_fp16(self.edges)
-        what_if = forced or context.what_ifs.try_kernel_change(self.demand, self.outer, self.edges)
+        listing = context.listing(self.outer)
         wording = choices.precision_mode(
             need=need,
             wide_op=self.outer,
             precision=need.precision if context.is_own_run and not context.is_replan else None,
-            force_fp16_helps=forced is not None,
-            flag=self._flag_naming(self.outer),
+            flag=listing and f"--{listing[0]}",
         )
-        return Diagnosis(self.anchor or self.outer, wording, what_if)
-
-    def _flag_naming(self, node: Node) -> str | None:
-        """The flag of atc whose file decides the node's dtypes, if there is one."""
-        kernels = self.context.kernels
-        atc, selectors = kernels.settings.atc, selectors_of(node, kernels.request(node).compiler_op)
-        files = {"--customize_dtypes": atc.customize_dtypes, "--keep_dtype": atc.keep_dtype}
-        return next(
-            (flag for flag in files if any(each in files[flag] for each in selectors)), None
-        )
+        flags = context.narrowing(self.outer) if self._is_usual_pair else ()
+        changes = context.changes.at_op(self.demand, self.outer, self.edges)
+        return Diagnosis(self.anchor or self.outer, wording, self._widening() + flags + changes)

@@ -10,15 +10,18 @@ from passlens.analysis.explain.causes import diagnose_all
 from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import MAX_READERS, Flow
+from passlens.analysis.explain.groups import culprit_totals, group_repeats
+from passlens.analysis.explain.kernel_changes import KernelChanges
 from passlens.analysis.explain.profile import join
-from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum
+from passlens.analysis.explain.remedies import Remedies
+from passlens.analysis.explain.report import Conversion, Culprit, Explanation, Optimum, Unknown
 from passlens.analysis.explain.unsupported import can_compile, find_unsupported
 from passlens.analysis.explain.what_if_runs import WhatIfRunner
-from passlens.analysis.explain.what_ifs import WhatIfs
 from passlens.analysis.profiles import Profile
 from passlens.analysis.profiles.calibration import fit_speeds
+from passlens.conversions.agreement import Mode, mismatch
 from passlens.conversions.cost import traffic
-from passlens.conversions.kinds import FREE_OPS, is_kernel
+from passlens.conversions.kinds import FREE_OPS, is_compiled, is_kernel
 from passlens.conversions.times import estimated_us, model_bytes
 from passlens.engine.pass_roles import has_role, unregistered
 from passlens.engine.roles import Role
@@ -56,8 +59,10 @@ def build_explanation(
     is_whole = is_last and (summary is None or summary.status == "done")
     is_prediction = is_whole and has_role(settings.passes, Role.SELECTS_KERNELS)
     unsupported = find_unsupported(flow, kernels, is_prediction)
-    what_ifs = WhatIfs(flow, kernels, runner if is_whole and can_compile(unsupported) else None)
-    diagnoses = diagnose_all(AnalysisContext(flow, kernels, what_ifs))
+    runner = runner if is_whole and can_compile(unsupported) else None
+    changes = KernelChanges(flow, kernels, runner.settings.passes if runner else ())
+    context = AnalysisContext(flow, kernels, changes)
+    diagnoses = diagnose_all(context)
     rows = [
         _row(flow, node, diagnoses[node.id], (added_at or {}).get(node.id), is_recorded)
         for node in flow.conversions
@@ -70,6 +75,8 @@ def build_explanation(
         for row in rows:
             row.time_us = joined.times.get(row.node)
     rows.sort(key=lambda row: (-(row.time_us or 0), not row.runtime, -(row.bytes or 0)))
+    groups = group_repeats(graph, rows)
+    Remedies(context, diagnoses, runner).fill_in(rows, groups)
     speeds = {**target.speeds, **(fit_speeds(profile.tasks, profile.name) if profile else {})}
     at_run_time, whole = [row for row in rows if row.runtime], model_bytes(graph)
     for row in at_run_time:
@@ -77,22 +84,46 @@ def build_explanation(
         row.estimated_us = estimated_us([graph[row.node]], speeds)
     size = sum(row.bytes or 0 for row in at_run_time)
     optimum = summary.results.get("optimum") if summary and is_whole else None
+    dynamic = sum(row.bytes is None for row in at_run_time)
+    timed = [graph[row.node] for row in at_run_time]
+    unknown: Unknown | None = "dynamic" if dynamic else None
+    if not _is_planned(flow, settings, is_whole):
+        unknown = "not-planned"
+    elif not can_compile(unsupported):
+        unknown = "cannot-compile"
     return Explanation(
         unsupported=unsupported,
         compiles=can_compile(unsupported),
         runtime_bytes=size,
+        total_bytes=None if unknown else size,
+        unknown=unknown,
         model_bytes=whole,
-        share=round(size / whole, 4) if whole else None,
-        estimated_us=estimated_us([graph[row.node] for row in at_run_time], speeds),
+        share=round(size / whole, 4) if whole and (size or not unknown) else None,
+        estimated_us=estimated_us(timed, speeds) if timed or not unknown else None,
         calibration="; ".join(dict.fromkeys(speed.source for speed in speeds.values())) or None,
-        dynamic=sum(row.runtime and row.bytes is None for row in rows),
+        dynamic=dynamic,
         cost="measured" if any(row.time_us is not None for row in rows) else "estimated",
         target=target.name,
         conversions=rows,
-        culprits=_culprits(graph, basis, rows),
+        culprits=culprit_totals(rows, lambda name: _culprit(graph[name], basis)),
+        groups=groups,
         profile=joined,
         optimum=optimum and msgspec.convert(optimum, Optimum),
     )
+
+
+def _is_planned(flow: Flow, settings: Settings, is_whole: bool) -> bool:
+    """Whether a compiler has put its conversions into the graph, even if it needed none."""
+    if is_whole and has_role(settings.passes, Role.INSERTS_CONVERSIONS):
+        return is_compiled(flow.graph) or has_role(settings.passes, Role.SELECTS_KERNELS)
+    if flow.sources:
+        return True
+    # An input that is handed over in a packed format is no sign of a compile.
+    kernels = [node for node in flow.ops if is_kernel(node)]
+    if not any(port.device for node in kernels for port in node.ports):
+        return False
+    edges = (edge for node in flow.ops for edge in flow.edges["up"][node.id])
+    return not any(mismatch(edge.have, edge.want, Mode.LAYOUT) for edge in edges)
 
 
 def _knows_selection(settings: Settings) -> bool:
@@ -103,7 +134,7 @@ def _knows_selection(settings: Settings) -> bool:
 def _row(
     flow: Flow, node: Node, diagnosis: Diagnosis, step: int | None, is_recorded: bool
 ) -> Conversion:
-    culprit, wording, what_if = diagnosis
+    culprit, wording, _ = diagnosis
     before, after = _sides(node)
     have, want, op = node.inputs[0].port, node.outputs[0], definition_of(node).name
     size = traffic(op, have, want)
@@ -122,8 +153,8 @@ def _row(
         evidence="recorded" if is_recorded and (step or not node.inserted_by) else "inferred",
         remedy=wording.remedy,
         needed=wording.needed,
-        trial=what_if and what_if.options,
-        saving=what_if and what_if.saving,
+        trial=None,
+        saving=None,
         bytes_read=0 if size == 0 else have.physical.byte_size,
         bytes_written=0 if size == 0 else want.physical.byte_size,
         change=f"{before} > {after}",
@@ -151,16 +182,5 @@ def _slot(graph: Graph, slot: Ref) -> str:
     return f"{graph[slot.node].name}:{slot.index}"
 
 
-def _culprits(graph: Graph, basis: Basis, rows: list[Conversion]) -> list[Culprit]:
-    culprits: dict[str, Culprit] = {}
-    for row in rows:
-        if row.culprit not in culprits:
-            node = graph[row.culprit]
-            evidence = basis.row_evidence(node) if is_kernel(node) else None
-            culprits[row.culprit] = Culprit(node.name, node.op, evidence)
-        total = culprits[row.culprit]
-        total.conversions += 1
-        total.bytes += (row.bytes or 0) if row.runtime else 0
-        if row.time_us is not None:
-            total.time_us = round((total.time_us or 0) + row.time_us, 3)
-    return sorted(culprits.values(), key=lambda each: (-(each.time_us or 0), -each.bytes))
+def _culprit(node: Node, basis: Basis) -> Culprit:
+    return Culprit(node.name, node.op, basis.row_evidence(node) if is_kernel(node) else None)

@@ -67,6 +67,38 @@ class Flow:
         source = node.inputs[0].source
         return source and real_source(self.graph, source)
 
+    def boundary_at(self, edges: list[Edge], direction: Direction) -> Node | None:
+        """The whole graph's input or output, if an edge leads to it past nothing but plumbing."""
+        pending = [edge.far(direction)[0] for edge in edges]
+        seen = set(pending)
+        while pending:
+            node = self.graph[pending.pop()]
+            family = definition_of(node).family
+            if family == "io" and node.owner is None and node.id in self.at_run_time:
+                return node
+            for edge in self.edges[direction][node.id] if family == "plumbing" else ():
+                if (far := edge.far(direction)[0]) not in seen:
+                    seen.add(far)
+                    pending.append(far)
+        return None
+
+    def is_only_way(self, start: Node, end: Node, direction: Direction) -> bool:
+        """Whether one path of ops leads from `start` to `end`, which nothing joins or leaves."""
+        node = start
+        for _ in self.ops:
+            if node.id == end.id:
+                return True
+            ahead = self._neighbours(node, direction)
+            behind = self._neighbours(node, opposite(direction))
+            if len(ahead) != 1 or len(behind) != 1:
+                return False
+            node = self.graph[ahead.pop()]
+        return False
+
+    def _neighbours(self, node: Node, direction: Direction) -> set[int]:
+        edges = self.edges[direction][node.id]
+        return {edge.far(direction)[0] for edge in edges if edge.source.node in self.at_run_time}
+
     def _connect(self) -> None:
         graph = self.graph
         for node in self.ops:

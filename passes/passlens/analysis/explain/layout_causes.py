@@ -4,6 +4,7 @@ from passlens.analysis.explain.context import AnalysisContext, Diagnosis
 from passlens.analysis.explain.culprits import SearchResult
 from passlens.analysis.explain.demands import FormatDemand
 from passlens.analysis.explain.flow import Direction, Edge, opposite
+from passlens.analysis.explain.proposals import Lever, Proposal
 from passlens.analysis.explain.wording import choices, constraints, leftovers
 from passlens.analysis.explain.wording.facts import AtBoundary, Basis, Blocked, Need, Objection
 from passlens.conversions.agreement import needs_transdata, same_memory_layout
@@ -52,6 +53,7 @@ class _TransData:
         self.packs = not want.is_default
         self.outward: Direction = "up" if self.packs else "down"
         self.packed = want if self.packs else have
+        self.plain = have if self.packs else want
         self.format = self.packed.physical.format
         self.size = traffic(node.op, have, want) or 1
         self.demand = FormatDemand(context.kernels, self.format)
@@ -61,23 +63,29 @@ class _TransData:
         self.anchor = self.search.anchor(edges, opposite(self.outward))
 
     def diagnose(self) -> Diagnosis:
+        is_forced = self.anchor or not needs_transdata(self.packed)
+        plain = [edge for edge in self.edges if edge.far(self.outward)[1].is_default]
+        if is_forced and (boundary := self.context.flow.boundary_at(plain, self.outward)):
+            return self._at_boundary(boundary, is_adjacent=True)
         found = self.search.find(self.edges, self.outward)
         found = found or SearchResult("boundary", self.outer.id)
         returns = found.beyond is not None and found.beyond.state == self.format
         if found.kind == "region" and not returns:
             return self._two_steps(found)
         if found.kind == "region" and (cube := self._fp32_cube()):
-            what_if = self.context.what_ifs.try_fp16_cube(self.edges)
-            return Diagnosis(cube, choices.fp32_cube(cube=cube, format=self.format), what_if)
+            wording = choices.fp32_cube(cube=cube, format=self.format)
+            return Diagnosis(cube, wording, self.context.narrowing(cube))
         if found.kind == "region":
             return self._left_plain() if found.distance else self._laid_out_anew(found)
+        if found.objection and self._is_handed_over:
+            return self._handed_over(found, found.objection)
         if found.objection and (returns or found.objection.code in _LOCAL_OBJECTIONS):
             return self._interrupted(found, found.objection)
         if self.anchor is None and needs_transdata(self.packed):
             return self._packed_by_choice()
         if found.objection:
             return self._region_ends(found, found.objection)
-        return self._at_boundary(self.graph[found.node])
+        return self._at_boundary(self.graph[found.node], is_adjacent=False)
 
     @property
     def _need(self) -> Need:
@@ -94,25 +102,45 @@ class _TransData:
             basis = Basis.READS if self.packs else Basis.WRITES
         return Need(node, self.format, basis, follower)
 
-    def _at_boundary(self, boundary: Node) -> Diagnosis:
-        need, plain = self._need, self.edges[0].far(self.outward)[1].physical.format
-        is_image = self.packs and boundary.owner is None and self._is_image()
-        facts = AtBoundary(need, boundary, self.packs, plain, is_image)
+    def _at_boundary(self, boundary: Node, *, is_adjacent: bool) -> Diagnosis:
+        flow, need = self.context.flow, self._need
+        is_image = self.packs and is_adjacent and self._is_image()
+        facts = AtBoundary(
+            need, boundary, self.packs, self.plain.physical.format, is_image, is_adjacent
+        )
         if self.context.kernels.pin(need.node).format:
             return Diagnosis(need.node, constraints.pinned(facts))
         if self.packs and self.format in formats.FILTER:
             return self._weight_as_input(facts)
-        return Diagnosis(need.node, constraints.unavoidable(facts))
+        # Where paths meet before the op that needs the format, one conversion could do for two.
+        is_alone = flow.is_only_way(self.inner, need.node, opposite(self.outward))
+        facts = facts._replace(is_needed=is_alone and not is_image and not self._is_handed_over)
+        aipp = Proposal(Lever.AIPP, names=(boundary.name,))
+        is_direct = is_image and self.outer.id == boundary.id
+        return Diagnosis(need.node, constraints.at_end(facts), (aipp,) if is_direct else ())
+
+    @property
+    def _is_handed_over(self) -> bool:
+        """Whether it is the graph's caller, and no op, that has the tensor packed."""
+        return definition_of(self.inner).family == "io" and self.inner.owner is None
+
+    def _handed_over(self, found: SearchResult, objection: Objection) -> Diagnosis:
+        obstacle = self.graph[found.node]
+        wording = constraints.handed_over(self._blocked(obstacle, objection))
+        return Diagnosis(obstacle, wording, self._change_of(obstacle))
+
+    def _change_of(self, node: Node, least: int = 1) -> tuple[Proposal, ...]:
+        return self.context.changes.at_op(self.demand, node, self.edges, least)
 
     def _weight_as_input(self, facts: AtBoundary) -> Diagnosis:
-        side, boundary, what_if = self.packed.physical, facts.boundary, None
-        if boundary.id == self.outer.id and side.groups == 1 and len(boundary.outputs) == 1:
-            port = boundary.outputs[0]
-            packed = port.laid_out(side.format, port.physical.dtype, c0=side.c0)
-            what_if = self.context.what_ifs.try_boundary_change(
-                self.demand, boundary, lambda _: packed, self.edges
-            )
-        return Diagnosis(facts.need.node, constraints.weight_as_input(facts), what_if)
+        side, boundary, wording = self.packed.physical, facts.boundary, constraints.weight_as_input
+        is_direct = facts.is_adjacent and boundary.id == self.outer.id
+        if not (is_direct and side.groups == 1 and len(boundary.outputs) == 1):
+            return Diagnosis(facts.need.node, wording(facts))
+        port = boundary.outputs[0]
+        packed = port.laid_out(side.format, port.physical.dtype, c0=side.c0)
+        proposals = self.context.changes.at_input(self.demand, boundary, packed, self.edges)
+        return Diagnosis(facts.need.node, wording(facts), proposals)
 
     def _is_image(self) -> bool:
         shape, axis = self.packed.shape or (), self.packed.logical_format.find("C")
@@ -128,19 +156,20 @@ class _TransData:
             return self._conv1d(obstacle)
         interrupts = objection.code not in _LOCAL_OBJECTIONS
         facts = self._blocked(obstacle, objection)._replace(interrupts=interrupts)
-        what_if = self.context.what_ifs.try_kernel_change(self.demand, obstacle, self.edges)
-        return Diagnosis(obstacle, constraints.blocked(facts), what_if)
+        return Diagnosis(obstacle, constraints.blocked(facts), self._change_of(obstacle))
 
     def _region_ends(self, found: SearchResult, objection: Objection) -> Diagnosis:
-        """No op further out works in the format, so a remedy could only move the conversion."""
-        obstacle, what_ifs = self.graph[found.node], self.context.what_ifs
+        """If no op further out works in the format, a remedy could only move the conversion."""
+        obstacle = self.graph[found.node]
         if found.beyond and self._is_conv1d(obstacle):
             return self._conv1d(obstacle)
         facts = self._blocked(obstacle, objection)
-        if what_if := what_ifs.try_kernel_change(self.demand, obstacle, self.edges, self.size // 2):
+        if self.search.is_met_beyond(obstacle, self.outward):
+            return Diagnosis(obstacle, constraints.blocked(facts), self._change_of(obstacle))
+        if proposals := self._change_of(obstacle, self.size // 2):
             wording = constraints.blocked(facts._replace(only_shrinks=True))
-            return Diagnosis(obstacle, wording, what_if)
-        return Diagnosis(facts.need.node, constraints.unavoidable(facts))
+            return Diagnosis(obstacle, wording, proposals)
+        return Diagnosis(facts.need.node, constraints.at_end(facts))
 
     def _fp32_cube(self) -> Node | None:
         """Find the op at the edge whose float32 blocks are the matrix unit's, and no other op's."""
@@ -191,15 +220,10 @@ class _TransData:
         return Diagnosis(reader, wording)
 
     def _left_plain(self) -> Diagnosis:
-        what_if = self.context.what_ifs.try_kernel_change(self.demand, self.outer, self.edges)
         wording = choices.greedy_choice(
-            node=self.outer,
-            format=self.format,
-            is_packed=False,
-            is_own_run=self.context.is_own_run,
-            pin_helps=what_if is not None,
+            node=self.outer, format=self.format, is_packed=False, is_own_run=self.context.is_own_run
         )
-        return Diagnosis(self.outer, wording, what_if)
+        return Diagnosis(self.outer, wording, self._change_of(self.outer))
 
     def _packed_by_choice(self) -> Diagnosis:
         wording = choices.greedy_choice(

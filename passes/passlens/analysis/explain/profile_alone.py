@@ -1,5 +1,6 @@
 """The conversions of a profile without its model. Their neighbours are guessed from the rows."""
 
+from passlens.analysis.explain.groups import culprit_totals, grouped
 from passlens.analysis.explain.report import Conversion, Culprit, Explanation, ProfileJoin
 from passlens.analysis.profiles import Profile, Task
 from passlens.analysis.verify.names import ModelNames
@@ -24,12 +25,6 @@ def explain_profile(profile: Profile) -> Explanation:
     rows = [_row(op, task, size, total) for op, task, size in tasks if op.kind]
     rows.sort(key=lambda row: -(row.time_us or 0))
     types = {op.name: op.op for op in ops}
-    culprits: dict[str, Culprit] = {}
-    for row in rows:
-        culprit = culprits.setdefault(row.culprit, Culprit(row.culprit, types[row.culprit], None))
-        culprit.conversions += 1
-        culprit.bytes += row.bytes or 0
-        culprit.time_us = round((culprit.time_us or 0) + (row.time_us or 0), 3)
     times: dict[str, float] = {}
     for task in profile.tasks:
         times[task.name] = round(times.get(task.name, 0) + task.time_us, 4)
@@ -39,13 +34,16 @@ def explain_profile(profile: Profile) -> Explanation:
     size, dynamic = sum(row.bytes or 0 for row in rows), sum(row.bytes is None for row in rows)
     return Explanation(
         runtime_bytes=size,
+        total_bytes=size if is_known and not dynamic else None,
+        unknown=None if is_known and not dynamic else "dynamic",
         dynamic=dynamic,
         model_bytes=total,
         share=round(size / total, 4) if total and not dynamic else None,
         cost="measured",
         target="",
         conversions=rows,
-        culprits=sorted(culprits.values(), key=lambda each: -(each.time_us or 0)),
+        culprits=culprit_totals(rows, lambda name: Culprit(name, types[name], None)),
+        groups=grouped(rows, types.__getitem__),
         profile=ProfileJoin(
             profile.steps,
             profile.total_us,

@@ -7,6 +7,10 @@ from msgspec import Struct, field
 from passlens.targets.support import Status
 from passlens.targets.table import Evidence
 
+Means = Literal["atc", "fix", "pretend"]
+"""A flag of atc, a fix of `passlens fix`, or a change that only PassLens can make."""
+Unknown = Literal["not-planned", "cannot-compile", "dynamic"]
+
 
 class Trial(Struct, frozen=True, omit_defaults=True):
     """A remedy as the options of a what-if run."""
@@ -14,6 +18,13 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     pins: dict[str, str] = {}
     supports: dict[str, str] = {}
     precision: str | None = None
+    atc: list[str] | None = None
+    """All the flags, with the run's own."""
+    atc_files: dict[str, str] = {}
+    before: dict[str, str] = {}
+    """A fix, as the passes to add."""
+    check_numerics: bool | None = None
+    """True if it narrows a dtype that the model chose."""
 
 
 class Conversion(Struct, kw_only=True, gc=False):
@@ -26,6 +37,10 @@ class Conversion(Struct, kw_only=True, gc=False):
     """The pass or the dump's stage that inserted it; None if the model has it."""
     step: int | None
     culprit: str
+    layer: str = ""
+    """The block that the culprit lies in."""
+    group: int = 0
+    """An index into `groups`."""
     code: str
     cause: str
     evidence: Literal["recorded", "inferred"]
@@ -33,9 +48,15 @@ class Conversion(Struct, kw_only=True, gc=False):
     """The weakest evidence of the rows that cause it."""
     remedy: str
     needed: bool
+    """No choice of kernels, flag or fix removes it."""
+    means: Means | None = None
+    action: str | None = None
+    """The flags to give to atc, or the fix's code."""
     trial: Trial | None
     saving: int | None
-    """The run-time bytes that the what-if `trial` saved; None if it was not run."""
+    """The run-time bytes that the what-if `trial` saved in all; None if not run, or dynamic."""
+    saved_conversions: int | None = None
+    """By how many it cut the run-time conversions; None if it was not run."""
     bytes_read: int | None
     bytes_written: int | None
     share: float | None = None
@@ -65,6 +86,25 @@ class Culprit(Struct, gc=False):
     """Whether the target's rows for this op are the vendor's; None if it runs no kernel."""
     conversions: int = 0
     bytes: int = 0
+    time_us: float | None = None
+    dynamic: int = 0
+    """How many of them have no static size, and are missing from `bytes`."""
+
+
+class Group(Struct, kw_only=True, gc=False):
+    """The conversions with one cause in repeated blocks, or at one culprit."""
+
+    pattern: str
+    """The culprit with its layer. For repeats, as `vit/layers.*/attention/Reshape`."""
+    count: int
+    bytes: int | None
+    """None if a shape is dynamic."""
+    nodes: list[str]
+    """The conversions."""
+    culprits: list[str]
+    op: str
+    """That of the culprits."""
+    code: str
     time_us: float | None = None
 
 
@@ -120,6 +160,11 @@ class Explanation(Struct, kw_only=True):
     compiles: bool = True
     """False if the plan is known not to compile. Its conversions and bytes then mean nothing."""
     runtime_bytes: int
+    """Of the run-time conversions whose size is known."""
+    total_bytes: int | None = None
+    """Of all of them; None if that is not known."""
+    unknown: Unknown | None = None
+    """Why it is not."""
     dynamic: int
     """How many run-time conversions have no static size, and are missing from `runtime_bytes`."""
     model_bytes: int | None = None
@@ -135,5 +180,6 @@ class Explanation(Struct, kw_only=True):
     target: str
     conversions: list[Conversion]
     culprits: list[Culprit]
+    groups: list[Group] = []
     profile: ProfileJoin | None = None
     optimum: Optimum | None = None

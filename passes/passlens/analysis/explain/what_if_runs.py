@@ -1,20 +1,29 @@
 """Running a what-if before it is suggested, since greedy kernel selection has non-local effects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from passlens.analysis.explain.demands import Kernels
-from passlens.analysis.explain.flow import Edge, Flow
+from passlens.analysis.explain.flow import Flow
 from passlens.analysis.explain.report import Trial
 from passlens.analysis.explain.unsupported import can_compile, find_unsupported
-from passlens.conversions.cost import Cost, run_time_cost
-from passlens.engine.records import encode
-from passlens.ir import Graph
+from passlens.conversions.cost import Cost, traffic
+from passlens.engine.settings import Settings
+from passlens.ir import Graph, Node
 from passlens.ops import definition_of
 
-MAX_NODES = 3000
+MAX_NODES = 30_000
 """How many nodes all the what-ifs of one explanation may run, together."""
+
+
+class FixSite(NamedTuple):
+    """A place in the model where a fix applies."""
+
+    fix: str
+    root: str
+    nodes: frozenset[str]
+    """The model's nodes that it removes or changes there."""
 
 
 class WhatIfRunner(NamedTuple):
@@ -22,63 +31,91 @@ class WhatIfRunner(NamedTuple):
 
     run: Callable[[Trial], Graph | None]
     """The last graph of the run with these options; None if it fails."""
-    passes: tuple[str, ...]
-    """The passes of such a run."""
+    settings: Settings
+    """Those that the options change."""
     nodes: int
     """How many nodes such a run starts with."""
     is_replan: bool
     """The explained graph is no run's result, so a saving counts from a plain replan."""
+    fix_sites: Callable[[], Sequence[FixSite] | None]
+    """None if the fixes cannot be tried on this graph."""
+    with_fix: Callable[[str, Sequence[str]], Trial]
+    """The what-if that applies a fix at the sites with these roots."""
 
 
-class _Outcome(NamedTuple):
+_Place = tuple[str, int, bool]
+"""An input that a conversion leads to, and whether that is a Cast."""
+
+
+class _Result(NamedTuple):
     cost: Cost
-    converted: frozenset[tuple[str, int, bool]]
-    """Each input that a run-time conversion leads to, and whether that is a Cast."""
+    conversions: int
+    places: frozenset[_Place]
+
+
+class Outcome(NamedTuple):
+    """What a what-if was measured to save."""
+
+    saved: Cost
+    fewer: int
+    """By how much the number of run-time conversions falls."""
+    cleared: frozenset[_Place]
+
+    def removes(self, flow: Flow, conversion: Node) -> bool:
+        places = _places(flow, conversion)
+        return bool(places) and self.cleared.issuperset(places)
+
+
+NO_GAIN = Outcome(Cost(0, 0), 0, frozenset())
 
 
 class WhatIfRuns:
-    """The what-ifs of one explanation. Each is run once, until `MAX_NODES` is used up."""
+    """The what-ifs of one explanation, until `MAX_NODES` is used up."""
 
     def __init__(self, flow: Flow, kernels: Kernels, runner: WhatIfRunner) -> None:
         self._flow = flow
         self._kernels = kernels
         self._runner = runner
-        self._limit = MAX_NODES // max(runner.nodes, 1) - runner.is_replan
-        self._outcomes: dict[bytes, _Outcome | None] = {}
+        self._left = MAX_NODES // max(runner.nodes, 1) - runner.is_replan
 
-    def can_run(self, options: Trial) -> bool:
-        return len(self._outcomes) < self._limit or encode(options) in self._outcomes
+    @property
+    def can_run(self) -> bool:
+        return self._left > 0
 
-    def saving(self, options: Trial, edges: list[Edge], is_cast: bool) -> int | None:
-        """The static bytes that a what-if saves; None unless it gains and fixes the edges."""
-        if (key := encode(options)) not in self._outcomes:
-            self._outcomes[key] = self._run(options)
-        before, after = self._baseline, self._outcomes[key]
-        if not before or not after:
-            return None
-        inputs = {(self._flow.graph[e.reader.node].name, e.reader.index, is_cast) for e in edges}
-        is_fixed = inputs.isdisjoint(after.converted) and not inputs.isdisjoint(before.converted)
-        saved = before.cost.bytes - after.cost.bytes
-        is_no_worse = saved >= 0 and after.cost.dynamic <= before.cost.dynamic
-        return saved if is_fixed and is_no_worse and after.cost != before.cost else None
+    def measure(self, options: Trial) -> Outcome:
+        self._left -= 1
+        before, after = self._baseline, self._run(options)
+        if not before or not after or not self._compiles(after):
+            return NO_GAIN
+        result = _result(after)
+        saved = Cost(*(old - new for old, new in zip(before.cost, result.cost, strict=True)))
+        if min(saved) < 0 or not any(saved):
+            return NO_GAIN
+        fewer = before.conversions - result.conversions
+        return Outcome(saved, fewer, before.places - result.places)
 
     @cached_property
-    def _baseline(self) -> _Outcome | None:
-        return self._run(Trial()) if self._runner.is_replan else _outcome(self._flow)
+    def _baseline(self) -> _Result | None:
+        flow = self._run(Trial()) if self._runner.is_replan else self._flow
+        return _result(flow) if flow else None
 
-    def _run(self, options: Trial) -> _Outcome | None:
+    def _run(self, options: Trial) -> Flow | None:
         graph = self._runner.run(options)
-        if graph is None:
-            return None
-        flow, kernels = Flow(graph), Kernels(graph, self._kernels.target, self._kernels.settings)
-        return _outcome(flow) if can_compile(find_unsupported(flow, kernels, True)) else None
+        return None if graph is None else Flow(graph)
+
+    def _compiles(self, flow: Flow) -> bool:
+        kernels = Kernels(flow.graph, self._kernels.target, self._kernels.settings)
+        return can_compile(find_unsupported(flow, kernels, True))
 
 
-def _outcome(flow: Flow) -> _Outcome:
-    converted = frozenset(
-        (flow.graph[edge.reader.node].name, edge.reader.index, definition_of(node).name == "Cast")
-        for node in flow.conversions
-        if node.id in flow.at_run_time
-        for edge in flow.through[node.id]
-    )
-    return _Outcome(run_time_cost(flow.graph), converted)
+def _places(flow: Flow, conversion: Node) -> list[_Place]:
+    edges = flow.through[conversion.id] or flow.edges["down"][conversion.id]
+    is_cast = definition_of(conversion).name == "Cast"
+    return [(flow.graph[edge.reader.node].name, edge.reader.index, is_cast) for edge in edges]
+
+
+def _result(flow: Flow) -> _Result:
+    nodes = [node for node in flow.conversions if node.id in flow.at_run_time]
+    sizes = (traffic(definition_of(n).name, n.inputs[0].port, n.outputs[0]) for n in nodes)
+    places = frozenset(place for node in nodes for place in _places(flow, node))
+    return _Result(Cost.of(sizes), len(nodes), places)

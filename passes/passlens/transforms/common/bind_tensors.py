@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from passlens.engine import Pass, PassError, Rewriter, Step, option, register
+from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
 from passlens.engine.step import Reason
 from passlens.ir import Attrs, Graph, Node, Port
 from passlens.ops import definition_of
@@ -22,6 +22,7 @@ class BindTensors(Pass):
     """
 
     name: ClassVar[str] = "bind-tensors"
+    roles = (Role.ONLY_ANNOTATES,)
     strict: bool = option(False, "Fail on a value that gets no tensor, as MindSpore Lite does.")
     write_back: bool = option(
         False, "Go the other way: copy dtype and shape from each bound tensor to its node."

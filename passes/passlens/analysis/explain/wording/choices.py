@@ -1,6 +1,6 @@
 """Causes that lie in how the model is written, or in which kernels were chosen for it."""
 
-from passlens.analysis.explain.wording.facts import Need, OwnCast, named, source_text
+from passlens.analysis.explain.wording.facts import IF_CHECKED, Need, OwnCast, named, source_text
 from passlens.analysis.explain.wording.registry import Sentences, words
 from passlens.conversions.agreement import Mismatch, Mode, mismatch
 from passlens.conversions.codes import Cause
@@ -68,44 +68,36 @@ def fp32_cube(*, cube: Node, format: str) -> Sentences:
     return Sentences(
         f"{named(cube)} runs on the matrix unit in float32. There it has {format} in blocks of 8,"
         " which it does not spread, and which the ops next to it do not use.",
-        f"Let {cube.name} run in float16, and check the accuracy.",
+        f"Let {cube.name} run in float16, {IF_CHECKED}.",
     )
 
 
 @words(Cause.GREEDY_CHOICE)
-def greedy_choice(
-    *, node: Node, format: str, is_packed: bool, is_own_run: bool, pin_helps: bool = False
-) -> Sentences:
+def greedy_choice(*, node: Node, format: str, is_packed: bool, is_own_run: bool) -> Sentences:
     if is_packed:
         return Sentences(
             f"{named(node)} was given a kernel in {format}, though neither it nor an op next to it"
             " needs that format.",
-            f"Pin {node.name} to the default format, or let optimize-formats choose.",
+            f"Make {node.name} work in the default format.",
         )
     chooser = "kernel choice" if is_own_run else "the compiler"
-    cause = (
-        f"{named(node)} lies between ops in {format} and has a kernel for it, but {chooser}"
-        " left it in the default format."
-    )
-    if pin_helps:
-        return Sentences(cause, f"Pin {node.name} to {format}, or let optimize-formats choose.")
     return Sentences(
-        cause, f"Make {node.name} work in {format}, if that costs its other edges less."
+        f"{named(node)} lies between ops in {format} and has a kernel for it, but {chooser}"
+        " left it in the default format.",
+        f"Make {node.name} work in {format}, if that costs its other edges less.",
     )
 
 
 @words(Cause.PRECISION_MODE)
 def precision_mode(
-    *, need: Need, wide_op: Node, precision: str | None, force_fp16_helps: bool, flag: str | None
+    *, need: Need, wide_op: Node, precision: str | None, flag: str | None
 ) -> Sentences:
     """`precision` is None if another compiler chose the dtypes. `flag` names the wide op."""
     chooser = (flag or f"precision {precision}") if precision else "the compiler"
-    means = ", as force-fp16 does" if force_fp16_helps else ""
-    caution = "and check the accuracy" if is_float(need.wanted) else "if its values fit"
-    return Sentences(
-        f"{need}, but {chooser} keeps {named(wide_op)} in {need.wide}.",
-        f"Run {wide_op.name} in {need.wanted} too{means}, {caution}.",
-    )
+    cause = f"{need}, but {chooser} keeps {named(wide_op)} in {need.wide}."
+    if not is_float(need.wide):
+        return Sentences(cause, f"Leave it: the values of {wide_op.name} may need {need.wide}.")
+    return Sentences(cause, f"Run {wide_op.name} in {need.wanted} too, {IF_CHECKED}.")
 
 
 @words(Cause.MIXED_OPERANDS)

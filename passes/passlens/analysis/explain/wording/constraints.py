@@ -1,6 +1,7 @@
 """Causes in which an op needs a format or a dtype, and another op or the boundary objects."""
 
 from passlens.analysis.explain.wording.facts import (
+    IF_CHECKED,
     AtBoundary,
     Blocked,
     OwnCast,
@@ -11,8 +12,8 @@ from passlens.analysis.explain.wording.facts import (
 from passlens.analysis.explain.wording.registry import WORDINGS, Sentences, Wording, words
 from passlens.conversions.codes import Cause
 from passlens.ir.device_shapes import CUBE
+from passlens.ir.dtypes import holds_exactly, is_float
 from passlens.ir.shapes import shape_text
-from passlens.ops import definition_of
 
 
 def blocked(facts: Blocked) -> Wording:
@@ -23,24 +24,50 @@ def blocked(facts: Blocked) -> Wording:
     return wording
 
 
-def unavoidable(facts: AtBoundary | Blocked) -> Wording:
+def handed_over(facts: Blocked) -> Wording:
+    """Word an op that cannot take a graph's input, or give its output, as the caller has it."""
+    verb, name = ("Take", "the output") if facts.is_before else ("Hand over", facts.need.node.name)
+    return blocked(facts)._replace(remedy=f"{verb} {name} in the default format.")
+
+
+def at_end(facts: AtBoundary | Blocked) -> Wording:
     """Word the conversion by which a tensor first enters, or finally leaves, a format or dtype."""
-    enters = facts.is_input if isinstance(facts, AtBoundary) else facts.is_before
-    return entering(facts) if enters else leaving(facts)
+    if isinstance(facts, Blocked):
+        return region_start(facts) if facts.is_before else region_end(facts)
+    if facts.is_adjacent:
+        return entering(facts) if facts.is_input else leaving(facts)
+    return region_start(facts) if facts.is_input else region_end(facts)
 
 
 @words(Cause.ENTRY)
-def entering(facts: AtBoundary | Blocked) -> Sentences:
-    remedy = _needed(facts, verb="enter", side="earlier", action="Hand it over")
-    if isinstance(facts, AtBoundary) and facts.is_image:
-        remedy += " For an image, AIPP can do this as part of the first convolution."
-    return Sentences(_cause(facts), remedy, needed=True)
+def entering(facts: AtBoundary) -> Sentences:
+    need, name = facts.need, facts.boundary.name
+    if facts.is_shared:
+        remedy = f"Other ops read {name} in {need.wide}, so one dtype cannot serve them all."
+    elif need.wide:
+        remedy = f"Hand over {name} in {need.wanted}, in which its ops read it already."
+    elif facts.is_image:
+        remedy = f"AIPP can write an 8-bit image in {need.wanted} itself."
+    else:
+        remedy = _once(facts, "enter")
+    return Sentences(_cause(facts), remedy, facts.is_needed)
 
 
 @words(Cause.EXIT)
-def leaving(facts: AtBoundary | Blocked) -> Sentences:
-    remedy = _needed(facts, verb="leave", side="later", action="Take it")
-    return Sentences(_cause(facts), remedy, needed=True)
+def leaving(facts: AtBoundary) -> Sentences:
+    taken = f"Take the output in {facts.need.wanted}, in which it is computed already."
+    remedy = taken if facts.need.wide else _once(facts, "leave")
+    return Sentences(_cause(facts), remedy, facts.is_needed)
+
+
+@words(Cause.REGION_START)
+def region_start(facts: AtBoundary | Blocked) -> Sentences:
+    return Sentences(_cause(facts), _only_moves(facts, "earlier"))
+
+
+@words(Cause.REGION_END)
+def region_end(facts: AtBoundary | Blocked) -> Sentences:
+    return Sentences(_cause(facts), _only_moves(facts, "later"))
 
 
 @words(Cause.WEIGHT_AS_INPUT)
@@ -101,7 +128,7 @@ def mixed_kernel(facts: Blocked) -> Sentences:
 def control_flow(facts: Blocked) -> Sentences:
     need, name = facts.need, facts.obstacle.name
     if need.wide:
-        remedy = f"Write the tensors that pass through {name} as {need.wanted}."
+        remedy = f"Write the tensors that pass through {name} as {need.wanted}, {IF_CHECKED}."
     else:
         remedy = f"Move the ops that work in {need.wanted} to one side of {name}."
     return Sentences(_cause(facts), remedy)
@@ -117,21 +144,25 @@ def pinned(facts: AtBoundary | Blocked) -> Sentences:
 def model_cast(facts: Blocked | OwnCast) -> Sentences:
     if isinstance(facts, Blocked):
         need, name = facts.need, facts.obstacle.name
-        return Sentences(_cause(facts), f"Write {need.wanted} in place of {need.wide} at {name}.")
+        remedy = f"Write {need.wanted} in place of {need.wide} at {name}, {IF_CHECKED}."
+        return Sentences(_cause(facts), remedy)
     source = source_text(facts.source)
     purpose = f" for {named(facts.reader)}" if facts.reader else ""
-    return Sentences(
-        f"The model itself casts {source} from {facts.have} to {facts.want}{purpose}.",
-        f"Needed, unless {source} can be {facts.want} from the start.",
-        needed=True,
-    )
+    cause = f"The model itself casts {source} from {facts.have} to {facts.want}{purpose}."
+    if is_float(facts.have) != is_float(facts.want) or "bool" in (facts.have, facts.want):
+        return Sentences(cause, "Needed: the model asks for another kind of number.", needed=True)
+    if holds_exactly(facts.have, facts.want):
+        return Sentences(cause, f"Make {source} {facts.want} from the start.")
+    return Sentences(cause, f"Make {source} {facts.want} from the start, {IF_CHECKED}.")
 
 
 def _cause(facts: AtBoundary | Blocked) -> str:
     need = facts.need
     if isinstance(facts, AtBoundary):
         state = facts.state if need.wide else f"in {facts.state}"
-        return f"{need}, but {boundary_text(facts.boundary, facts.is_input)} is {state}."
+        place = boundary_text(facts.boundary, facts.is_input)
+        between = "" if facts.is_adjacent else ", and the ops between them leave it so"
+        return f"{need}, but {place} is {state}{between}."
     obstacle, why = named(facts.obstacle), _objection_text(facts)
     if facts.interrupts:
         return f"{obstacle} interrupts a run of {need.wanted}: {why}."
@@ -140,7 +171,7 @@ def _cause(facts: AtBoundary | Blocked) -> str:
 
 
 def _objection_text(facts: Blocked) -> str:
-    """Say why the obstacle objects. `entry` and `exit` quote this too."""
+    """Say why the obstacle objects. The ends of a region quote this too."""
     objection, wide, ports = facts.objection, facts.need.wide, facts.obstacle.ports
     match objection.code:
         case Cause.PINNED:
@@ -159,17 +190,19 @@ def _objection_text(facts: Blocked) -> str:
     return objection.refusal.text
 
 
-def _needed(facts: AtBoundary | Blocked, *, verb: str, side: str, action: str) -> str:
+def _once(facts: AtBoundary, verb: str) -> str:
+    wanted = facts.need.wanted
+    if facts.is_needed:
+        return f"Needed: the tensor has to {verb} {wanted} once, here or in the calling program."
+    return f"Let the data {verb} {wanted} at one place, nearer to {facts.need.node.name}."
+
+
+def _only_moves(facts: AtBoundary | Blocked, side: str) -> str:
     need = facts.need
-    if isinstance(facts, Blocked):
-        change = "the dtype has to change" if need.wide else f"the tensor has to {verb} it"
-        return f"Needed: no {side} op works in {need.wanted}, so {change} once."
-    if not need.wide:
-        return f"Needed: the tensor has to {verb} {need.wanted} once."
-    if definition_of(facts.boundary).family != "io":
-        return "Needed: the dtype has to change once."
-    place = boundary_text(facts.boundary, facts.is_input)
-    return f"Needed while {place} is {need.wide}. {action} in {need.wanted} to lose the Cast."
+    return (
+        f"No {side} op needs {need.wanted}, so another kernel here would only move the conversion."
+        f" It goes only if {need.node.name} does without {need.wanted}."
+    )
 
 
 def _give_kernel(facts: Blocked, alternative: str) -> str:

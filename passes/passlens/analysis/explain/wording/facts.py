@@ -8,6 +8,9 @@ from passlens.ir import Node
 from passlens.ops import definition_of
 from passlens.targets.refusals import Refusal
 
+IF_CHECKED = "if the numeric check allows it"
+"""Ends each remedy that narrows a dtype which the model chose."""
+
 
 class Basis(Enum):
     """Why an op needs a format or a dtype. Each value is the phrase that says so."""
@@ -84,6 +87,12 @@ class AtBoundary(NamedTuple):
     state: str
     """The format or dtype at the boundary."""
     is_image: bool = False
+    is_adjacent: bool = False
+    """No op lies between the conversion and the whole graph's input or output."""
+    is_needed: bool = False
+    """No choice of kernels and no flag would do with fewer conversions."""
+    is_shared: bool = False
+    """Other ops read the input in the dtype that it has."""
 
 
 class OwnCast(NamedTuple):

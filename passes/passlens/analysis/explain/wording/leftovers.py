@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from passlens.analysis.explain.wording.facts import OwnCast, named, source_text
+from passlens.analysis.explain.wording.facts import IF_CHECKED, OwnCast, named, source_text
 from passlens.analysis.explain.wording.registry import Sentences, Wording, words
 from passlens.conversions.codes import Cause
 from passlens.ir import Device, Node, Port
+from passlens.ir.dtypes import holds_exactly
 from passlens.ops import definition_of
 
 
@@ -84,10 +85,11 @@ def round_trip(facts: Undone | CastAndBack) -> Sentences:
     if isinstance(facts, Undone):
         return Sentences(str(facts), f"Keep the tensor in {facts.state}.")
     first, second, outer, middle = facts
+    caution = f", {IF_CHECKED}" if holds_exactly(outer, middle) else ""
     return Sentences(
         f"The model casts from {outer} to {middle} at {first.name} and back at {second.name},"
         f" though no op between them needs {middle}.",
-        f"Keep the tensor in {outer}.",
+        f"Keep the tensor in {outer}{caution}.",
     )
 
 
