@@ -1,8 +1,13 @@
-"""SVG and PNG, drawn by the page's own layout and painter, which run here in an embedded V8."""
+"""SVG and PNG, drawn by the page's own layout and painter, which run here in QuickJS."""
 
+import json
 import math
 import re
+from concurrent.futures import Future
 from pathlib import Path
+from threading import Thread
+
+import quickjs  # type: ignore[import-untyped]
 
 from passlens.engine.records import encode
 from passlens.errors import UsageError
@@ -26,15 +31,28 @@ def require_script() -> None:
 
 def to_svg(graph: Graph) -> bytes:
     """The whole graph, and each of its subgraphs below it."""
-    from py_mini_racer import MiniRacer  # V8 is slow to load, and most commands do without it.
-
     require_script()
+    request, drawn = drawing_request(graph), Future[str]()
+    # A signal cannot stop QuickJS, so it gets a thread, and this one stays open to Ctrl-C.
+    Thread(target=_draw, args=(request, drawn), daemon=True).start()
+    return drawn.result().encode(errors="replace")
+
+
+def drawing_request(graph: Graph) -> str:
     ops = {op: {"name": each.name, "family": each.family} for op, each in definitions().items()}
-    request = encode({"nodes": list(graph), "ops": ops}).decode()
-    with MiniRacer() as engine:
+    return encode({"nodes": list(graph), "ops": ops}).decode()
+
+
+def _draw(request: str, drawn: Future[str]) -> None:
+    try:
+        engine = quickjs.Context()
         engine.eval(SCRIPT.read_text(encoding="utf-8"))
-        # The request goes in as a string value, so no name in it is ever read as code.
-        return str(engine.call("passlens.drawSvg", request)).encode()
+        # The request goes in as a string value, so no name in it is ever read as code. The reply
+        # comes as JSON, because the binding cannot return a string that was built by joining.
+        draw = engine.eval("request => JSON.stringify(passlens.drawSvg(request))")
+        drawn.set_result(json.loads(draw(request)))
+    except Exception as error:
+        drawn.set_exception(error)
 
 
 def to_png(graph: Graph) -> bytes:
