@@ -112,14 +112,14 @@ def _rows_only_in(plan: Plan, other: Plan) -> set[tuple[str, Evidence]]:
     """
     same = {(node.name, _signature(node)) for node in other.tasks if not is_conversion(node)}
     converted = Counter(_signature(node) for node in other.tasks if is_conversion(node))
-    nodes = []
+    nodes, running = [], {node.id for node in plan.tasks}
     for node in plan.tasks:
         if not is_conversion(node):
             nodes += [] if (node.name, _signature(node)) in same else [node]
         elif converted[_signature(node)]:
             converted[_signature(node)] -= 1
         else:
-            nodes += plan.basis.causes(node)
+            nodes += [each for each in plan.basis.causes(node) if each.id in running]
     return {(compiler_op(plan.graph, node), plan.basis.row_evidence(node)) for node in nodes}
 
 
