@@ -22,7 +22,11 @@ detector (float[batch, 3, 256, 256] images) => (float[batch, 4, 1024] boxes)
     [flatten] boxes = Reshape(distances, flat)
 }
 """
-FILTERS = {"stem_weight": (16, 3, 3, 3), "body_weight": (32, 16, 3, 3), "head_weight": (64, 32, 1, 1)}
+FILTERS = {
+    "stem_weight": (16, 3, 3, 3),
+    "body_weight": (32, 16, 3, 3),
+    "head_weight": (64, 32, 1, 1),
+}
 
 
 def detector() -> onnx.ModelProto:

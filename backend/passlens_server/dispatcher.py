@@ -7,6 +7,7 @@ from asyncio import to_thread
 from contextlib import suppress
 
 from passlens.engine.trace import Summary
+from passlens_server.jobs.fixing import execute_fix, is_fix
 from passlens_server.jobs.imports import read_lineage
 from passlens_server.jobs.runs import execute
 from passlens_server.logs import current_run, log
@@ -105,8 +106,9 @@ class Dispatcher:
         run, path = await to_thread(self._store.runs.get, run_id), self._store.folder.path
         if run.graph_id is None:
             return await self._pool.call(read_lineage, path(run.id), lane="run", on_news=record)
+        job = execute_fix if await to_thread(is_fix, path(run.id)) else execute
         return await self._pool.call(
-            execute, path(run.graph_id), path(run.id), run.settings, lane="run", on_news=record
+            job, path(run.graph_id), path(run.id), run.settings, lane="run", on_news=record
         )
 
 

@@ -52,7 +52,10 @@ HOSTILE = "a b'$(touch one)`touch two`\"&|*\\{c,d}+<script>%41:图"
             "",
         ),
         (
-            {"atc": f"{CHIP} --input_shape=x:-1,16 --dynamic_batch_size=1,4", "shapes": {"x": "2,16"}},
+            {
+                "atc": f"{CHIP} --input_shape=x:-1,16 --dynamic_batch_size=1,4",
+                "shapes": {"x": "2,16"},
+            },
             f"{CHIP} --input_shape=x:2,16",
             "takes the place of --dynamic_batch_size",
         ),
@@ -121,7 +124,11 @@ def test_a_name_that_atc_cannot_hold_is_reported(tmp_path):
     options = {"shapes": {"a;b": (1, 3, 256, 256)}, "pins": {"two\nlines": ":float32"}}
     report = passlens.fix(model, tmp_path, atc=CHIP, change_io=True, **options)
     assert not [word for word in report.atc_flags if "a;b" in word or "keep_dtype" in word]
-    for flag, name in (("input_shape", "a;b"), ("input_fp16_nodes", "a;b"), ("keep_dtype", "two\nlines")):
+    for flag, name in (
+        ("input_shape", "a;b"),
+        ("input_fp16_nodes", "a;b"),
+        ("keep_dtype", "two\nlines"),
+    ):
         assert any(f"--{flag} cannot hold the name {name!r}" in note for note in report.notes)
 
 

@@ -65,9 +65,10 @@ def test_the_box_decoder_is_fixed_for_every_batch_size(tmp_path):
     assert (report.before.transdata, report.after.transdata) == (4, 2)
     assert report.after.estimated_us < report.before.estimated_us
     assert 0 < report.error_after < 0.01
-    assert report.runtime_bytes_before == passlens.explain(
-        passlens.run(DETECTOR, atc=ONE_IMAGE)
-    ).runtime_bytes
+    assert (
+        report.runtime_bytes_before
+        == passlens.explain(passlens.run(DETECTOR, atc=ONE_IMAGE)).runtime_bytes
+    )
     assert explained(tmp_path, report).runtime_bytes == report.runtime_bytes_after
     assert_same_outputs(onnx.load(DETECTOR), tmp_path, batch=3)
 
@@ -150,7 +151,9 @@ def test_extra_work_counts_against_the_conversions_that_are_saved(tmp_path, only
     [declined] = report.declined
     assert 0 < declined.saving < declined.extra_work
     assert (report.fixes, report.gain) == ([], 0)
-    assert onnx.load(tmp_path / "model.onnx").graph.node == onnx.load(DETECTOR).graph.node
+    assert passlens.to_text(passlens.load(tmp_path / "model.onnx")) == passlens.to_text(
+        passlens.load(DETECTOR)
+    )
 
 
 @pytest.mark.parametrize("repeats", [True, False])
@@ -218,7 +221,11 @@ def test_an_output_of_indices_keeps_its_dtype(tmp_path):
 
 
 def test_fp16_inputs_are_declined_where_they_lose_accuracy(tmp_path):
-    model = parsed("(float[256,256] x) => (float[256,256] y)", "[s] a = Sub(x, k) y = Tanh(a)", k=np.array(7e4, "f4"))
+    model = parsed(
+        "(float[256,256] x) => (float[256,256] y)",
+        "[s] a = Sub(x, k) y = Tanh(a)",
+        k=np.array(7e4, "f4"),
+    )
     inputs = {"x": 7e4 + np.random.default_rng(0).random((256, 256), "f4")}
     options = {"pins": {"s": ":float32"}, "check_numerics": {"inputs": inputs}}
     report = passlens.fix(model, tmp_path, atc=CHIP, change_io=True, **options)

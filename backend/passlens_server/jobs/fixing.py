@@ -28,13 +28,24 @@ from passlens_server.workers.child import report
 from passlens_server.workers.deadline import deadline
 from passlens_server.workers.extensions import require_extensions
 
-REQUEST, REPORT, FILES = "fix-request.json", "fix-report.json", "fix-files.zip"
-"""In the run's folder. The first makes the run a fix."""
+_REQUEST, REPORT, FILES = "fix-request.json", "fix-report.json", "fix-files.zip"
+"""In the run's folder."""
 
 
 class FixJob(Struct):
     options: JsonOptions
     change_io: bool = False
+
+    def write(self, run_folder: Path) -> None:
+        write_whole(run_folder / _REQUEST, encode(self))
+
+    @classmethod
+    def read(cls, run_folder: Path) -> "FixJob | None":
+        return read_record(run_folder / _REQUEST, cls) if is_fix(run_folder) else None
+
+
+def is_fix(run_folder: Path) -> bool:
+    return (run_folder / _REQUEST).exists()
 
 
 def resolve_fix(graph_folder: Path, job: FixJob) -> Settings:
@@ -44,10 +55,12 @@ def resolve_fix(graph_folder: Path, job: FixJob) -> Settings:
 
 
 def execute_fix(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
-    job, done = read_record(run_folder / REQUEST, FixJob), count()
+    job, done = read_record(run_folder / _REQUEST, FixJob), count()
 
     def tell(text: str) -> None:
-        report(encode(RunUpdate(Summary("running", settings=settings), Progress(next(done), 0, text))))
+        report(
+            encode(RunUpdate(Summary("running", settings=settings), Progress(next(done), 0, text)))
+        )
 
     require_extensions()
     with deadline(limits.RUN_SECONDS), tempfile.TemporaryDirectory(dir=run_folder) as scratch:

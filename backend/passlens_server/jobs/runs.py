@@ -33,14 +33,15 @@ def run_options(settings: Settings) -> JsonOptions:
     return options_of(settings)
 
 
-def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
-    def progress(summary: Summary) -> Progress:
-        total = max(len(settings.passes), len(summary.passes))
-        return Progress(len(summary.passes) - 1, total, summary.passes[-1].name)
+def pass_progress(summary: Summary) -> Progress:
+    total = max(len(summary.settings.passes), len(summary.passes))
+    return Progress(len(summary.passes) - 1, total, summary.passes[-1].name)
 
+
+def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
     require_extensions()
     with deadline(limits.RUN_SECONDS):
-        return record(start(open_graph(graph_folder), settings), run_folder, progress)
+        return record(start(open_graph(graph_folder), settings), run_folder, pass_progress)
 
 
 def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> Summary:

@@ -14,6 +14,12 @@ class FirstDynamic(TypedDict):
     node: str
 
 
+class FixCount(TypedDict):
+    """Marks the run of a fix. `GET /runs/{id}/fix` has the rest."""
+
+    kept: int
+
+
 class Results(TypedDict, total=False):
     """What the passes of a run found. A plug-in may add keys of its own."""
 
@@ -21,3 +27,4 @@ class Results(TypedDict, total=False):
     optimum: Optimum
     first_dynamic: FirstDynamic
     fusions: list[FusionCount]
+    fix: FixCount

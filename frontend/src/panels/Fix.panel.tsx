@@ -1,11 +1,11 @@
-import { changeView } from "../state/viewer";
+import { goToStep } from "../state/viewer";
 import type { Panel } from "../viewer/parts";
 import { FixResult } from "../work/FixResult";
 import { useOpened } from "../work/opened";
 
 function FixPanel() {
   const run = useOpened((opened) => opened.run);
-  return run && <FixResult run={run} onStep={(step) => changeView({ step })} />;
+  return run && <FixResult run={run} onStep={goToStep} />;
 }
 
 export default {

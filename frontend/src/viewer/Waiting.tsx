@@ -35,6 +35,7 @@ function Progress() {
   if (run?.status === "queued") return "Waiting for a free worker…";
   if (!run?.progress) return "Starting…";
   const { done, total, label } = run.progress;
+  if (total === 0) return <p className="clip">{label}…</p>;
   return (
     <>
       <p className="clip">

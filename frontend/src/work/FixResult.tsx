@@ -67,7 +67,7 @@ function cells(totals: Schemas["PlanTotals"], size: number, error: number | null
 function Totals(report: FixReport) {
   const before = cells(report.before, report.runtime_bytes_before, report.error_before);
   const after = cells(report.after, report.runtime_bytes_after, report.error_after);
-  const labels = ["TransData", "Casts", "Their bytes", "Their estimated time", "Error on the device"];
+  const labels = ["TransData", "Casts", "Their bytes", "Their estimated time", "Simulated error"];
   return (
     <table aria-label="Before and after">
       <thead>

@@ -11,6 +11,7 @@ import { Menu } from "../ui/Menu";
 import { Some } from "../ui/Section";
 import { AtcButton } from "./AtcButton";
 import { Choice, usePipelines } from "./Choice";
+import { FixButton } from "./FixButton";
 import { firstChip, rememberChip } from "./lastChip";
 import { Options } from "./Options";
 import { filled, useRunOptions, type Values } from "./runOptions";
@@ -55,10 +56,10 @@ function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
       after: undefined,
       precision: isPrecisionChosen ? values.precision : undefined,
     });
+  const options = { ...values, shapes: filled(values.shapes ?? {}) };
   const submit = async (event: FormEvent) => {
     event.preventDefault();
     setStarting(true);
-    const options = { ...values, shapes: filled(values.shapes ?? {}) };
     await attempt(async () => {
       const run = await startRun(graph.id, options);
       rememberChip(run.settings.target);
@@ -85,6 +86,7 @@ function Form({ graph, first }: { graph: GraphInfo; first: Values }) {
         )}
       </Options>
       <SubmitButton isBusy={isStarting}>Run</SubmitButton>
+      {graph.dialect === "onnx" && <FixButton graph={graph} values={options} />}
     </form>
   );
 }

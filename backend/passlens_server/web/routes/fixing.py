@@ -6,9 +6,8 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from passlens.engine.records import encode
 from passlens.fixing.report import FixReport
-from passlens_server.jobs.fixing import FILES, REPORT, REQUEST, FixJob, resolve_fix
+from passlens_server.jobs.fixing import FILES, REPORT, FixJob, is_fix, resolve_fix
 from passlens_server.models import RunInfo
 from passlens_server.problems import refusal
 from passlens_server.service import Service
@@ -34,7 +33,7 @@ async def start_fix(service: TheService, graph: TheGraph, body: FixRequest) -> R
     job = FixJob(body.given(), body.change_io)
     await to_thread(service.store.runs.check_queue)
     settings = await service.workers.call(resolve_fix, service.store.folder.path(graph.id), job)
-    run = await service.queue_run(graph.id, settings, f"{graph.name}, fixed", fix=encode(job))
+    run = await service.queue_run(graph.id, settings, f"{graph.name}, fixed", fix=job)
     return reply(run, 202)
 
 
@@ -52,7 +51,7 @@ async def download_fix(service: TheService, run: TheRun) -> Response:
 
 def _result(service: Service, run: RunInfo, name: str) -> Path:
     folder = service.store.folder.path(run.id)
-    if not (folder / REQUEST).exists():
+    if not is_fix(folder):
         raise refusal(404, f"the run '{run.name}' is not a fix")
     if not (folder / REPORT).exists():
         raise refusal(409, f"the fix '{run.name}' is {run.status}, and has no result")

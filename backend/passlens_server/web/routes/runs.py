@@ -12,6 +12,7 @@ from pydantic import Field
 
 from passlens.engine.records import encode
 from passlens_server.importing import import_again
+from passlens_server.jobs.fixing import FixJob
 from passlens_server.jobs.runs import run_options
 from passlens_server.models import ACTIVE, RunInfo
 from passlens_server.problems import ServiceError, refusal
@@ -101,7 +102,9 @@ async def repeat_run(service: TheService, run: TheRun) -> Response:
     if run.kind == "import":
         return reply(await import_again(service, run), 202)
     if run.graph_id:
-        return reply(await service.queue_run(run.graph_id, run.settings, run.name, run.parent), 202)
+        fix = await to_thread(FixJob.read, service.store.folder.path(run.id))
+        again = await service.queue_run(run.graph_id, run.settings, run.name, run.parent, fix=fix)
+        return reply(again, 202)
     if not run.settings.passes:
         raise refusal(409, "this trace names no passes, so there is nothing to run again")
     graph = await service.add_graph_at(run, 0, run.name)
