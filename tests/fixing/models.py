@@ -73,7 +73,7 @@ def words_given_to_atc(folder, *more, tools):
     stub.write_text(f"#!{sys.executable}\n{code}\n")
     stub.chmod(0o755)
     environment = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-    output = subprocess.check_output([folder / "atc.sh", *more], cwd=tools, env=environment)
+    output = subprocess.check_output(["sh", folder / "atc.sh", *more], cwd=tools, env=environment)
     where, *words = json.loads(output)
     assert folder.samefile(where)
     return words
