@@ -134,7 +134,10 @@ function figures({ saving, extra_work, saved_us }: FixDecision): string {
   if (saving === null || extra_work === null) return "";
   const change = (extra: number, show: (size: number) => string) =>
     extra === 0 ? "the same" : `${show(Math.abs(extra))} ${extra < 0 ? "less" : "more"}`;
-  const parts = [`Conversions: ${change(-saving, bytes)}`, `other work: ${change(extra_work, bytes)}`];
+  const parts = [
+    `Conversions: ${change(-saving, bytes)}`,
+    `other work: ${change(extra_work, bytes)}`,
+  ];
   if (saved_us !== null) parts.push(`time: ${change(-saved_us, (us) => `${number(us)} µs`)}`);
   return parts.join(" · ");
 }
