@@ -2,10 +2,12 @@
 
 import io
 import zipfile
+from base64 import b64encode
 
+import numpy as np
 import onnx
 
-from tests.fixing.models import DETECTOR, ONE_IMAGE, assert_same_outputs
+from tests.fixing.models import CHIP, DETECTOR, ONE_IMAGE, assert_same_outputs, parsed
 from tests.server.graphs import conv_chain
 from tests.server.running import expect, refused
 
@@ -40,6 +42,21 @@ def test_a_cancelled_fix_has_no_files_and_can_be_run_again(server):
     refused(server.api.get(f"/runs/{run_id}/fix/files"), 409)
     again = server.ended(expect(server.api.post(f"/runs/{run_id}/rerun"), 202)["id"])
     assert "--output_type=FP16" in server.get(f"/runs/{again['id']}/fix")["atc_flags"]
+
+
+def test_samples_decide_what_stays_in_fp32(server, tmp_path):
+    signature = "(float[4,16] x) => (float[4,16] y)"
+    onnx.save(parsed(signature, "s = Mul(x, x) y = Sqrt(s)"), model := tmp_path / "square.onnx")
+    np.save(file := io.BytesIO(), np.full((4, 16), 300, "f4"))
+    body = {
+        "atc": CHIP,
+        "accuracy": 0.01,
+        "samples": {"a.npy": b64encode(file.getvalue()).decode()},
+    }
+    run = server.ended(expect(start_fix(server, server.upload(model), **body), 202)["id"])
+    report = server.get(f"/runs/{run['id']}/fix")
+    assert (report["error_before"], report["reached"]) == (None, True)
+    assert set(run["settings"]["atc"]["keep_dtype"]) == set(report["kept_in_fp32"]) == {"s", "y"}
 
 
 def test_what_cannot_be_fixed_is_refused_at_once(server):

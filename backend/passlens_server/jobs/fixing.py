@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.fixing.fixer import check_fixable, fix_graph
 from passlens.fixing.report import FixReport
+from passlens.fp32 import SampleFile
 from passlens.ir import Graph
 from passlens.options import JsonOptions
 from passlens.transforms.pipelines import default_pipeline
@@ -35,6 +37,8 @@ _REQUEST, REPORT, FILES = "fix-request.json", "fix-report.json", "fix-files.zip"
 class FixJob(Struct):
     options: JsonOptions
     change_io: bool = False
+    accuracy: float | None = None
+    samples: dict[str, bytes] = {}
 
     def write(self, run_folder: Path) -> None:
         write_whole(run_folder / _REQUEST, encode(self))
@@ -64,13 +68,28 @@ def execute_fix(graph_folder: Path, run_folder: Path, settings: Settings) -> Sum
 
     require_extensions()
     with deadline(limits.RUN_SECONDS), tempfile.TemporaryDirectory(dir=run_folder) as scratch:
-        graph, folder = open_graph(graph_folder), Path(scratch)
-        found = fix_graph(graph, folder, job.options, change_io=job.change_io, tell=tell)
+        graph, folder = open_graph(graph_folder), Path(scratch, "fixed")
+        folder.mkdir()
+        found = fix_graph(
+            graph,
+            folder,
+            job.options,
+            change_io=job.change_io,
+            accuracy=job.accuracy,
+            samples=_sample_files(job, Path(scratch)),
+            tell=tell,
+        )
         sync(Path(shutil.make_archive(str(run_folder / Path(FILES).stem), "zip", folder)))
         write_whole(run_folder / REPORT, encode(found))
         run = start(graph, _fixed_settings(graph, found, folder))
         run.trace.summary.results["fix"] = {"kept": len(found.fixes)}
         return record(run, run_folder, pass_progress)
+
+
+def _sample_files(job: FixJob, folder: Path) -> Iterator[SampleFile]:
+    for number, (name, content) in enumerate(job.samples.items()):
+        (path := folder / str(number)).write_bytes(content)
+        yield name, path
 
 
 def _fixed_settings(graph: Graph, found: FixReport, folder: Path) -> Settings:

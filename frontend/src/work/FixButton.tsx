@@ -38,6 +38,7 @@ function FixDialog({ graph, values, onClose }: Props & { onClose(): void }) {
   const [run, setRun] = useState<RunInfo | null>(null);
   const [error, setError] = useState<unknown>(null);
   const [changesIo, setChangesIo] = useState(false);
+  const [bound, setBound] = useState("");
   const runId = run?.id;
   useEffect(() => {
     let hasLeft = false;
@@ -52,8 +53,9 @@ function FixDialog({ graph, values, onClose }: Props & { onClose(): void }) {
   }, [runId]);
   const start = async () => {
     setError(null);
-    // These add the fixes of an earlier result, which the search finds again.
-    const options = { ...values, before: undefined, change_io: changesIo };
+    // `before` holds the fixes of an earlier result, which the search finds again.
+    const choices = { change_io: changesIo, accuracy: bound ? Number(bound) : null };
+    const options = { ...values, before: undefined, ...choices };
     await startFix(graph.id, options).then(setRun, setError);
     if (values.target) rememberChip(values.target);
   };
@@ -90,6 +92,18 @@ function FixDialog({ graph, values, onClose }: Props & { onClose(): void }) {
             />
             Also change the inputs and outputs
             <span className="muted">fp16 in and out, small-channel mode, and an AIPP file</span>
+          </label>
+          <label className="fix-bound">
+            Keep nodes in fp32 until the error is within
+            <input
+              type="number"
+              min={0}
+              step="any"
+              placeholder="no bound"
+              value={bound}
+              onChange={({ target }) => setBound(target.value)}
+              onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+            />
           </label>
           {run?.status === "cancelled" && <p className="muted">It was cancelled.</p>}
           {error || run?.error ? <ErrorNote error={error ?? run?.error?.message} /> : null}

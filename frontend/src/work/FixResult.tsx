@@ -38,6 +38,12 @@ export function FixResult({ run, onStep }: Props) {
         </p>
       ))}
       <Decisions title="Kept" decisions={report.fixes} steps={steps} onStep={onStep} />
+      {report.kept_in_fp32.length > 0 && (
+        <section aria-label="Kept in fp32">
+          <h3>Kept in fp32</h3>
+          <code>{report.kept_in_fp32.join(", ")}</code>
+        </section>
+      )}
       <Decisions title="Declined" decisions={report.declined} steps={[]} onStep={onStep} />
       {report.notes.map((text) => (
         <p key={text} className="muted">

@@ -37,7 +37,7 @@ class Checks:
         if self.absent:
             found.append(
                 f"The values of {counted(self.absent, 'weight')} are absent. Rewrites were "
-                "checked on random stand-ins only, and the error on the device is unchecked."
+                "checked on random stand-ins only, and the simulated error is unchecked."
             )
         return found
 

@@ -20,8 +20,8 @@ def _paragraphs(report: FixReport) -> Iterator[str]:
     yield _text(report.summary) + " `sh atc.sh` compiles `model.onnx`."
     yield _table(wording.TOTALS_HEADER, wording.totals_rows(report))
     yield (
-        "These are predictions for the run-time conversions. The error is the largest of any "
-        "output, as a share of its largest value."
+        "These are predictions for the run-time conversions. The error is from a simulation of "
+        "the chip's dtypes: the largest of any output, as a share of its largest value."
     )
     if report.fixes:
         yield "## Kept"

@@ -8,7 +8,7 @@ from passlens.fp32 import Fp32Search
 from passlens.targets.table import Evidence
 
 Kind = Literal["model", "accuracy", "flag"]
-"""A rewrite that saves work, one that lowers the error on the device, or a flag for atc."""
+"""A rewrite that saves work, one that lowers the simulated error, or a flag for atc."""
 
 
 class FixDecision(Struct, kw_only=True):

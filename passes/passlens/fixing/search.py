@@ -29,7 +29,7 @@ INFERENCE = "infer-shapes"
 _MOST_ROUNDS = 3
 """One fix may make a site for another."""
 _ERROR_FACTOR = 2
-"""A smaller change of the error on the device may be chance."""
+"""A smaller change of the simulated error may be chance."""
 
 
 class PlanError(PassLensError):
@@ -70,7 +70,7 @@ class Search:
 
     def error_of(self, variant: Variant) -> float | None:
         if variant.plan not in self._errors:
-            self._tell("measuring the error on the device")
+            self._tell("measuring the simulated error")
             error = self.checks.device_error(variant.plan.graph) if variant.plan.compiles else None
             self._errors[variant.plan] = error
         return self._errors[variant.plan]
@@ -200,15 +200,15 @@ class Search:
             return ""
         usual = max(self.checks.options.warn_above, _ERROR_FACTOR * before)
         if after > (usual if bound is None else max(bound, before)):
-            return f"It takes the error on the device from {before:.2g} to {after:.2g}."
+            return f"It takes the simulated error from {before:.2g} to {after:.2g}."
         return ""
 
     def _why_not_more_accurate(self, old: Variant, new: Variant) -> str:
         before, after = self.error_of(old), self.error_of(new)
         if before is None or after is None:
-            return "The error on the device is not known, so no gain can be shown."
+            return "The simulated error is not known, so no gain can be shown."
         if math.isinf(after) or before <= _ERROR_FACTOR * after:
-            return f"The error on the device is {before:.2g} without it, and {after:.2g} with it."
+            return f"The simulated error is {before:.2g} without it, and {after:.2g} with it."
         return self._why_changed(old, new)
 
     def _flag_test(self, bound: float | None) -> "_Test":

@@ -7,7 +7,7 @@ from passlens.fixing.report import FixDecision, FixReport, PlanTotals
 Row = tuple[str, ...]
 
 TOTALS_HEADER = ("", "Before", "After")
-FIGURES_HEADER = ("Bytes saved", "Other work", "Time saved", "Basis")
+FIGURES_HEADER = ("Conversions", "Other work", "Time", "Basis")
 
 
 def headline(report: FixReport) -> str:
@@ -28,14 +28,15 @@ def totals_rows(report: FixReport) -> list[Row]:
     labels = ("TransData", "Casts", "Bytes", "Bytes on assumed rows", "Estimated time")
     before = _column(report.before, report.runtime_bytes_before, report.error_before)
     after = _column(report.after, report.runtime_bytes_after, report.error_after)
-    return list(zip((*labels, "Error on the device"), before, after, strict=True))
+    return list(zip((*labels, "Simulated error"), before, after, strict=True))
 
 
 def figures(decision: FixDecision) -> Row:
     if decision.saving is None or decision.extra_work is None:
         return ("-",) * len(FIGURES_HEADER)
-    time = "-" if decision.saved_us is None else f"{decision.saved_us:,.1f} us"
-    return f"{decision.saving:,}", f"{decision.extra_work:+,}", time, decision.basis or "-"
+    time = "-" if decision.saved_us is None else _change(-decision.saved_us, "us")
+    sizes = _change(-decision.saving, "bytes"), _change(decision.extra_work, "bytes")
+    return *sizes, time, decision.basis or "-"
 
 
 def place(decision: FixDecision) -> str:
@@ -51,16 +52,20 @@ def remarks(report: FixReport) -> Iterator[str]:
             yield f"The gain of {each.code} rests on assumed rows for {ops}."
     if report.after.overflows:
         hint = " --accuracy finds what must stay in fp32." if report.accuracy is None else ""
-        yield f"An output has inf or NaN on the device.{hint}"
+        yield f"An output has inf or NaN in the simulation of the chip.{hint}"
     if report.reached is not None:
         verdict = "is" if report.reached else "is not shown to be"
-        yield f"The error on the device {verdict} within {report.accuracy:g}."
+        yield f"The simulated error {verdict} within {report.accuracy:g}."
     if offer := report.aipp:
         yield (
             f"AIPP on {offer.input} would save {offer.saving:,} more bytes. Fill in {offer.file}, "
             f"add --insert_op_conf={offer.file}, and take that input out of --input_fp16_nodes."
         )
     yield from report.notes
+
+
+def _change(extra: float, unit: str) -> str:
+    return f"{abs(extra):,} {unit} {'less' if extra < 0 else 'more'}" if extra else "the same"
 
 
 def _column(totals: PlanTotals, size: int, error: float | None) -> Row:

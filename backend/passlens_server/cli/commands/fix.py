@@ -67,7 +67,7 @@ def fix(
     for text in report.unchecked:
         complain("warning", text)
     if report.reached is False:
-        complain("error", f"the error on the device is not shown to be within {report.accuracy:g}")
+        complain("error", f"the simulated error is not shown to be within {report.accuracy:g}")
         raise Exit(FAILED)
 
 

@@ -4,7 +4,7 @@ from asyncio import to_thread
 from pathlib import Path
 
 from fastapi import APIRouter, Response
-from pydantic import Field
+from pydantic import Base64Bytes, Field
 
 from passlens.fixing.report import FixReport
 from passlens_server.jobs.fixing import FILES, REPORT, FixJob, is_fix, resolve_fix
@@ -25,12 +25,21 @@ class FixRequest(OptionFields):
     change_io: bool = Field(
         False, description="Also try fp16 inputs and outputs, and small-channel mode."
     )
+    accuracy: float | None = Field(
+        None,
+        ge=0,
+        allow_inf_nan=False,
+        description="Keep nodes in fp32 until each output's error is within this bound.",
+    )
+    samples: dict[str, Base64Bytes] = Field(
+        {}, description="By name, the .npy or .npz files on which errors are measured."
+    )
 
 
 @router.post("/graphs/{id}/fix", status_code=202, responses=returns(RunInfo, 202))
 async def start_fix(service: TheService, graph: TheGraph, body: FixRequest) -> Response:
     """Queue `passlens fix` as a run. Its steps are the kept fixes, and then the new plan."""
-    job = FixJob(body.given(), body.change_io)
+    job = FixJob(body.given(), body.change_io, body.accuracy, body.samples)
     await to_thread(service.store.runs.check_queue)
     settings = await service.workers.call(resolve_fix, service.store.folder.path(graph.id), job)
     run = await service.queue_run(graph.id, settings, f"{graph.name}, fixed", fix=job)
