@@ -84,7 +84,7 @@ def test_the_files_that_the_flags_name_are_copied(tmp_path):
     for name, text in texts.items():
         (source / name).write_text(text)
     atc = (
-        f"atc --model=a.onnx --framework=5 --output=out/det {ONE_IMAGE} --keep_dtype={source}/keep.txt "
+        f"atc --model=a.onnx --output=out/det {ONE_IMAGE} --keep_dtype={source}/keep.txt "
         f"--fusion_switch_file={source}/report.md --op_precision_mode={source}/modes.ini"
     )
     report = passlens.fix(DETECTOR, folder := tmp_path / "a/b", atc=atc, pins={"head": ":float32"})
