@@ -118,7 +118,7 @@ def fix_graph(
     search = Search(graph, command, numerics, tell, read_samples(graph, settings, samples))
     bound = min((each for each in (accuracy, numerics.max_error) if each is not None), default=None)
     search.save_conversions()
-    search.protect_accuracy()
+    search.protect_accuracy(bound)
     fp32 = None if accuracy is None else search.keep_in_fp32(accuracy)
     if change_io:
         search.change_boundary(bound)

@@ -30,6 +30,7 @@ _MOST_ROUNDS = 3
 """One fix may make a site for another."""
 _ERROR_FACTOR = 2
 """A smaller change of the simulated error may be chance."""
+_UNKNOWN_ERROR = "The simulated error is not known, so no gain can be shown."
 
 
 class PlanError(PassLensError):
@@ -83,10 +84,19 @@ class Search:
             self.best, self.declined = start_from, declined
             self._try_rewrites(checks_each=True)
 
-    def protect_accuracy(self) -> None:
+    def protect_accuracy(self, bound: float | None) -> None:
+        """Try the fixes for accuracy, for as long as the error is above the bound."""
+        bound = self.checks.options.warn_above if bound is None else bound
         for fix in passes_with_role(registered_passes(), Role.PROTECTS_ACCURACY):
-            groups = list(self._groups(fix, "accuracy", set()))
-            self._decide(groups, "accuracy", self._why_not_more_accurate, together_first=True)
+            if not (groups := list(self._groups(fix, "accuracy", set()))):
+                continue
+            if (error := self.error_of(self.best)) is None:
+                self._decline(joined(groups), "accuracy", _UNKNOWN_ERROR)
+            elif error <= bound:
+                why = f"It is not needed: the simulated error, {error:.2g}, is within {bound:g}."
+                self._decline(joined(groups), "accuracy", why)
+            else:
+                self._decide(groups, "accuracy", self._why_not_more_accurate, together_first=True)
 
     def change_boundary(self, bound: float | None) -> None:
         for code, description, nodes, flags, notes in flag_changes(
@@ -206,7 +216,7 @@ class Search:
     def _why_not_more_accurate(self, old: Variant, new: Variant) -> str:
         before, after = self.error_of(old), self.error_of(new)
         if before is None or after is None:
-            return "The simulated error is not known, so no gain can be shown."
+            return _UNKNOWN_ERROR
         if math.isinf(after) or before <= _ERROR_FACTOR * after:
             return f"The simulated error is {before:.2g} without it, and {after:.2g} with it."
         return self._why_changed(old, new)
