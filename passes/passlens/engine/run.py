@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from passlens.engine.failure_reasons import endless_rewrite, unyielded_step
 from passlens.engine.failures import as_pass_error, blamed_frame
 from passlens.engine.passes import Pass
+from passlens.engine.pins import ineffective_overrides
 from passlens.engine.reasons import CLAIM
 from passlens.engine.rewriter import PassError, Rewriter
 from passlens.engine.schedule import Phase, Schedule
-from passlens.engine.settings import Settings, ineffective_overrides
+from passlens.engine.settings import Settings
 from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
 from passlens.ir import Graph, Notice

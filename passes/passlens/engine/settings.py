@@ -1,6 +1,5 @@
 """Everything that decides a run, besides its graph. A trace keeps it, so a run can be repeated."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +7,6 @@ from msgspec import Struct
 from passlens.engine.atc_options import AtcOptions
 from passlens.engine.numeric_options import NumericOptions
 from passlens.errors import UsageError, unknown_name
-from passlens.ir import Graph, Port, formats
 from passlens.targets.table import Feature, Target
 
 Precision = Literal[
@@ -97,29 +95,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     shapes: dict[str, tuple[int, ...]] = {}
     """Shapes for graph inputs, by name."""
     pins: dict[str, Pin] = {}
+    pin_patterns: tuple[str, ...] = ()
+    """The keys of `pins` that are patterns, and not the name of one node."""
     supports: dict[str, str] = {}
     """By node name, a format that its kernel is pretended to support."""
     verify_each: bool = False
     numerics: NumericOptions | None = None
     fork: Fork | None = None
     atc: AtcOptions = AtcOptions()
-
-
-def ineffective_overrides(settings: Settings, last: Graph) -> Iterator[tuple[str, str]]:
-    """Find the pins and input shapes that had no effect on a run's last graph, by node name."""
-    for name, pin in settings.pins.items():
-        if name not in last:
-            yield name, f"{name} is pinned to {pin}, but a pass removed it."
-        elif not any(_obeys(port, pin) for port in last[name].ports):
-            yield name, f"{name} is pinned to {pin}, but no pass chose its kernel after that."
-    for name, shape in settings.shapes.items():
-        if name in settings.atc.aipp:
-            continue
-        if name in last and all(port.shape != shape for port in last[name].outputs):
-            yield name, f"{name} was given a shape, but infer-shapes did not visit it after that."
-
-
-def _obeys(port: Port, pin: Pin) -> bool:
-    is_plain = pin.format == formats.DEFAULT or pin.format in formats.COMMON
-    has_format = pin.format in (None, port.physical.format) or (is_plain and port.is_default)
-    return has_format and pin.dtype in (None, port.physical.dtype)

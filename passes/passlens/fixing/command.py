@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from passlens.engine.atc_flags import GEARS, NAMES_A_FILE
 from passlens.engine.atc_words import Flags, bare_name, is_writable, parse_flags, write_flags
+from passlens.engine.pins import matches, pin_of
 from passlens.engine.settings import Precision, Settings
-from passlens.ir import Graph, Shape
+from passlens.ir import Graph, Node, Shape
 from passlens.options import OPTIONS, RunOptions
 from passlens.options.atc.reading import precision_of, target_of
+from passlens.options.pin_patterns import before_kernel_choice
 from passlens.targets import load_target
 from passlens.targets.loader import is_built_in, target_of_chip, usual_chip
 
@@ -166,10 +168,17 @@ def _with_pins(command: Command, graph: Graph, settings: Settings) -> Command:
     """A pin to the model's own dtype is a line of `--keep_dtype`. No flag sets a node's format."""
     kept = []
     for name, pin in settings.pins.items():
-        dtypes = [port.dtype or "float32" for port in graph[name].outputs]
-        kept += [name] if pin.dtype in dtypes else []
-        if pin.format or pin.dtype not in dtypes:
+        nodes = [graph[name]] if name in graph else _pinned_by(name, graph, settings)
+        dtypes = [port.dtype or "float32" for node in nodes for port in node.outputs]
+        kept += [node.name for node in nodes] if pin.dtype in dtypes else []
+        if nodes and (pin.format or pin.dtype not in dtypes):
             what = pin.format if pin.dtype in dtypes else pin
             note = f"atc has no flag that pins {name} to {what}, so that is left out."
             command = command.noting(note)
     return command.keeping_dtypes(kept)
+
+
+def _pinned_by(pattern: str, graph: Graph, settings: Settings) -> list[Node]:
+    pin, graph = settings.pins[pattern], before_kernel_choice(graph, settings) or graph
+    found = (node for node in graph if matches(pattern, pin, graph, node))
+    return [node for node in found if pin_of(settings, graph, node) == pin]

@@ -175,7 +175,7 @@ class RunOptions(TypedDict, total=False):
         Mapping[str, str] | None,
         Table(
             "Pins",
-            "Fix a node's kernel: FORMAT, FORMAT:DTYPE or :DTYPE.",
+            "Fix a node's kernel: FORMAT, FORMAT:DTYPE or :DTYPE. NODE may hold * or be OpType::X.",
             "NODE=FORMAT[:DTYPE]",
             "--pin",
             parse=parse_pin,

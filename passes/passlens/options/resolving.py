@@ -14,6 +14,7 @@ from passlens.ops import definition_of
 from passlens.options.atc import atc_after, atc_options_of, with_atc, with_recorded_flags
 from passlens.options.declaration import OPTIONS, RunOptions
 from passlens.options.pass_options import pass_options_of, with_passes
+from passlens.options.pin_patterns import with_pin_patterns
 from passlens.options.replanned_shapes import are_own_shapes, check_inference
 from passlens.targets import load_target
 from passlens.targets.loader import nearest_target
@@ -63,6 +64,7 @@ def apply_what_if(
     _check_shapes(graph, changed)
     if changed.shapes and has_role(changed.passes, Role.RESETS_KERNELS):
         changed = _with_replanned_shapes(graph, changed)
+    changed = with_pin_patterns(graph, changed)
     _check_nodes(graph, changed)
     check_inputs(graph, changed)
     return replace(changed, fork=settings.fork if fork_step is None else _fork(settings, fork_step))
@@ -110,7 +112,8 @@ def _check_shapes(graph: Graph, settings: Settings) -> None:
 
 
 def _check_nodes(graph: Graph, settings: Settings) -> None:
-    for field, names in (("pins", settings.pins), ("supports", settings.supports)):
+    named = [name for name in settings.pins if name not in settings.pin_patterns]
+    for field, names in (("pins", named), ("supports", settings.supports)):
         for name in names:
             if name not in graph:
                 known = [node.name for node in graph if node.constant is None]

@@ -10,6 +10,7 @@ from passlens.conversions.codes import Cause
 from passlens.conversions.kinds import handles_tuples, is_kernel
 from passlens.conversions.strategy import Strategy
 from passlens.engine.pass_roles import strategy_of
+from passlens.engine.pins import pin_of
 from passlens.engine.settings import Pin, Settings
 from passlens.ir import Graph, Node, Port
 from passlens.ir.dtypes import is_float
@@ -58,7 +59,7 @@ class Kernels:
         return tuple([ports[at].physical.dtype for at in self.request(node).positions])
 
     def pin(self, node: Node) -> Pin:
-        return self.settings.pins.get(node.name) or Pin()
+        return pin_of(self.settings, self.graph, node) or Pin()
 
 
 class Demand(Protocol):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from passlens.conversions.kinds import is_kernel
 from passlens.engine import Pass, Rewriter, Step, option, register
+from passlens.engine.pins import pin_of
 from passlens.ir import Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly
 from passlens.ops import definition_of
@@ -82,7 +83,8 @@ def _retyped(port: Port, like: Port) -> Port:
 
 def _can_switch(rewriter: Rewriter, node: Node, cast: Node, position: int, port: Port) -> bool:
     """Whether the node has a kernel that differs from its own in this one port."""
-    is_fixed = node.name in rewriter.settings.pins or "fixed-dtypes" in definition_of(node).traits
+    is_pinned = pin_of(rewriter.settings, rewriter.graph, node) is not None
+    is_fixed = is_pinned or "fixed-dtypes" in definition_of(node).traits
     if is_fixed or not is_kernel(node) or node.owner != cast.owner:
         return False
     if rewriter.state(_TiedPorts).forbids(rewriter, node, position, port):

@@ -1,6 +1,7 @@
 """The other formats that a node could work in, once its dtypes are settled."""
 
 from passlens.conversions.kinds import handles_tuples, is_conversion, is_kernel
+from passlens.engine.pins import pin_of
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Node
 from passlens.ops import definition_of
@@ -18,7 +19,7 @@ from passlens.transforms.selection.choice import pretended_candidates
 
 def is_free(graph: Graph, target: Target, settings: Settings, node: Node) -> bool:
     """Whether a pass may change the node's format: it is not heavy, pinned or a conversion."""
-    pin = settings.pins.get(node.name)
+    pin = pin_of(settings, graph, node)
     is_model_cast = definition_of(node).name == "Cast" and not node.inserted_by
     is_inserted = is_conversion(node) and not is_model_cast
     if not is_kernel(node) or is_inserted or (pin and pin.format) or handles_tuples(graph, node):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from passlens.conversions.kinds import handles_tuples, has_kernel_chosen, is_kernel, run_time_nodes
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
+from passlens.engine.pins import pin_of
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Input, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
@@ -61,7 +62,7 @@ class SelectKernels(Pass):
                 if pin := rewriter.settings.pins.get(node.name):
                     target = rewriter.target.for_ge if self.rules == "ge" else rewriter.target
                     yield pin_boundary(rewriter, target, node, pin)
-            elif has_kernel_chosen(node) and node.name not in rewriter.settings.pins:
+            elif has_kernel_chosen(node) and not pin_of(rewriter.settings, rewriter.graph, node):
                 rewriter.decline(node, has_kernel(node=node.name))
             elif handles_tuples(rewriter.graph, node):
                 rewriter.decline(node, reasons.tuple_operand(node=node.name))
@@ -84,7 +85,7 @@ class SelectKernels(Pass):
         }
         policy = Policy(
             settings.precision,
-            settings.pins.get(node.name),
+            pin_of(settings, graph, node),
             settings.supports.get(node.name),
             rewriter.state(Replanning).keeps_dtypes,
         )

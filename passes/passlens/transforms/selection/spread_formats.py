@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from passlens.conversions.agreement import needs_transdata, same_memory_layout
 from passlens.engine import Pass, Rewriter, Role, Step, register
+from passlens.engine.pins import pin_of
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
@@ -71,7 +72,7 @@ class Walk:
         """A heavy op spreads its packed formats, and so does a node that is pinned to one."""
         if (port := next(filter(needs_transdata, node.ports), None)) is None:
             return False
-        if (pin := self.rewriter.settings.pins.get(node.name)) and pin.format:
+        if (pin := pin_of(self.rewriter.settings, self.graph, node)) and pin.format:
             self._settled.add(node.id)
             return True
         if not table_entry(self.target, request_for(self.graph, node)).heavy:
