@@ -61,12 +61,20 @@ def test_continuing_stops_where_comparing_whole_graphs_says(open_trace):
         stops = [step for step in hits[text] if step][:2]
         for step in stops:
             app.press("c", arrives_at=step)
-        app.press("C", arrives_at=[0, *stops][-2] if stops else 0)
-        app.button(f"Remove {text}").click()
+        here = [0, *stops][-1]
+        earlier = [step for step in hits[text] if step < here]
         app.button("Continue backwards").click()
-        app.drawn(0)
+        if not earlier:
+            expect(
+                app.page.get_by_text(f"No breakpoint is hit before step {here}.")
+            ).to_be_visible()
+        app.drawn(earlier[-1] if earlier else here)
+        app.button(f"Remove {text}").click()
+        app.press("Home", arrives_at=0)
+    write(app, "pass:23 *")  # as the list shows it
+    stage = next(each for each in trace_named("hpa").summary.passes if "00023" in each.name)
     app.button("Continue").click()
-    app.drawn(len(trace_named("hpa").steps))
+    app.drawn(stage.first_step)
 
 
 def test_b_breaks_on_the_node_or_the_rule_and_a_reload_keeps_both(open_trace):

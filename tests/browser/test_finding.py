@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.runs import text_file
+from tests.browser.runs import steps_of, text_file
 from tests.server.graphs import PASSES, conv_chain
 
 GRAPH = """
@@ -55,10 +55,13 @@ def test_search_by_name_op_format_dtype_and_scope(app, graph_id):
 def test_a_node_that_a_later_pass_adds_is_found_from_step_0(app, server):
     run = server.run(conv_chain(1), passes=PASSES)
     app.open_run(run["id"])
-    app.find("op:transdata")
-    app.drawn(run["steps"])
+    app.press("/")
+    app.page.get_by_label("Search nodes").fill("op:transdata")
+    adding = [step for step in steps_of(server, run) if step["pass"] == "insert-transdata"]
     matches = app.page.get_by_role("list", name="Matches").get_by_role("button")
-    expect(matches).to_have_count(run["passes"][-1]["transdata"])
+    expect(matches).to_have_count(len(adding))
+    app.press("Enter", arrives_at=adding[0]["index"])
+    expect(app.nodes(name=adding[0]["added"][0])).to_have_attribute("aria-pressed", "true")
 
     app.press("Escape")
     app.press("f")

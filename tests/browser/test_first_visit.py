@@ -52,6 +52,8 @@ def test_resnet50_is_uploaded_run_stepped_through_and_reloaded(app, server):
 def test_every_example_opens_on_its_pass_at_work(app, server):
     app.visit()
     for example in server.get("/examples"):
+        if not example["job"]:
+            app.page.get_by_text("more examples").click()
         app.page.get_by_role("button").filter(has_text=example["description"]).click()
         run = server.ended(app.opened_id("runs"))
         step = app.drawn()

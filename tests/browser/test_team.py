@@ -22,8 +22,8 @@ def test_a_run_is_renamed_and_its_graph_deleted(app, server):
 
     app.page.get_by_title("Home", exact=True).click()
     graph_link = app.page.locator(f"a[href='/graphs/{run['graph_id']}']")
-    app.page.get_by_role("listitem").filter(has=graph_link).get_by_label("Delete").click()
-    expect(app.page.get_by_role("dialog")).to_contain_text("all its runs")
+    app.page.get_by_role("listitem").filter(has=graph_link).get_by_label("Delete").first.click()
+    expect(app.page.get_by_role("dialog")).to_contain_text("its 1 run ")
     app.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(graph_link).to_have_count(0)
     expect(app.page.get_by_role("link", name="second try")).to_have_count(0)
@@ -88,3 +88,15 @@ def test_a_link_survives_signing_in_and_the_page_survives_a_restart(open_app, tm
     with Server(tmp_path / "data", port=server.port, PASSLENS_TOKEN=TOKEN):
         expect(gone).to_have_count(0)
         expect(app.page.locator(".is-added").first).to_contain_text("TransData")
+
+        app.page.get_by_title("Home", exact=True).click()
+        other = app.context.new_page()
+        other.goto(f"{server.url}/runs/{run['id']}")
+        other.wait_for_selector("body[data-drawn]")
+        app.button("Sign out").click()
+        for tab in (app.page, other):
+            tab.get_by_label("Access token").fill(TOKEN)
+        app.button("Sign in").click()
+        expect(app.button("Sign out")).to_be_visible()
+        other.get_by_role("button", name="Sign in").click()
+        other.wait_for_selector("body[data-drawn]")

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import onnx
 import pytest
 
 from tests.server.graphs import DUMP, PASSES, conv_chain
@@ -91,3 +93,25 @@ def test_an_example_is_stored_once_until_it_is_deleted(service, name):
 )
 def test_a_request_that_does_not_fit_is_refused_in_plain_words(server, body, detail):
     assert refused(server.api.post("/runs", json=body), 422)["detail"] == detail
+
+
+def test_an_edit_says_which_weight_it_can_no_longer_read(server, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 13]>
+        net (float[40] x) => (float[50] y) { y = MatMul(x, w) }""")
+    weight = np.arange(2000, dtype="f").reshape(40, 50)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+    onnx.save(model, tmp_path / "net.onnx")
+    graph_id = server.upload(tmp_path / "net.onnx")
+    text = server.api.get(f"/graphs/{graph_id}/text").text
+
+    def edited(graph_id, text):
+        return expect(server.api.post(f"/graphs/{graph_id}/edits", content=text), 201)
+
+    first = edited(graph_id, text)
+    assert (first["name"], first["warnings"]) == ("net.onnx (edited)", [])
+    expect(server.api.delete(f"/graphs/{graph_id}"), 204)
+    second = edited(first["id"], text.replace("[40,50]", "[40,60]"))
+    assert second["name"] == first["name"]
+    assert [(each["code"], each["node"]) for each in second["warnings"]] == [
+        ("weight-not-kept", "w")
+    ]

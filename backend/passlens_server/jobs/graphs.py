@@ -1,8 +1,10 @@
 """Reading an uploaded graph, and opening it again for a run."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from passlens.api import resolve_settings
 from passlens.engine.records import Snapshot, encode
@@ -10,8 +12,10 @@ from passlens.io.onnx.original import file_of
 from passlens.io.reading import read_source
 from passlens.io.source import Source
 from passlens.io.weights_on_demand import WeightsOnDemand
-from passlens.ir import Graph, Node, Notice, Port
+from passlens.ir import Graph, Node, Notice, Port, WeightSource
 from passlens.ir.added_weights import AddedWeights
+from passlens.ir.constant import Array
+from passlens.ir.shapes import element_count
 from passlens.ops import definition_of
 from passlens_server.models import GraphFacts, GraphInput
 from passlens_server.store.files import read_record, share, sync, write_compressed, write_whole
@@ -28,6 +32,8 @@ class Origin(Struct):
     name: str
     weights_in: str | None = None
     warnings: list[Notice] = []
+    is_edited: bool = False
+    """The graph is the user's edit of the file's, and takes only weights from the file."""
     beside: dict[str, str] = {}
     """The uploaded weight files: how each is stored, by the name that the model uses."""
 
@@ -65,12 +71,65 @@ def copy_graph(folder: Path, run_folder: Path, step: int, graph_folder: Path | N
     return _store(folder, TraceFolder(run_folder).graph_at(step))
 
 
+def parse_edited_graph(folder: Path, text: Origin, source_folder: Path) -> GraphFacts:
+    """Store an edit of the graph in `source_folder`. It shares that graph's file and weights."""
+    graph = text.read(folder)
+    if origin := _origin_in(source_folder):
+        (folder / text.stored_as).unlink()
+        for name in origin.files:
+            share(source_folder / name, folder / name)
+        graph.warnings += _resized_weights(graph, TraceFolder(source_folder).graph_at(0))
+        text = replace(origin, is_edited=True)
+    else:
+        sync(folder / text.stored_as)
+    WeightFolder(source_folder).share_with(folder)
+    write_whole(folder / _ORIGIN, encode(replace(text, warnings=graph.warnings)))
+    return _store(folder, graph)
+
+
+def _resized_weights(edited: Graph, source: Graph) -> Iterator[Notice]:
+    def stored(graph: Graph) -> Iterator[tuple[Node, str, int | None]]:
+        for node in graph:
+            if node.operand and (key := node.operand.constant.stored):
+                yield node, key, element_count(node.operand.shape)
+
+    counts = {key: count for _, key, count in stored(source)}
+    for node, key, count in stored(edited):
+        if counts.get(key) != count:
+            message = f"{node.name} has no values: the model has no weight '{key}' of its size."
+            yield Notice("weight-not-kept", message, node.name)
+
+
+def tensor_names(folder: Path) -> dict[str, list[str]]:
+    """List what an ONNX file calls each node's outputs, where that is not the node's name."""
+    if not (origin := _origin_in(folder)):
+        return {}
+    file = file_of(origin.read(folder))
+    return {
+        node.name: names
+        for node in file.nodes
+        if node.outputs and (names := file.tensor_names(node.id)) != [node.name]
+    }
+
+
+class _OnlyWeights:
+    """Hides the rest of a model's file, which goes by node ids that an edit does not keep."""
+
+    def __init__(self, source: WeightSource) -> None:
+        self._source = source
+
+    def load(self, key: str) -> Array | None:
+        return self._source.load(key)
+
+
 def open_graph(folder: Path) -> Graph:
     """A stored graph with its warnings. Its file is read again only if a weight is asked for."""
     graph = TraceFolder(folder).graph_at(0)
     if origin := _origin_in(folder):
         graph.warnings = origin.warnings
         graph.weights = WeightsOnDemand(lambda: origin.read(folder).weights)
+        if origin.is_edited:
+            graph.weights = _OnlyWeights(graph.weights)
     graph.weights = AddedWeights(graph.weights, WeightFolder(folder))
     return graph
 

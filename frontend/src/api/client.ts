@@ -39,3 +39,8 @@ export async function dataOf<T>(reply: Promise<Reply<T>>): Promise<T> {
 export function withId(id: string) {
   return { params: { path: { id } } };
 }
+
+/** The part of a request that sends plain text. */
+export function asText(body: string) {
+  return { body, headers: { "content-type": "text/plain" }, bodySerializer: () => body };
+}

@@ -1,8 +1,9 @@
 /** Whether the server is there. */
 
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
 import { RETRY_MS, Unreachable } from "../wire/queries";
+import type { Schemas } from "../wire/schemas";
 
 const HEARTBEAT_MS = 4000;
 /** What a proxy in front of a stopped server answers. */
@@ -34,14 +35,29 @@ export async function fetchWhole(request: Request): Promise<Response> {
   return reply;
 }
 
-/** Whether the last request got no answer. While the page is visible, it asks at intervals. */
+const sessionQuery = queryOptions({
+  queryKey: ["session"],
+  queryFn: async (): Promise<Schemas["Session"] | null> => {
+    const reply = await fetchWhole(new Request("/api/v1/session"));
+    return reply.ok ? reply.json() : null;
+  },
+  retry: false,
+});
+
+export function useSession() {
+  return useQuery(sessionQuery).data;
+}
+
+/**
+ * Whether the last request got no answer. While the page is visible, it asks at intervals, which
+ * also shows when the sign-in has ended.
+ */
 export function useIsConnectionLost(): boolean {
   const { isLost } = useConnection();
   useQuery({
-    queryKey: ["health"],
-    queryFn: () => exchange(new Request("/api/v1/health")),
-    initialData: null,
+    ...sessionQuery,
     refetchInterval: isLost ? RETRY_MS : HEARTBEAT_MS,
+    refetchOnWindowFocus: "always",
     notifyOnChangeProps: [],
   });
   return isLost;

@@ -3,14 +3,14 @@
 import type { TraceSource } from "../trace/source";
 import { fetchFresh } from "../wire/queries";
 import { loadOps } from "./catalog";
-import { api, dataOf, type GraphInfo, type Schemas, withId } from "./client";
+import { api, dataOf, type GraphInfo, type RunInfo, type Schemas, withId } from "./client";
 
 const DECLINES_SHOWN = 500;
 
 // openapi-fetch widens pairs such as a `Ref` to plain arrays. The casts here only undo that, and
 // they stop compiling if a route gives another type.
 
-export function runSource(id: string): TraceSource {
+export function runSource({ id, graph_id }: RunInfo): TraceSource {
   const asking = <Query>(query: Query) => ({ params: { path: { id }, query } });
   return {
     snapshot: (step) =>
@@ -25,6 +25,7 @@ export function runSource(id: string): TraceSource {
       }),
     text: (step) =>
       dataOf(api.GET("/api/v1/runs/{id}/text", { ...asking({ step }), parseAs: "text" })),
+    tensors: async () => (graph_id ? tensorNames(graph_id) : {}),
     counts: () => dataOf(api.GET("/api/v1/runs/{id}/counts", withId(id))),
     declines: async (node) =>
       (await dataOf(api.GET("/api/v1/runs/{id}/declines", asking({ node, limit: DECLINES_SHOWN }))))
@@ -35,6 +36,10 @@ export function runSource(id: string): TraceSource {
     rules: () => dataOf(api.GET("/api/v1/runs/{id}/rules", withId(id))),
     ops: loadOps,
   };
+}
+
+function tensorNames(id: string) {
+  return dataOf(api.GET("/api/v1/graphs/{id}/tensor-names", withId(id)));
 }
 
 export function graphText(id: string): Promise<string> {
@@ -58,6 +63,7 @@ export function graphSource(
       }),
     steps: async () => [],
     text: () => graphText(id),
+    tensors: () => tensorNames(id),
     counts: async () => ({ transdata: [transdata], casts: [casts] }),
     declines: async () => [],
     hits: async () => [],

@@ -9,10 +9,16 @@ import { uploadGraph } from "./upload";
 export type Work = GraphInfo | RunInfo;
 export type RunOptions = Omit<Schemas["RunRequest"], "graph_id">;
 
-const POLL_MS = { first: 60, longest: 600 };
+const POLL_MS = { first: 60, longest: 600, list: 1500 };
+const RUNS_LISTED = 500;
 
 export function isRun(work: Work): work is RunInfo {
   return "status" in work;
+}
+
+/** Whether a run, or another lineage of its dump, has not ended. */
+export function isBusy(run: RunInfo): boolean {
+  return [run, ...run.lineages].some(({ status }) => isUnderWay(status));
 }
 
 export function addressOf(work: Work): string {
@@ -48,7 +54,7 @@ export function watchRun(id: string, isEnough?: (run: RunInfo) => boolean): Prom
     observer.subscribe(({ data: run, error }) => {
       try {
         if (error) throw error;
-        if (run && (isEnough?.(run) || !isUnderWay(run.status))) resolve(run);
+        if (run && (isEnough?.(run) || !isBusy(run))) resolve(run);
       } catch (failure) {
         reject(failure);
       }
@@ -67,10 +73,14 @@ export async function storeStep({ id, name }: RunInfo, step: number): Promise<Gr
   return uploadGraph([{ file, path: `${name.replaceAll("/", " ")}, step ${step}` }]);
 }
 
-export function rename(work: Work, name: string): Promise<Work> {
+/** The runs that were named after it take the new name too. */
+export async function rename(work: Work, name: string): Promise<Work> {
   const request = { ...withId(work.id), body: { name } };
-  if (isRun(work)) return dataOf(api.PATCH("/api/v1/runs/{id}", request));
-  return dataOf(api.PATCH("/api/v1/graphs/{id}", request));
+  const renamed = isRun(work)
+    ? await dataOf(api.PATCH("/api/v1/runs/{id}", request))
+    : await dataOf(api.PATCH("/api/v1/graphs/{id}", request));
+  await queryClient.invalidateQueries({ queryKey: ["runs of"] });
+  return renamed;
 }
 
 /** A graph takes its runs with it, and an import its other lineages. */
@@ -83,22 +93,32 @@ export async function remove(work: Work): Promise<void> {
   for (const id of others) await api.DELETE("/api/v1/runs/{id}", withId(id));
 }
 
-/** The newest graphs and runs. An import is listed once, whatever its number of lineages. */
-export async function recentWork(limit: number): Promise<{ items: Work[]; hasMore: boolean }> {
-  const params = { query: { limit } };
+/** How soon to ask for a list of runs again. */
+export function pollWhileRunning(runs: readonly RunInfo[] = []): number | false {
+  return runs.some(isBusy) && POLL_MS.list;
+}
+
+export function runsOfQuery(graph_id: string) {
+  return queryOptions({
+    queryKey: ["runs of", graph_id],
+    queryFn: () =>
+      dataOf(api.GET("/api/v1/runs", { params: { query: { graph_id, limit: RUNS_LISTED } } })),
+    refetchInterval: ({ state }) => pollWhileRunning(state.data?.items),
+    ...NOT_KEPT,
+  });
+}
+
+/** The newest graphs and runs, and the graphs of those runs. A dump is its default lineage. */
+export async function recentWork(limit: number) {
   const [graphs, runs] = await Promise.all([
-    dataOf(api.GET("/api/v1/graphs", { params })),
-    dataOf(api.GET("/api/v1/runs", { params })),
+    dataOf(api.GET("/api/v1/graphs", { params: { query: { limit } } })),
+    dataOf(api.GET("/api/v1/runs", { params: { query: { limit, all_lineages: false } } })),
   ]);
-  const imports = new Set<string>();
-  const listed = runs.items
-    .toSorted((a, b) => b.steps - a.steps)
-    .filter((run) => {
-      const key = run.lineages[0]?.id ?? run.id;
-      return !imports.has(key) && imports.add(key);
-    });
-  const items = [...listed, ...graphs.items].sort(
-    (a, b) => Date.parse(b.created) - Date.parse(a.created),
-  );
-  return { items, hasMore: Math.max(graphs.total, runs.total) > limit };
+  const older = new Set(runs.items.flatMap(({ graph_id }) => graph_id ?? []));
+  for (const { id } of graphs.items) older.delete(id);
+  return {
+    graphs: [...graphs.items, ...(await Promise.all([...older].map(getGraph)))],
+    runs: runs.items,
+    hasMore: Math.max(graphs.total, runs.total) > limit,
+  };
 }

@@ -7,8 +7,10 @@ import { traceQuery } from "../state/traceQuery";
 import { goToPlace, useViewer } from "../state/viewer";
 import { isUnderWay, type Status } from "../trace/records";
 import type { Trace } from "../trace/trace";
+import { remark } from "../ui/Alerts";
 import { queryClient } from "../wire/queries";
 import { useOpened } from "../work/opened";
+import { fullPassNames } from "./shownNames";
 
 export interface Breakpoint {
   readonly text: string;
@@ -61,7 +63,11 @@ export function toggleBreakpoint(text: string): void {
 type Steps = readonly number[];
 
 function hitsQuery(trace: Trace | null, status: Status, text: string) {
-  return traceQuery(trace, ["hits", text, status], (source) => source.hits(text));
+  return traceQuery(trace, ["hits", text, status], async (source) => {
+    const all = [text, ...fullPassNames(text, useViewer.getState().summary.passes)];
+    const lists = await Promise.all(all.map((each) => source.hits(each)));
+    return [...new Set(lists.flat())].sort((a, b) => a - b);
+  });
 }
 
 const dataOfEach = (results: { data?: Steps }[]) => results.map(({ data }) => data);
@@ -84,7 +90,7 @@ export function hitsOf(text: string): Promise<Steps> {
   return queryClient.fetchQuery({ ...hitsQuery(trace, summary.status, text), staleTime });
 }
 
-/** Go to the nearest step at which a breakpoint stops, or else to that end of the trace. */
+/** Go to the nearest step at which a breakpoint stops. If there is none, stay and say so. */
 export async function resume(direction: "forward" | "back"): Promise<void> {
   const opened = useViewer.getState().trace;
   const texts = current().flatMap(({ text, isOn }) => (isOn ? text : []));
@@ -93,8 +99,17 @@ export async function resume(direction: "forward" | "back"): Promise<void> {
   if (trace !== opened) return;
   const stop =
     direction === "forward"
-      ? Math.min(summary.steps, ...lists.flatMap((all) => all.find((n) => n > view.step) ?? []))
-      : Math.max(0, ...lists.flatMap((all) => all.findLast((n) => n < view.step) ?? []));
+      ? Math.min(...lists.flatMap((all) => all.find((n) => n > view.step) ?? []))
+      : Math.max(...lists.flatMap((all) => all.findLast((n) => n < view.step) ?? []));
+  if (!Number.isFinite(stop)) {
+    const where = `${direction === "forward" ? "after" : "before"} step ${view.step}`;
+    const soFar = direction === "forward" && isUnderWay(summary.status) ? " so far" : "";
+    return remark(
+      texts.length > 0
+        ? `No breakpoint is hit ${where}${soFar}.`
+        : "No breakpoint is on. Press b to set one.",
+    );
+  }
   // A warning may be about another node than its step is.
   const isWarned = texts.some((text, at) => /^warning/i.test(text) && lists[at].includes(stop));
   goToPlace(stop, isWarned ? summary.warnings.find(({ step }) => step === stop)?.node : null);

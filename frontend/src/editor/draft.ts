@@ -1,7 +1,7 @@
 /** What the editor holds. It lasts as long as the tab, so going back from a run finds it again. */
 
 import { loadPipelines, optionsQuery } from "../api/catalog";
-import { api, withId } from "../api/client";
+import { api, asText, dataOf, withId } from "../api/client";
 import { graphText } from "../api/sources";
 import { uploadGraph } from "../api/upload";
 import { getGraph, getRun } from "../api/work";
@@ -12,9 +12,13 @@ export interface Draft {
   readonly text: string;
   /** The stored graph that has this very text, if there is one. It may hold weights too. */
   readonly graphId: string | null;
+  /** The stored graph whose weights the text refers to. */
+  readonly editedFrom: string | null;
   readonly passes: readonly string[];
   /** The other options of the run. */
   readonly options: Values;
+  /** Where the run was forked, which a new run cannot repeat. */
+  readonly forkStep?: number;
 }
 
 const STARTER = `# One node a line: name = Op(inputs) {attributes} -> <outputs>
@@ -55,18 +59,22 @@ export async function loadDraft(query: string): Promise<Draft> {
   const pipeline = pipelines.find(({ name }) => name === graph?.default_pipeline) ?? pipelines[0];
   const { passes, precision } = run?.settings ?? pipeline;
   const options = { precision, target: graph?.default_target ?? "ascend910" };
-  if (!had) return { text, graphId, passes, options };
-  // A switch's details, such as input values, may not fit the graph once it is edited.
-  const kept = declared
-    .filter(({ forms }) => forms.includes("editor"))
-    .map(({ name, control }) => [name, control === "switch" ? Boolean(had[name]) : had[name]]);
-  return { text, graphId, passes, options: { ...Object.fromEntries(kept), shapes: had.shapes } };
+  const start = { text, graphId, editedFrom: graphId, passes };
+  if (!had) return { ...start, options };
+  const kept = declared.flatMap(({ name, edits_passes }) =>
+    edits_passes ? [] : [[name, had[name]]],
+  );
+  return { ...start, options: Object.fromEntries(kept), forkStep: run?.settings.fork?.step };
 }
 
 /** The id of a stored graph with the draft's text. */
-export async function storeGraph({ text, graphId }: Draft): Promise<string> {
+export async function storeGraph({ text, graphId, editedFrom }: Draft): Promise<string> {
   const isStored = graphId && (await api.GET("/api/v1/graphs/{id}", withId(graphId))).response.ok;
   if (isStored) return graphId;
+  if (editedFrom) {
+    const request = { ...withId(editedFrom), ...asText(text) };
+    return (await dataOf(api.POST("/api/v1/graphs/{id}/edits", request))).id;
+  }
   const name = /^graph\s+([\w.-]+)/m.exec(text)?.[1] ?? "graph";
   return (await uploadGraph([{ file: new Blob([text]), path: `${name}.pir` }])).id;
 }

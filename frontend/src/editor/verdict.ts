@@ -1,16 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { api, dataOf, type Schemas } from "../api/client";
+import { api, asText, dataOf, type Schemas } from "../api/client";
 import { useSettled } from "../ui/useSettled";
 import { NOT_KEPT } from "../wire/queries";
 
 const PAUSE_MS = 500;
 /** A longer text is read only when it is run. */
 const LONGEST_CHECKED = 2_000_000;
-
-function check(body: string) {
-  const headers = { "content-type": "text/plain" };
-  return dataOf(api.POST("/api/v1/check", { body, headers, bodySerializer: (text) => text }));
-}
 
 /** What the server makes of the text, once the typing has paused. */
 export function useVerdict(text: string): Schemas["Verdict"] | undefined {
@@ -19,7 +14,7 @@ export function useVerdict(text: string): Schemas["Verdict"] | undefined {
   const { data } = useQuery({
     // The key is hashed at every render, so a text that is too long stays out of it.
     queryKey: ["check", isChecked && settled],
-    queryFn: () => check(settled),
+    queryFn: () => dataOf(api.POST("/api/v1/check", asText(settled))),
     enabled: isChecked,
     ...NOT_KEPT,
   });

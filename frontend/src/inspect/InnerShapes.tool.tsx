@@ -15,9 +15,9 @@ function InnerShapes() {
   if (run || graph?.dialect !== "onnx" || graph.nodes <= MOST_NODES_INFERRED) return null;
   if (asked === graph) return null;
   const show = () => {
-    const { summary, view } = useViewer.getState();
+    const { summary, view, panel, profile } = useViewer.getState();
     useAsked.setState(graph, true);
-    openTrace(graphSource(graph, true), summary, view);
+    openTrace(graphSource(graph, true), summary, { view, camera: null, tab: panel, profile });
   };
   return (
     <button type="button" title="Infer the shape and dtype of every tensor" onClick={show}>

@@ -3,8 +3,8 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import "../styles/index.css";
-import { keepViewInAddress } from "../state/permalink";
-import { parseView } from "../state/view";
+import { keepPlaceInAddress } from "../state/permalink";
+import { parsePlace } from "../state/place";
 import { openTrace } from "../state/viewer";
 import { ErrorNote, LastFailure } from "../ui/Alerts";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
@@ -42,9 +42,9 @@ function OfflinePage({ name, lineage, summary }: About) {
 const root = createRoot(document.getElementById("root") as HTMLElement);
 readPart<About>("about").then(
   (about) => {
-    openTrace(fileSource(about), about.summary, parseView(location.search));
+    openTrace(fileSource(about), about.summary, parsePlace(location.search));
     // In a notebook's frame there is no address.
-    if (location.protocol !== "about:") keepViewInAddress();
+    if (location.protocol !== "about:") keepPlaceInAddress();
     root.render(
       <QueryClientProvider client={queryClient}>
         <OfflinePage {...about} />

@@ -1,6 +1,7 @@
 /** Breakpoints, as `passlens.analysis.breakpoints` reads them. Both follow cases.json. */
 
 import { splitDims } from "../graph/shapeText";
+import { matchesPieces } from "../trace/wildcards";
 
 const KINDS = "pass rule node added removed format dtype shape warning".split(" ");
 const SHAPE = /^(dynamic|scalar|(-?\d+|\*)(,(-?\d+|\*))*)$/;
@@ -40,14 +41,5 @@ export function parseBreakpoint(text: string, spellings: Spellings): Pattern {
 }
 
 export function matches({ kind, pieces }: Pattern, given: string): boolean {
-  const value = kind === "node" ? given : given.toLowerCase();
-  if (pieces.length === 1) return value === pieces[0];
-  if (!value.startsWith(pieces[0])) return false;
-  let position = pieces[0].length;
-  for (const piece of pieces.slice(1, -1)) {
-    position = value.indexOf(piece, position);
-    if (position < 0) return false;
-    position += piece.length;
-  }
-  return value.slice(position).endsWith(pieces[pieces.length - 1]);
+  return matchesPieces(pieces, kind === "node" ? given : given.toLowerCase());
 }

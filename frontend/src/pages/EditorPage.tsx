@@ -6,6 +6,7 @@ import { Problem } from "../api/client";
 import { addressOf, startRun } from "../api/work";
 import { CodeEditor, type EditorHandle } from "../editor/CodeEditor";
 import { type Draft, loadDraft, saveDraft, storeGraph } from "../editor/draft";
+import { Kept } from "../editor/Kept";
 import { PassPicker } from "../editor/PassPicker";
 import { PassText } from "../editor/PassText";
 import { useVerdict } from "../editor/verdict";
@@ -41,6 +42,8 @@ function Editor({ first }: { first: Draft }) {
   const [form, setForm] = useState<keyof typeof FORMS>("list");
   const editor = useRef<EditorHandle>(null);
   const pipelines = usePipelines();
+  const [hasPicked, setPicked] = useState(false);
+  const isOpening = useRef(false);
   const change = (changes: Partial<Draft>) => {
     setDraft((old) => ({ ...old, ...changes }));
     setError(null);
@@ -57,11 +60,21 @@ function Editor({ first }: { first: Draft }) {
     const pipeline = pipelines.find(({ name }) => name === wanted);
     if (!pipeline) return;
     choosePasses(parseSpecs(pipeline.passes));
-    changeOptions({ precision: pipeline.precision });
+    if (!isPrecisionChosen) changeOptions({ precision: pipeline.precision });
   };
   useEffect(() => saveDraft(query, draft), [query, draft]);
-  const pipeline = pipelines.find(({ passes }) => String(passes) === String(draft.passes))?.name;
+  const named = pipelines.find(({ passes }) => String(passes) === String(draft.passes));
+  const pipeline = named?.name;
+  const isPrecisionChosen =
+    hasPicked ||
+    !(named ? [named] : pipelines).some((each) => each.precision === draft.options.precision);
+  const pick = (changes: Draft["options"]) => {
+    if (changes.precision) setPicked(true);
+    changeOptions(changes);
+  };
   const open = async (shouldRun: boolean) => {
+    if (isOpening.current) return;
+    isOpening.current = true;
     try {
       const graphId = await storeGraph(draft);
       change({ graphId });
@@ -71,6 +84,7 @@ function Editor({ first }: { first: Draft }) {
       navigate(shouldRun ? addressOf(await startRun(graphId, options)) : `/graphs/${graphId}`);
     } catch (refusal) {
       setError(refusal);
+      isOpening.current = false;
     }
   };
   const verdict = useVerdict(draft.text);
@@ -91,7 +105,7 @@ function Editor({ first }: { first: Draft }) {
             value={pipeline ?? "custom"}
             onChange={choosePipeline}
           />
-          <Options form="editor" values={draft.options} onChange={changeOptions} />
+          <Options form="editor" values={draft.options} onChange={pick} />
           <button
             type="button"
             className="primary"
@@ -113,12 +127,10 @@ function Editor({ first }: { first: Draft }) {
             ref={editor}
             initialText={first.text}
             error={lineError}
-            onChange={(text) => {
-              change({ text, graphId: null });
-              changeOptions({ shapes: undefined });
-            }}
+            onChange={(text) => change({ text, graphId: null })}
             onRun={() => open(choices.length > 0)}
           />
+          <Kept draft={draft} onChange={change} />
           {error || verdict?.error ? (
             <ErrorNote error={error ?? verdict?.error}>
               {lineError && (

@@ -4,6 +4,7 @@ import { Welcome } from "../home/Welcome";
 import { Header } from "../ui/Header";
 import { Link } from "../ui/Link";
 import { Brand } from "./Brand";
+import { SignOut } from "./SignOut";
 
 export function HomePage() {
   return (
@@ -17,6 +18,7 @@ export function HomePage() {
         <a className="button quiet" href="/docs">
           API
         </a>
+        <SignOut />
       </Header>
       <main className="home">
         <div>

@@ -3,12 +3,11 @@
 import { useEffect, useState } from "react";
 import type { RunInfo } from "../api/client";
 import { graphSource, runSource } from "../api/sources";
-import { getGraph, getRun, watchRun } from "../api/work";
+import { getGraph, getRun, isBusy, watchRun } from "../api/work";
 import { navigate } from "../state/address";
-import { keepViewInAddress } from "../state/permalink";
-import { DEFAULT_VIEW, parseView, type View } from "../state/view";
+import { keepPlaceInAddress } from "../state/permalink";
+import { type Place, parsePlace } from "../state/place";
 import { closeTrace, goToFailure, openTrace, updateSummary, useViewer } from "../state/viewer";
-import { isUnderWay } from "../trace/records";
 import { Link } from "../ui/Link";
 import { Viewer } from "../viewer/Viewer";
 import { Manage } from "../work/Manage";
@@ -18,14 +17,14 @@ import { RunForm } from "../work/RunForm";
 import { RunStatus } from "../work/RunStatus";
 import { Brand, DeadEnd } from "./Brand";
 
-/** The view of an address that asks for none: it gives way to a failure, until the user moves. */
-const UNCHOSEN = { ...DEFAULT_VIEW };
+/** The place of an address that asks for none: it gives way to a failure, until the user moves. */
+const UNCHOSEN = parsePlace("");
 
 function showFailure(): void {
-  if (useViewer.getState().view === UNCHOSEN) goToFailure();
+  if (useViewer.getState().view === UNCHOSEN.view) goToFailure();
 }
 
-async function openGraph(id: string, view: View, left: AbortSignal): Promise<void> {
+async function openGraph(id: string, place: Place, left: AbortSignal): Promise<void> {
   const graph = await getGraph(id);
   if (left.aborted) return;
   useOpened.setState({ graph });
@@ -33,17 +32,17 @@ async function openGraph(id: string, view: View, left: AbortSignal): Promise<voi
   openTrace(
     graphSource(graph),
     { status: "done", steps: 0, passes: [], warnings, error: null, results: {} },
-    view,
+    place,
   );
   showFailure();
 }
 
-async function openRun(id: string, view: View, left: AbortSignal): Promise<void> {
+async function openRun(id: string, place: Place, left: AbortSignal): Promise<void> {
   const show = (run: RunInfo) => {
     const isOpen = useOpened.getState().run !== null;
     useOpened.setState({ run });
     if (isOpen) updateSummary(run);
-    else openTrace(runSource(id), run, view);
+    else openTrace(runSource(run), run, place);
     showFailure();
   };
   const first = await getRun(id);
@@ -53,7 +52,7 @@ async function openRun(id: string, view: View, left: AbortSignal): Promise<void>
     const graph = await getGraph(first.graph_id);
     if (!left.aborted) useOpened.setState({ graph });
   }
-  if (!isUnderWay(first.status)) return;
+  if (!isBusy(first)) return;
   await watchRun(id, (run) => {
     if (!left.aborted) show(run);
     return left.aborted;
@@ -65,8 +64,8 @@ export function TracePage({ kind, id }: { kind: "graphs" | "runs"; id: string })
   useEffect(() => {
     const leaving = new AbortController();
     const open = kind === "runs" ? openRun : openGraph;
-    const stopWriting = keepViewInAddress();
-    open(id, location.search ? parseView(location.search) : UNCHOSEN, leaving.signal).catch(
+    const stopWriting = keepPlaceInAddress();
+    open(id, location.search ? parsePlace(location.search) : UNCHOSEN, leaving.signal).catch(
       setError,
     );
     return () => {

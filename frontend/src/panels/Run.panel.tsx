@@ -6,6 +6,7 @@ import { Fields, Section, Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
+import { GraphRuns } from "../work/RunRows";
 import { entriesOf, type OptionInfo, useDeclared, useRunOptions } from "../work/runOptions";
 import { Value } from "./Value";
 
@@ -29,6 +30,7 @@ function RunPanel() {
           stages: isDump && number(run.passes.length),
         }}
       />
+      {graph && <GraphRuns graph={graph} except={run.id} />}
       {!isDump && <Settings run={run} />}
       {fusions.length > 0 && <Fusions counts={fusions} />}
       {run.skipped.length > 0 && <Skipped files={run.skipped} />}

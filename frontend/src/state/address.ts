@@ -1,4 +1,4 @@
-/** The address bar. Moving to another page adds a history entry; changing the view does not. */
+/** The address bar. Another page or a jump adds a history entry; any other change does not. */
 
 import { create } from "zustand";
 
@@ -29,6 +29,25 @@ export function replaceQuery(query: string): void {
   }
 }
 
+/** Jumps that follow each other faster, as when a key is held, are undone together. */
+const JUMP_MS = 150;
+let lastJump = -Infinity;
+
+/** Go to `query` on this page, so that Back returns to `left`. */
+export function pushQuery(left: string, query: string): void {
+  const isRepeat = performance.now() - lastJump < JUMP_MS;
+  lastJump = performance.now();
+  if (!isRepeat) {
+    try {
+      history.replaceState(null, "", location.pathname + left);
+      history.pushState(null, "", location.pathname + query);
+    } catch {
+      // Safari's limit again. The jump is then like any other change.
+    }
+  }
+  replaceQuery(query);
+}
+
 function arrive(): void {
   clearTimeout(timer);
   delete document.body.dataset.drawn;
@@ -40,4 +59,16 @@ export function navigate(address: string): void {
   arrive();
 }
 
-addEventListener("popstate", arrive);
+let restore: (() => void) | null = null;
+
+/** While this is set, Back and Forward within one page call it, and do not open the page afresh. */
+export function onReturn(listener: typeof restore): void {
+  restore = listener;
+}
+
+addEventListener("popstate", () => {
+  clearTimeout(timer);
+  lastJump = -Infinity;
+  if (restore && location.pathname === useAddress.getState().path) restore();
+  else arrive();
+});

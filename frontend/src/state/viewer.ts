@@ -9,6 +9,7 @@ import type { TraceSource } from "../trace/source";
 import type { Span } from "../trace/span";
 import { Trace } from "../trace/trace";
 import { withBlock } from "./blocks";
+import type { Camera, Place } from "./place";
 import { type Baseline, nodeById, type Reveal, type Scene, sceneOf, subgraphKey } from "./scene";
 import { DEFAULT_VIEW, type View } from "./view";
 
@@ -20,8 +21,14 @@ export interface ViewerState {
   /** What is shown. It lags behind `view` while steps load. */
   readonly scene: Scene | null;
   readonly reveal: Reveal | null;
+  /** A camera from the address, to put back once its view is drawn. */
+  readonly restored: { readonly view: View; readonly camera: Camera } | null;
+  /** Whether the user has stepped on since selecting a node, so that it may be out of view. */
+  readonly hasLeftNode: boolean;
   /** The id of the open panel. */
   readonly panel: string | null;
+  /** The id of the stored profile that ranks the conversions. */
+  readonly profile: string | null;
   readonly playing: boolean;
   readonly error: unknown;
 }
@@ -32,19 +39,54 @@ const CLOSED: ViewerState = {
   view: DEFAULT_VIEW,
   scene: null,
   reveal: null,
+  restored: null,
+  hasLeftNode: false,
   panel: null,
+  profile: null,
   playing: false,
   error: null,
 };
 
+const NO_CAMERA = { camera: null, isChosen: false };
+
 export const useViewer = create<ViewerState>(() => CLOSED);
 const { getState: get, setState: set } = useViewer;
 
-export function openTrace(source: TraceSource, summary: Summary, view: View): void {
-  const reveal = view.node === null ? null : { name: view.node };
-  const panel = view.node === null ? null : "node";
-  set({ ...CLOSED, trace: new Trace(source), summary, view, reveal, panel });
+/** Where the drawing's camera is, and whether the user put it there. */
+export const useCamera = create<{ camera: Camera | null; isChosen: boolean }>(() => NO_CAMERA);
+
+export function openTrace(source: TraceSource, summary: Summary, place: Place): void {
+  show(place, { ...CLOSED, trace: new Trace(source), summary });
+}
+
+export function showPlace(place: Place): void {
+  show(place, { playing: false });
+}
+
+function show({ view, camera, tab, profile }: Place, rest: Partial<ViewerState>): void {
+  const chosen = camera === "step" ? null : camera;
+  const onNode = camera === null && view.node !== null ? { name: view.node } : null;
+  const restored = chosen && { view, camera: chosen };
+  set({ ...rest, view, reveal: onNode, restored, hasLeftNode: !onNode, panel: tab, profile });
+  useCamera.setState({ camera: chosen, isChosen: chosen !== null });
   present();
+}
+
+type Recorder = (move: () => void) => void;
+let recorder: Recorder | null = null;
+
+export function onJump(listener: Recorder | null): void {
+  recorder = listener;
+}
+
+/** Make a move that the browser's Back button undoes. */
+export function jump(move: () => void): void {
+  if (recorder) recorder(move);
+  else move();
+}
+
+export function jumpToStep(step: number): void {
+  jump(() => goToStep(step));
 }
 
 export function closeTrace(): void {
@@ -69,13 +111,13 @@ export function changeView(changes: Partial<View>): void {
 export function goToStep(wanted: number): void {
   const step = Math.max(0, Math.min(wanted, get().summary.steps));
   if (step === get().view.step) return;
-  set({ reveal: null });
+  set({ reveal: null, hasLeftNode: true });
   changeView({ step, inside: null });
 }
 
 /** Bring one of the scene's changes into view. */
 export function goToChange(index: number): void {
-  set({ reveal: null });
+  set({ reveal: null, hasLeftNode: true });
   changeView({ change: index + 1, follow: true, inside: null });
 }
 
@@ -86,8 +128,13 @@ export function openBlock(path: string, open: boolean): void {
 
 /** Select a node and bring it into view, at another step if one is given. */
 export function goToNode(name: string, step = get().view.step): void {
+  jump(() => showNode(name, step));
+}
+
+function showNode(name: string, step: number): void {
   const { focus } = get().view;
-  set({ reveal: { name }, panel: "node", playing: false });
+  useCamera.setState(NO_CAMERA);
+  set({ reveal: { name }, hasLeftNode: false, panel: "node", playing: false });
   const selected = { node: name, input: null, side: "after" } as const;
   changeView({
     ...selected,
@@ -100,9 +147,13 @@ export function goToNode(name: string, step = get().view.step): void {
 
 /** Go to a step with the camera on a node, leaving the open panel as it is. */
 export function goToPlace(step: number, node: string | null | undefined): void {
+  jump(() => showStep(step, node));
+}
+
+function showStep(step: number, node: string | null | undefined): void {
   const { panel } = get();
   if (node == null) goToStep(step);
-  else goToNode(node, step);
+  else showNode(node, step);
   set({ panel, playing: false });
 }
 
@@ -114,7 +165,7 @@ export function select(selection: Selection | null): void {
     changeView({ node: null, input: null, side: "after" });
     return;
   }
-  set({ panel: "node" });
+  set({ panel: "node", hasLeftNode: false });
   const edge = selection.kind === "edge" ? selection : null;
   const side = edge?.side ?? (scene.frame.after(node.id) ? "after" : "before");
   changeView({ node: node.name, input: edge?.input ?? null, side });
@@ -130,8 +181,8 @@ export function enterSubgraph(owner: Ref | null): void {
 export function goToFailure(): void {
   const { summary } = get();
   const failure = inferenceFailureOf(summary);
-  if (failure?.node) goToNode(failure.node, failure.step ?? 0);
-  else if (summary.error?.step) goToPlace(summary.error.step, summary.error.node);
+  if (failure?.node) showNode(failure.node, failure.step ?? 0);
+  else if (summary.error?.step) showStep(summary.error.step, summary.error.node);
 }
 
 function baselineStep({ step, from }: View, summary: Summary): number {

@@ -8,6 +8,8 @@ export interface TraceSource {
   steps(offset: number, limit: number): Promise<readonly Step[]>;
   /** The text form of the graph at a step. The offline page has none. */
   text?(step: number): Promise<string>;
+  /** By a node's name, what the model's file calls its outputs. The offline page has none. */
+  tensors?(): Promise<Readonly<Record<string, readonly string[]>>>;
   counts(): Promise<Counts>;
   declines(node: string): Promise<readonly Decline[]>;
   /** The steps at which a breakpoint stops, in order. Throws if it cannot be read. */

@@ -1,13 +1,22 @@
-const TAIL = 9;
+import { partsOf, type SharedWords } from "./clipping";
 
-/** A name that loses its middle when room is short: long names tend to differ at their ends. */
-export function Clipped({ text, className = "" }: { text: string; className?: string }) {
-  const letters = [...text];
-  const cut = letters.length > 2 * TAIL ? -TAIL : letters.length;
+interface Props {
+  text: string;
+  /** Of the list that the name stands in. */
+  shared?: SharedWords;
+  className?: string;
+}
+
+/** A name that is cut where it differs least from its peers, when room is short. */
+export function Clipped({ text, shared, className = "" }: Props) {
   return (
     <span className={`clipped ${className}`}>
-      <span className="clip">{letters.slice(0, cut).join("")}</span>
-      <span>{letters.slice(cut).join("")}</span>
+      {partsOf(text, shared).map(({ text, kind }, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: the position is the identity
+        <span key={index} className={kind === "kept" ? undefined : `clip ${kind}`}>
+          {text}
+        </span>
+      ))}
     </span>
   );
 }

@@ -1,10 +1,12 @@
 import { memo, useMemo } from "react";
 import { usePreferences } from "../state/preferences";
-import { goToStep, useViewer } from "../state/viewer";
+import { jumpToStep, useViewer } from "../state/viewer";
 import { type Gap, gapsOf } from "../trace/gaps";
 import { lastStep, passAt } from "../trace/passes";
-import type { Pass } from "../trace/records";
+import { isUnderWay, type Pass } from "../trace/records";
+import { remark } from "../ui/Alerts";
 import { Clipped } from "../ui/Clipped";
+import { type SharedWords, sharedWords } from "../ui/clipping";
 import { IconButton } from "../ui/Icon";
 import { counted, number, shortPassName } from "../ui/text";
 import { VirtualList } from "../ui/VirtualList";
@@ -16,6 +18,10 @@ export function PassList() {
   const noun = useOpened(({ run }) => (run?.kind === "import" ? "Stages" : "Passes"));
   const hidesUnchanged = usePreferences((preferences) => preferences.hidesUnchanged);
   const gaps = useMemo(() => gapsOf(warnings), [warnings]);
+  const shared = useMemo(
+    () => sharedWords(passes.map(({ name }) => shortPassName(name))),
+    [passes],
+  );
   const listed = useMemo(
     () =>
       hidesUnchanged
@@ -53,6 +59,7 @@ export function PassList() {
         {(index) => (
           <PassRow
             pass={listed[index]}
+            shared={shared}
             previous={listed[index - 1]}
             gap={gaps.get(listed[index].name)}
             isCurrent={listed[index] === current}
@@ -65,20 +72,28 @@ export function PassList() {
 }
 
 /** At its first step, or at its last when whole passes are being compared. */
-function open(pass: Pass): void {
-  const isWhole = pass.steps === 0 || useViewer.getState().view.from === "pass";
-  goToStep(isWhole ? lastStep(pass) : pass.first_step);
+function open(pass: Pass, gap: Gap | undefined): void {
+  const { view, summary } = useViewer.getState();
+  jumpToStep(pass.steps === 0 || view.from === "pass" ? lastStep(pass) : pass.first_step);
+  if (pass.steps > 0) return;
+  const name = shortPassName(pass.name);
+  const isStart = pass === summary.passes[0] && !useOpened.getState().run?.settings.passes.length;
+  if (gap) remark(gap.message);
+  else if (pass === summary.passes.at(-1) && isUnderWay(summary.status))
+    remark(`${name} has changed nothing so far.`);
+  else if (!isStart) remark(`${name} changed nothing. This is the graph as it found it.`);
 }
 
 interface RowProps {
   pass: Pass;
+  shared: SharedWords;
   previous: Pass | undefined;
   gap: Gap | undefined;
   isCurrent: boolean;
   hasFailed: boolean;
 }
 
-const PassRow = memo(({ pass, previous, gap, isCurrent, hasFailed }: RowProps) => {
+const PassRow = memo(({ pass, shared, previous, gap, isCurrent, hasFailed }: RowProps) => {
   const effect = pass.steps ? counted(pass.steps, "step") : "no change";
   const count = (key: "transdata" | "casts") => (
     <span className={pass[key] === (previous?.[key] ?? 0) ? "faint" : ""}>{number(pass[key])}</span>
@@ -90,15 +105,15 @@ const PassRow = memo(({ pass, previous, gap, isCurrent, hasFailed }: RowProps) =
       data-unchanged={(pass.steps === 0 && !gap) || undefined}
       aria-current={isCurrent}
       title={gap?.message ?? `${pass.name}: ${effect}, leaving ${counted(pass.nodes, "node")}`}
-      onClick={() => open(pass)}
+      onClick={() => open(pass, gap)}
     >
       {gap ? (
         <div className="with-gap">
           <span className="tag warn">{gap.note}</span>
-          <Clipped text={shortPassName(pass.name)} />
+          <Clipped text={shortPassName(pass.name)} shared={shared} />
         </div>
       ) : (
-        <Clipped text={shortPassName(pass.name)} />
+        <Clipped text={shortPassName(pass.name)} shared={shared} />
       )}
       {pass.steps > 0 && <span>{number(pass.steps)}</span>}
       {(pass.steps > 0 || (!previous && pass.transdata + pass.casts > 0)) && (

@@ -4,7 +4,7 @@ import type { Frame } from "../graph/view";
 import { heats } from "../state/overlays";
 import { useTheme } from "../state/preferences";
 import { nodeNamed, type Scene } from "../state/scene";
-import { enterSubgraph, openBlock, select, useViewer } from "../state/viewer";
+import { enterSubgraph, openBlock, select, useCamera, useViewer } from "../state/viewer";
 import { inferenceFailureOf } from "../trace/records";
 import { ErrorBoundary } from "../ui/ErrorBoundary";
 import { number } from "../ui/text";
@@ -48,6 +48,10 @@ function Drawing({ scene }: { scene: Scene }) {
   useEffect(() => {
     if (reveal && revealed !== undefined) drawing.current?.reveal(revealed);
   }, [reveal, revealed]);
+  const restored = useViewer(({ restored }) => (restored?.view === view ? restored.camera : null));
+  useEffect(() => {
+    if (restored) drawing.current?.moveTo(restored);
+  }, [restored]);
   useLookAhead(scene);
   const announce = (frame: Frame) => {
     if (frame === scene.frame) document.body.dataset.drawn = String(step);
@@ -69,6 +73,7 @@ function Drawing({ scene }: { scene: Scene }) {
       onEnterSubgraph={enterSubgraph}
       onOpenBlock={openBlock}
       onPainted={announce}
+      onCamera={(camera, isChosen) => useCamera.setState({ camera, isChosen })}
     />
   );
 }

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { usePreferences } from "../state/preferences";
 import { useShortcut } from "../state/shortcuts";
-import { goToStep, useViewer } from "../state/viewer";
+import { goToStep, jumpToStep, useViewer } from "../state/viewer";
 import { passEndAfter, passEndBefore } from "../trace/passes";
 import { isUnderWay, type Summary } from "../trace/records";
 import { IconButton, type IconName } from "../ui/Icon";
@@ -16,13 +16,13 @@ export function Transport() {
   return (
     <footer className="bar transport">
       <div className="moves">
-        <Move icon="first" label="First step" shortcut="Home" to={() => 0} />
+        <Move icon="first" label="First step" shortcut="Home" isJump to={() => 0} />
         <Move icon="previousPass" label="Pass back" shortcut="Shift+ArrowLeft" to={passEndBefore} />
         <Move icon="previous" label="Step back" shortcut="ArrowLeft" to={(_, step) => step - 1} />
         <Play />
         <Move icon="next" label="Step forward" shortcut="ArrowRight" to={(_, step) => step + 1} />
         <Move icon="nextPass" label="Pass forward" shortcut="Shift+ArrowRight" to={passEndAfter} />
-        <Move icon="last" label="Last step" shortcut="End" to={({ steps }) => steps} />
+        <Move icon="last" label="Last step" shortcut="End" isJump to={({ steps }) => steps} />
       </div>
       <Speed />
       <StepField />
@@ -36,14 +36,15 @@ interface MoveProps {
   icon: IconName;
   label: string;
   shortcut: string;
+  isJump?: boolean;
   to(summary: Summary, step: number): number;
 }
 
-function Move({ icon, label, shortcut, to }: MoveProps) {
+function Move({ icon, label, shortcut, isJump, to }: MoveProps) {
   const move = () => {
     const { summary, view } = useViewer.getState();
     useViewer.setState({ playing: false });
-    goToStep(to(summary, view.step));
+    (isJump ? jumpToStep : goToStep)(to(summary, view.step));
   };
   useShortcut(shortcut, label, move);
   return (
@@ -108,7 +109,7 @@ function StepField() {
   const steps = useViewer((state) => state.summary.steps);
   return (
     <span className="step-field">
-      <StepInput label="Go to step" step={step} onChoose={goToStep} />
+      <StepInput label="Go to step" step={step} onChoose={jumpToStep} />
       of {number(steps)}
     </span>
   );

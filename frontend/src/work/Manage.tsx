@@ -1,8 +1,11 @@
+import { useQuery } from "@tanstack/react-query";
 import { type FormEvent, type ReactNode, useState } from "react";
-import { isRun, remove, rename, type Work } from "../api/work";
+import type { RunInfo } from "../api/client";
+import { isRun, remove, rename, runsOfQuery, type Work } from "../api/work";
 import { ErrorNote } from "../ui/Alerts";
 import { Dialog } from "../ui/Dialog";
 import { IconButton } from "../ui/Icon";
+import { counted } from "../ui/text";
 
 interface Props {
   work: Work;
@@ -10,11 +13,17 @@ interface Props {
   onDeleted(): void;
 }
 
-function whatGoes(work: Work): string {
-  if (!isRun(work)) return "The graph, its file and all its runs are deleted for good.";
-  if (work.kind === "import")
-    return "The imported dumps, with every lineage, are deleted for good.";
-  return "The run is deleted for good. Its graph stays.";
+function GoesWithGraph({ id }: { id: string }) {
+  const total = useQuery(runsOfQuery(id)).data?.total;
+  if (total === 0) return "The graph and its file are deleted for good. It has no runs.";
+  const runs = total === undefined ? "all its runs" : `its ${counted(total, "run")}`;
+  return `The graph, its file and ${runs} are deleted for good.`;
+}
+
+function goesWithRun({ kind, lineage_count }: RunInfo): string {
+  if (kind === "run") return "The run is deleted for good. Its graph and its what-ifs stay.";
+  const what = kind === "trace" ? "trace" : `dump, with its ${counted(lineage_count, "lineage")},`;
+  return `The ${what} is deleted for good. Graphs opened from it, and what-ifs, stay.`;
 }
 
 /** Buttons that rename and delete a graph or a run. */
@@ -50,7 +59,7 @@ export function Manage({ work, onRenamed, onDeleted }: Props) {
           onClose={close}
           act={() => remove(work).then(onDeleted)}
         >
-          <p>{whatGoes(work)}</p>
+          <p>{isRun(work) ? goesWithRun(work) : <GoesWithGraph id={work.id} />}</p>
         </Question>
       )}
     </span>
@@ -73,7 +82,7 @@ function Question({ verb, name, act, onClose, children }: QuestionProps) {
   };
   return (
     <Dialog label={verb} onClose={onClose}>
-      <form className="question" onSubmit={submit}>
+      <form className="question" onSubmit={submit} onChange={() => setError(null)}>
         <h2>
           {verb} {name}
         </h2>

@@ -1,8 +1,8 @@
 import { api, dataOf, type RunInfo, withId } from "../api/client";
-import { addressOf } from "../api/work";
+import { addressOf, isBusy } from "../api/work";
 import { navigate } from "../state/address";
 import { hasGaps } from "../trace/gaps";
-import { isUnderWay, type Status } from "../trace/records";
+import type { Status } from "../trace/records";
 import { attempt } from "../ui/Alerts";
 
 const TONES: Record<Status, string> = {
@@ -33,12 +33,14 @@ export function RunStatus({ run }: { run: RunInfo }) {
   return (
     <>
       <StatusTag run={run} />
-      {isUnderWay(status) && (
+      {isBusy(run) && (
         <>
           <progress
             className="run-progress"
             aria-label="Progress"
-            title={progress?.label}
+            title={
+              progress?.label ?? (status === "done" ? "Reading the other lineages" : undefined)
+            }
             max={progress?.total || 1}
             value={progress?.total ? progress.done : undefined}
           />

@@ -25,6 +25,7 @@ import { toPng } from "../export/png";
 import { toSvg } from "../export/sheet";
 import { paletteVariables, type Theme } from "../paint/palette";
 import type { Target } from "../paint/pane";
+import type { Camera } from "./camera";
 import { CanvasController, type PaintReport } from "./controller";
 import { describe } from "./describe";
 import { Legend } from "./Legend";
@@ -34,6 +35,7 @@ import { type Tip, Tooltip } from "./Tooltip";
 export interface GraphViewHandle {
   /** Centre a node at a readable zoom, as soon as it is laid out. */
   reveal(id: number): void;
+  moveTo(camera: Camera): void;
   /** Go to one end of an edge, and select it. */
   follow(edge: EdgeSelection, end: "producer" | "consumer"): void;
   /** Lay out a source that is likely to be shown next. */
@@ -62,6 +64,7 @@ export interface GraphViewProps {
   onOpenBlock(path: string, open: boolean): void;
   /** Called once for each source, options, frame and mode, after it is painted. */
   onPainted(frame: Frame): void;
+  onCamera(camera: Camera, isChosen: boolean): void;
   ref?: ReactRef<GraphViewHandle>;
 }
 
@@ -106,6 +109,10 @@ export function GraphView(props: GraphViewProps) {
   useLayoutEffect(() => {
     if (painted) announce(frame);
   }, [painted, source, options, frame, mode]);
+  const tellCamera = useEffectEvent(props.onCamera);
+  useLayoutEffect(() => {
+    if (report) tellCamera(report.camera, report.isChosen);
+  }, [report]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a tip is about one picture.
   useEffect(() => setTip(undefined), [frame, options]);
 
@@ -120,6 +127,7 @@ export function GraphView(props: GraphViewProps) {
     return {
       follow,
       reveal: (id) => current().reveal(id),
+      moveTo: (camera) => current().moveTo(camera),
       prepare: (next) => current().prepare(next),
       fit: () => current().fit(),
       zoomBy: (factor) => current().zoomBy(factor),

@@ -51,6 +51,9 @@ export interface PaintReport {
   readonly shown: Shown;
   readonly drawing: Drawing;
   readonly nodes: readonly ListedNode[];
+  readonly camera: Camera;
+  /** Whether the user has moved the camera since it last opened a drawing or went to a node. */
+  readonly isChosen: boolean;
 }
 
 /** While the camera moves, the list of nodes waits for this many ms of rest. */
@@ -72,6 +75,7 @@ export class CanvasController {
   private camera: Camera = { x: 0, y: 0, zoom: 1 };
   /** The zoom that the user chose. The camera comes back to it after a change that needs more room. */
   private chosenZoom: number | undefined;
+  private isChosen = false;
   private size: Size = { width: 0, height: 0 };
   /** A move of the camera that waits for the layout, or for the panes to have a size. */
   private steering: ((drawing: Drawing) => void)[] = [];
@@ -125,9 +129,17 @@ export class CanvasController {
   reveal(id: number): void {
     this.steer((drawing) => {
       const box = drawing.plan.boxOf.get(id);
+      this.isChosen = false;
       if (this.camera.zoom < READABLE_ZOOM) this.chosenZoom = undefined;
       const zoom = this.camera.zoom < READABLE_ZOOM ? 1 : this.camera.zoom;
       if (box) this.camera = centredOn(drawing.rectOf(box), zoom, drawing.bounds, this.size);
+    });
+  }
+
+  moveTo(camera: Camera): void {
+    this.steer((drawing) => {
+      this.move({ ...camera, zoom: clamp(camera.zoom, this.leastZoom(), MOST_ZOOM) });
+      this.chosenZoom = drawing.plan.isOverview ? undefined : this.camera.zoom;
     });
   }
 
@@ -151,6 +163,7 @@ export class CanvasController {
   fit(): void {
     this.steer((drawing) => {
       this.camera = fitting(drawing.bounds, this.size);
+      this.isChosen = true;
       this.chosenZoom = drawing.plan.isOverview ? undefined : this.camera.zoom;
     });
   }
@@ -229,6 +242,7 @@ export class CanvasController {
   private open(drawing: Drawing): void {
     if (!this.shown || drawing.plan.boxes.length === 0) return;
     this.chosenZoom = undefined;
+    this.isChosen = false;
     this.camera = opening(drawing, this.size);
     if (drawing.plan.isOverview && this.shown.subject.length === 0) return;
     const selected = drawing.plan.boxOf.get(this.shown.selection?.id ?? -1);
@@ -267,6 +281,7 @@ export class CanvasController {
   }
 
   private move(camera: Camera): void {
+    this.isChosen ||= camera !== this.camera;
     if (camera.zoom !== this.camera.zoom) this.chosenZoom = camera.zoom;
     const { width, height } = this.drawing?.bounds ?? this.size;
     const view = viewOf(camera, this.size);
@@ -307,8 +322,14 @@ export class CanvasController {
   }
 
   private sendReport(): void {
-    const { shown, drawing } = this;
+    const { shown, drawing, camera, isChosen } = this;
     if (!shown || !drawing || this.pending) return;
-    this.report({ shown, drawing, nodes: listNodes(this.panes, this.size.width) });
+    this.report({
+      shown,
+      drawing,
+      camera,
+      isChosen,
+      nodes: listNodes(this.panes, this.size.width),
+    });
   }
 }
