@@ -1,8 +1,10 @@
 """The numeric check against onnxruntime: whether the evaluator agrees, and what the check costs.
 
-Run: python -m benchmarks.numerics [MODEL.onnx ...]
+Run: python -m benchmarks.numerics [MODEL.onnx ...] [--megabytes N]
 """
 
+import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -15,7 +17,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 import passlens
 from benchmarks.inputs import option_parser
@@ -171,11 +173,50 @@ def print_models(models: Mapping[str, onnx.ModelProto]) -> None:
             print(f"| {name} | {pipeline} | {steps} | {share_off(ours[0], theirs):.1e} | {cost} |")
 
 
+def matrix_chain(megabytes: int, width: int = 2048) -> onnx.ModelProto:
+    """Layers of MatMul and Tanh, with weights of about this size in all."""
+    count, random = max(megabytes * 10**6 // (4 * width**2), 1), np.random.default_rng(0)
+    ends = [
+        helper.make_tensor_value_info(f"x{at}", TensorProto.FLOAT, (16, width)) for at in (0, count)
+    ]
+    graph = helper.make_graph([], "chain", ends[:1], ends[1:])
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 17)])
+    for at in range(count):
+        weight = (random.random((width, width), np.float32) - 0.5) * (12 / width) ** 0.5
+        model.graph.initializer.append(numpy_helper.from_array(weight, f"w{at}"))
+        model.graph.node.append(helper.make_node("MatMul", [f"x{at}", f"w{at}"], [f"p{at}"]))
+        model.graph.node.append(helper.make_node("Tanh", [f"p{at}"], [f"x{at + 1}"]))
+    return model
+
+
+# Linux's VmHWM starts anew in a child process. `ru_maxrss` would inherit this process's peak.
+_CHECK_AND_PRINT_PEAK = """
+import sys, passlens
+summary = passlens.run(sys.argv[1], check_numerics={"max_error": 0.1}).finish().summary
+assert summary.results["numerics"]["max_error"]["is_met"]
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
+
+
+def print_peak_memory(megabytes: int) -> None:
+    """Load and check a large model in a new process."""
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(matrix_chain(megabytes), path := Path(folder) / "model.onnx")
+        command = [sys.executable, "-c", _CHECK_AND_PRINT_PEAK, str(path)]
+        peak, size = int(subprocess.check_output(command)) * 1024, path.stat().st_size
+    print("| Model, MB | Peak memory of the check, MB | Ratio |\n|--:|--:|--:|")
+    print(f"| {size / 1e6:,.0f} | {peak / 1e6:,.0f} | {peak / size:.2f} |")
+
+
 if __name__ == "__main__":
     parser = option_parser(__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="in place of the three light models")
-    given = {path.stem: onnx.load(path) for path in parser.parse_args().models}
+    parser.add_argument("--megabytes", type=int, default=300, help="of the model for peak memory")
+    arguments = parser.parse_args()
+    given = {path.stem: onnx.load(path) for path in arguments.models}
     print_operator_cases()
     print()
     light = ("squeezenet", "shufflenet", "resnet50")
     print_models(given or {name: with_random_weights(name) for name in light})
+    print()
+    print_peak_memory(arguments.megabytes)

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from passlens.errors import LimitError, PassLensError, ReadError, UsageError
+from passlens.errors import Interrupted, LimitError, PassLensError, ReadError, UsageError
 
 DISK_FULL = "the server's disk is full; delete some graphs or runs, or make room, and try again"
 INTERNAL_ERROR = "internal error in PassLens; the server's log has the details"
@@ -34,7 +34,7 @@ class ServiceError(PassLensError):
         self.problem = problem
 
 
-class OutOfTime(Exception):
+class OutOfTime(Interrupted):
     """Raised inside a job at its deadline. Not a `PassLensError`, so a run keeps its traceback."""
 
 

@@ -9,6 +9,10 @@ class PassLensError(Exception):
     """Base of every error whose message is written for the user."""
 
 
+class Interrupted(Exception):
+    """Raised into running code to end it, as at a time limit. It is no fault of that code."""
+
+
 class UsageError(PassLensError):
     """A request that cannot be met as asked: an unknown pass, option, target or input name."""
 

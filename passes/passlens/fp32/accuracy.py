@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from passlens.analysis.numerics.evaluator import StreamingEvaluator, data_producers
+from passlens.analysis.numerics.dataflow import data_producers
+from passlens.analysis.numerics.evaluator import StreamingEvaluator
 from passlens.analysis.numerics.operations import Result
 from passlens.analysis.numerics.sources import Sources
 from passlens.analysis.numerics.tensors import Tensor, Value
@@ -69,7 +70,7 @@ def accuracy_of(plans: Plans, kept: Sequence[str]) -> Accuracy:
 
 def _cosines(old: Value, new: Value) -> Iterator[float]:
     if isinstance(old, Tensor) and isinstance(new, Tensor):
-        a, b = (each.logical().astype(np.result_type(each.data, float)) for each in (old, new))
+        a, b = (each.widened().astype(np.result_type(each.widened(), float)) for each in (old, new))
         if norms := float(np.linalg.norm(a.ravel()) * np.linalg.norm(b.ravel())):
             yield min(float(np.vdot(a, b).real) / norms, 1.0)
 
@@ -94,7 +95,7 @@ class _RangeEvaluator(StreamingEvaluator):
         for tensor in (each for each in result.outputs if isinstance(each, Tensor)):
             if not tensor.is_finite:
                 self._not_finite.add(node_id)
-            if tensor.data.dtype == np.float16 and (peak := _finite_peak(tensor)):
+            if tensor.elements.dtype == np.float16 and (peak := _finite_peak(tensor)):
                 self._peaks[name] = max(peak, self._peaks.get(name, 0.0))
         if node_id in self._not_finite and self._not_finite.isdisjoint(producers):
             self._overflows[name] = None
@@ -102,5 +103,7 @@ class _RangeEvaluator(StreamingEvaluator):
 
 
 def _finite_peak(tensor: Tensor) -> float:
-    magnitudes = np.abs(tensor.data.astype(np.float32))
+    if tensor.is_finite:
+        return tensor.elements.largest
+    magnitudes = np.abs(tensor.widened())
     return float(magnitudes.max(where=np.isfinite(magnitudes), initial=0))

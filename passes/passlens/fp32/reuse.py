@@ -3,10 +3,9 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 
-from passlens.analysis.numerics.evaluator import CACHE_BYTES, StreamingEvaluator
+from passlens.analysis.numerics.evaluator import CACHE_BYTES, StreamingEvaluator, held_bytes
 from passlens.analysis.numerics.operations import Result, is_source
 from passlens.analysis.numerics.sources import Sources
-from passlens.analysis.numerics.tensors import Tensor
 from passlens.conversions.kinds import is_conversion
 from passlens.ir import Graph, Node
 from passlens.ir.order import execution_order
@@ -35,9 +34,9 @@ class ResultCache:
 
     def put(self, number: int, result: Result) -> None:
         self._results[number] = result
-        self._bytes += _size(result)
+        self._bytes += held_bytes(result)
         while self._bytes > CACHE_BYTES:
-            self._bytes -= _size(self._results.popitem(last=False)[1])
+            self._bytes -= held_bytes(self._results.popitem(last=False)[1])
 
 
 class ReusingEvaluator(StreamingEvaluator):
@@ -64,7 +63,3 @@ def _computation(node: Node, numbers: dict[int, int]) -> Hashable:
     name = "" if is_conversion(node) else node.name
     operands = tuple([each and (numbers[each.node], each.index) for each in producers])
     return name, node.op, node.attrs, node.constant, node.ports, operands
-
-
-def _size(result: Result) -> int:
-    return sum(value.data.nbytes for value in result.outputs if isinstance(value, Tensor))

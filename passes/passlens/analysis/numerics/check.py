@@ -4,15 +4,17 @@ import numpy as np
 
 from passlens.analysis.numerics import regions
 from passlens.analysis.numerics.comparison import PortDifference, StepComparison
+from passlens.analysis.numerics.dataflow import parents_of
 from passlens.analysis.numerics.evaluator import (
     Evaluator,
     PartEvaluator,
     RunningEvaluator,
     StreamingEvaluator,
 )
+from passlens.analysis.numerics.faults import LIMITS, internal_error, raise_if_limit
 from passlens.analysis.numerics.operations import Result
 from passlens.analysis.numerics.outputs import output_errors
-from passlens.analysis.numerics.reasons import error_text, numbers_changed
+from passlens.analysis.numerics.reasons import check_stopped, error_text, numbers_changed
 from passlens.analysis.numerics.report import Report
 from passlens.analysis.numerics.report_text import not_finite_warning
 from passlens.analysis.numerics.sources import Sources, with_distinct_weights
@@ -50,11 +52,27 @@ class NumericCheck:
             self._report.count(step, "identical")
             step.apply(self._before.graph)
             return
-        with np.errstate(all="ignore"):
+        try:
+            with np.errstate(all="ignore"):
+                comparison = self._checked(step, rewriter, part)
+        except LIMITS as error:
+            raise PassError(
+                None, check_stopped(limit=str(error), is_memory=isinstance(error, MemoryError))
+            ) from None
+        self._advance(step, part, comparison)
+
+    def _checked(self, step: Step, rewriter: Rewriter, part: set[int]) -> StepComparison | None:
+        """Judge a step. If the check itself fails, the step is unchecked and the result None."""
+        try:
             check = _StepCheck(step, self._before, rewriter.graph, self._bound(step))
             first = check.compare(part)
-            self._judge(step, rewriter, first, check.compare_with_small_numbers(first))
-        self._advance(step, first)
+            second = check.compare_with_small_numbers(first)
+        except Exception as error:
+            raise_if_limit(error)
+            self._report.skip(step, step.node, f"the evaluator fails: {internal_error(error)}")
+            return None
+        self._judge(step, rewriter, first, second)
+        return first
 
     def finish(self, rewriter: Rewriter) -> None:
         """Compare what the last graph returns with what the first did."""
@@ -122,16 +140,21 @@ class NumericCheck:
             rewriter.warn(node, "precision-loss", text)
         self._report.measure(step, "precision_changing", node.name, difference)
 
-    def _advance(self, step: Step, comparison: StepComparison) -> None:
+    def _advance(self, step: Step, part: set[int], comparison: StepComparison | None) -> None:
         """Apply the step to the earlier graph, and forget the results that it invalidates."""
-        before, part = self._before, comparison.part
+        before, part = self._before, comparison.part if comparison else part
         step.apply(before.graph)
-        if all(each.difference.is_zero for each in comparison.findings):
+        if comparison and all(each.difference.is_zero for each in comparison.findings):
             before.forget(part - comparison.unaffected, with_readers=False)
         else:
             before.forget(part, with_readers=False)
             before.forget(part, with_readers=True)
-        before.adopt(comparison.after)
+        # A step in a subgraph was checked on stand-ins, which say nothing of its parent's result.
+        edited = (edit.node for edit in step.edits)
+        parents = {key for node in edited for key in parents_of(before.graph, node)}
+        before.forget(parents, with_readers=True)
+        if comparison and not parents:
+            before.adopt(comparison.after)
         before.trim()
 
 
@@ -196,7 +219,7 @@ def _made_small(value: Value, seed: tuple[int, int]) -> Value:
     """Replace each large, infinite or NaN element by a small one of the same sign."""
     if not isinstance(value, Tensor) or not is_float(value.port.physical.dtype):
         return value
-    array = value.logical().astype(np.float32)
+    array = value.widened().astype(np.float32)
     small = np.random.default_rng(seed).uniform(0.1, 1, array.shape)
     result = np.where(np.abs(array) < _SMALL_BELOW, array, np.where(array < 0, -small, small))
     return write(result, value.port)

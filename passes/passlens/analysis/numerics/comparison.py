@@ -3,8 +3,9 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from passlens.analysis.numerics.dataflow import data_readers
 from passlens.analysis.numerics.differences import ValueDifference, differences
-from passlens.analysis.numerics.evaluator import Evaluator, PartEvaluator, data_readers
+from passlens.analysis.numerics.evaluator import Evaluator, PartEvaluator
 from passlens.analysis.numerics.operations import is_source
 from passlens.analysis.numerics.reasons import Side, place_text
 from passlens.analysis.numerics.regions import computes_the_same, reads_the_same

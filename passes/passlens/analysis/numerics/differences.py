@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passlens.analysis.numerics.tensors import Gap, Tensor, Value, widened
+from passlens.analysis.numerics.tensors import Gap, Tensor, Value
 from passlens.ir import Shape
 from passlens.ir.constant import Array
 from passlens.ir.shapes import shape_text
@@ -68,19 +68,27 @@ def _between_tensors(old: Tensor, new: Tensor) -> ValueDifference:
     if old.shape != new.shape:
         shapes = f"{shape_text(old.shape)} to {shape_text(new.shape)}"
         return ValueDifference(misfit=f"its shape goes from {shapes}")
-    if old.port == new.port and old.is_finite and _same_bits(old.data, new.data):
+    if old.elements is new.elements and old.is_finite:
         return ValueDifference()
-    return _between_arrays(_comparable(old.logical()), _comparable(new.logical()))
-
-
-def _same_bits(old: Array, new: Array) -> bool:
-    """Compare as bytes, which NumPy does much faster than for half floats."""
-    return old is new or np.array_equal(old.reshape(-1).view("u1"), new.reshape(-1).view("u1"))
+    arrays = _comparable(old.widened()), _comparable(new.widened())
+    if old.is_finite and np.array_equal(*arrays):
+        return ValueDifference()
+    if old.is_finite and new.is_finite and arrays[0].dtype == arrays[1].dtype == np.float32:
+        return _between_finite(*arrays, old.elements.largest or new.elements.largest)
+    return _between_arrays(*arrays)
 
 
 def _comparable(array: Array) -> Array:
     """Convert the dtypes that NumPy itself lacks to float32, which holds them all."""
-    return widened(array) if array.dtype.isbuiltin == 1 else array.astype(np.float32)
+    return array if array.dtype.isbuiltin == 1 else array.astype(np.float32)
+
+
+def _between_finite(old: Array, new: Array, scale: float) -> ValueDifference:
+    """The common case, with fewer passes over the arrays than `_between_arrays`."""
+    gaps = np.atleast_1d(old - new)
+    at = np.unravel_index(worst := np.abs(gaps, out=gaps).argmax(), old.shape)
+    error = min(float(gaps.flat[worst]) / scale, float(np.finfo(np.float32).max))
+    return ValueDifference(error, element=tuple(map(int, at)), values=(str(old[at]), str(new[at])))
 
 
 def _between_arrays(old: Array, new: Array) -> ValueDifference:

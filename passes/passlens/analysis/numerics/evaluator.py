@@ -2,54 +2,30 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from passlens.analysis.numerics.operations import Result, gap_of, missing_kernel, run_node
+from passlens.analysis.numerics.dataflow import (
+    carries_data,
+    data_readers,
+    needed_by,
+    parents_of,
+    returned_tensors,
+)
+from passlens.analysis.numerics.faults import gap_of
+from passlens.analysis.numerics.operations import Result, as_seen_by, missing_kernel, run_node
 from passlens.analysis.numerics.sources import Sources
-from passlens.analysis.numerics.tensors import Gap, Tensor, Value, read
+from passlens.analysis.numerics.tensors import Gap, Tensor, Unsupported, Value, read
 from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
-from passlens.ops.plumbing import hands_on, is_ordering_input
+from passlens.ops.plumbing import hands_on
 
-CACHE_BYTES = 1 << 30
-
-
-def carries_data(node: Node, index: int) -> bool:
-    edge = node.inputs[index]
-    if edge.source is None or edge.port.dtype == "monad" or is_ordering_input(node, index):
-        return False
-    return index == 0 or not hands_on(node)
-
-
-def data_readers(graph: Graph, node: Node) -> Iterator[Ref]:
-    for index in range(len(node.outputs)):
-        for use in graph.uses(node.out(index)):
-            if carries_data(graph[use.node], use.index):
-                yield use
-
-
-def data_producers(node: Node) -> list[int]:
-    edges = enumerate(node.inputs)
-    return [edge.source.node for at, edge in edges if edge.source and carries_data(node, at)]
-
-
-def _returned(graph: Graph) -> list[tuple[Ref, Ref | None]]:
-    """The tensors that a graph returns, each with the NetOutput's input that reads it.
-
-    A model that was never compiled has no NetOutput: it returns what nothing reads.
-    """
-    nodes = graph.members(None)
-    if ends := [node for node in nodes if definition_of(node).name == "NetOutput"]:
-        return [
-            (edge.source, Ref(node.id, index))
-            for node in ends
-            for index, edge in enumerate(node.inputs)
-            if edge.source and carries_data(node, index)
-        ]
-    unread = (node for node in nodes if not any(data_readers(graph, node)))
-    return [(node.out(0), None) for node in unread if node.inputs and node.outputs]
+CACHE_BYTES = 192 << 20
+"""What a run keeps of the results; or half the size of the weights, if that is more."""
+MAX_INNER_NODES = 100_000
+"""How many nodes the subgraphs of one node may run, over all iterations and nested loops."""
 
 
 class Output(NamedTuple):
@@ -75,14 +51,16 @@ class Evaluator:
                 stack.pop()
                 continue
             node = self.graph[key]
-            indices = () if missing_kernel(self.graph, node) else range(len(node.inputs))
+            has_no_kernel = bool(missing_kernel(self.graph, node))
             if key not in waiting:
                 waiting.add(key)
-                edges = (node.inputs[at].source for at in indices if carries_data(node, at))
-                stack += [edge.node for edge in edges if edge and edge.node not in waiting]
+                needed = () if has_no_kernel else needed_by(self.graph, node)
+                stack += [each for each in needed if each not in waiting]
                 continue
+            indices = () if has_no_kernel else range(len(node.inputs))
             inputs = [self._arrived(node, index) for index in indices]
-            self._keep(key, run_node(self.graph, node, inputs, self.sources))
+            run = partial(self._run_subgraph, node, self._allowance()) if node.subgraphs else None
+            self._keep(key, run_node(self.graph, node, inputs, self.sources, run))
         return self.results[node_id]
 
     def input(self, node: Node, index: int) -> Value:
@@ -93,7 +71,7 @@ class Evaluator:
 
     def outputs(self) -> Iterator[tuple[str, Value]]:
         """What the graph returns, each with the name of the node that makes it."""
-        for source, reader in _returned(self.graph):
+        for source, reader in returned_tensors(self.graph):
             yield self.graph[source.node].name, self._at(source, reader)
 
     def _at(self, source: Ref, reader: Ref | None) -> Value:
@@ -114,10 +92,53 @@ class Evaluator:
         except Exception as error:
             return gap_of(node, error)
 
+    def _allowance(self) -> Iterator[int]:
+        return iter(range(MAX_INNER_NODES))
+
+    def _run_subgraph(
+        self, parent: Node, allowance: Iterator[int], index: int, arguments: Sequence[Value]
+    ) -> list[Value]:
+        return _SubgraphEvaluator(self, Ref(parent.id, index), allowance).run(arguments)
+
     def _borrow(self, node_id: int) -> bool:
         return False
 
     def _keep(self, node_id: int, result: Result) -> None:
+        self.results[node_id] = result
+
+
+class _SubgraphEvaluator(Evaluator):
+    """One run of a branch or a body. What it reads from outside has been computed."""
+
+    def __init__(self, outer: Evaluator, owner: Ref, allowance: Iterator[int]) -> None:
+        super().__init__(outer.graph, outer.sources)
+        self._outer, self._owner, self._left = outer, owner, allowance
+
+    def run(self, arguments: Sequence[Value]) -> list[Value]:
+        members = self.graph.members(self._owner)
+        for node in members:
+            if definition_of(node).name == "Data":
+                value = as_seen_by(arguments[node.attrs["parent_index"]], node.outputs[0])
+                self._keep(node.id, Result((value,)))
+        [end] = [node for node in members if definition_of(node).name == "NetOutput"]
+        values = [self.input(end, index) for index in range(len(end.inputs))]
+        if gap := next((each for each in values if isinstance(each, Gap)), None):
+            raise Unsupported(gap.reason)
+        return values
+
+    def _allowance(self) -> Iterator[int]:
+        return self._left
+
+    def _borrow(self, node_id: int) -> bool:
+        if is_outside := self.graph[node_id].owner != self._owner:
+            self.results[node_id] = self._outer.result(node_id)
+        return is_outside
+
+    def _keep(self, node_id: int, result: Result) -> None:
+        if result.gap:
+            raise Unsupported(result.gap.reason)
+        if next(self._left, None) is None:
+            raise Unsupported(f"a loop runs more than {MAX_INNER_NODES:,} nodes")
         self.results[node_id] = result
 
 
@@ -126,13 +147,15 @@ class StreamingEvaluator(Evaluator):
 
     def __init__(self, graph: Graph, sources: Sources) -> None:
         super().__init__(graph, sources)
-        self._readers = Counter(key for node in graph for key in data_producers(node))
+        self._readers = Counter(
+            key for node in graph.members(None) for key in needed_by(graph, node)
+        )
         self._gaps: dict[int, Gap] = {}
 
     def returned(self, chosen: Sequence[Ref] = ()) -> list[Output]:
         """The graph's outputs, or else the `chosen` tensors."""
         ends: Sequence[tuple[Ref, Ref | None]] = [(each, None) for each in chosen]
-        ends = ends or _returned(self.graph)
+        ends = ends or returned_tensors(self.graph)
         self._readers.update(source.node for source, _ in ends)
         with np.errstate(all="ignore"):
             values = [self._at(*end) for end in ends]
@@ -143,7 +166,7 @@ class StreamingEvaluator(Evaluator):
 
     def _keep(self, node_id: int, result: Result) -> None:
         self.results[node_id] = result
-        producers = data_producers(self.graph[node_id])
+        producers = needed_by(self.graph, self.graph[node_id])
         if gap := next((self._gaps[key] for key in producers if key in self._gaps), result.gap):
             self._gaps[node_id] = gap
         for key in producers:
@@ -182,6 +205,8 @@ class RunningEvaluator(Evaluator):
         self._reached: set[int] = set()
         """The nodes on which a kept result may depend, whether or not their own is still kept."""
         self._bytes = 0
+        weights = sum(node.outputs[0].physical.byte_size or 0 for node in graph if node.operand)
+        self._most_bytes = max(CACHE_BYTES, weights // 2)
 
     def forget(self, node_ids: Iterable[int], *, with_readers: bool) -> None:
         """Drop these nodes' results. Each is dropped once per computation, so this is cheap."""
@@ -189,11 +214,16 @@ class RunningEvaluator(Evaluator):
         if not with_readers:
             self._reached.update(pending)
         for key in pending:
-            self._bytes -= _size(self.results.pop(key, None))
+            self._bytes -= held_bytes(self.results.pop(key, None))
             if with_readers and key in self._reached:
                 self._reached.remove(key)
                 if key in self.graph:
-                    pending += [use.node for use in data_readers(self.graph, self.graph[key])]
+                    pending += self._dependents(self.graph[key])
+
+    def _dependents(self, node: Node) -> Iterator[int]:
+        for use in data_readers(self.graph, node):
+            yield use.node
+            yield from parents_of(self.graph, self.graph[use.node], node.owner)
 
     def adopt(self, part: PartEvaluator) -> None:
         """Take over what was computed for a step, unless it rests on a result since forgotten."""
@@ -204,18 +234,18 @@ class RunningEvaluator(Evaluator):
 
     def trim(self) -> None:
         """Drop the oldest results once they take too much memory; they can be computed again."""
-        if self._bytes > CACHE_BYTES:
+        if self._bytes > self._most_bytes:
             for key in list(self.results):
-                self._bytes -= _size(self.results.pop(key))
-                if self._bytes <= CACHE_BYTES * 3 // 4:
+                self._bytes -= held_bytes(self.results.pop(key))
+                if self._bytes <= self._most_bytes * 3 // 4:
                     break
 
     def _keep(self, node_id: int, result: Result) -> None:
         self.results[node_id] = result
         self._reached.add(node_id)
-        self._bytes += _size(result)
+        self._bytes += held_bytes(result)
 
 
-def _size(result: Result | None) -> int:
+def held_bytes(result: Result | None) -> int:
     outputs = result.outputs if result else ()
-    return sum(value.data.nbytes for value in outputs if isinstance(value, Tensor))
+    return sum(value.elements.held_bytes for value in outputs if isinstance(value, Tensor))

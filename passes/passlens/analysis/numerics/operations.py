@@ -5,31 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passlens.analysis.numerics.control_flow import RunSubgraph, flow_of
+from passlens.analysis.numerics.elements import HALF_FLOATS
+from passlens.analysis.numerics.faults import gap_of, raise_if_limit, second_opinion
 from passlens.analysis.numerics.sources import Sources
 from passlens.analysis.numerics.tensors import (
-    HALF_FLOATS,
     MAX_ELEMENTS,
     Gap,
     Misfit,
     Tensor,
     Unsupported,
     Value,
+    placed,
     read,
-    widened,
     write,
 )
 from passlens.errors import PassLensError
 from passlens.ir import Graph, Node, Port, formats
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.dtypes import is_float
-from passlens.ir.packing import UnknownOrder
 from passlens.ir.shapes import element_count, is_static, shape_text
 from passlens.ops import definition_of
 from passlens.ops.boundary import MODEL_INPUT
 from passlens.ops.definition import spelling_of
-from passlens.ops.kernels import NoKernel, kernel_for
+from passlens.ops.kernels import kernel_for
 from passlens.ops.plumbing import hands_on, tuple_index
-from passlens.ops.site import Site, Undecidable
+from passlens.ops.site import Site
 
 
 class Result(NamedTuple):
@@ -50,42 +51,45 @@ def missing_kernel(graph: Graph, node: Node) -> Gap | None:
     definition = definition_of(node)
     if node.constant or is_source(node) or hands_on(node) or definition.name == "MakeTuple":
         return None
+    if flow_of(graph, node):
+        return None
     gives_data = any(port.dtype not in ("monad", "type", "none") for port in node.outputs)
     if not gives_data or definition.name in ("NetOutput", "UpdateState") or kernel_for(graph, node):
         return None
     return Gap(f"{node.op} has no kernel")
 
 
-def gap_of(node: Node, error: Exception) -> Gap:
-    """Describe a kernel's exception. Any is possible, as kernels run on whatever a pass made."""
-    if isinstance(error, Unsupported | UnknownOrder):
-        return Gap(str(error))
-    if isinstance(error, NoKernel):
-        return Gap(f"{node.op} has no kernel for {error}")
-    if isinstance(error, Undecidable | NotImplementedError | ImportError):
-        return Gap(f"{node.op} has no kernel for these arguments")
-    if isinstance(error, MemoryError):
-        return Gap(f"{node.op} needs more memory than there is")
-    text = " ".join(str(error).split()).rstrip(".")[:200]
-    text = text if isinstance(error, PassLensError) else f"{type(error).__name__}: {text}"
-    return Gap(f"{node.op} cannot be evaluated: {text}", is_error=True)
-
-
-def run_node(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources) -> Result:
+def run_node(
+    graph: Graph,
+    node: Node,
+    inputs: Sequence[Value],
+    sources: Sources,
+    run_subgraph: RunSubgraph | None = None,
+) -> Result:
     """Evaluate a node on `inputs`, which are as its ports describe them."""
     gap = missing_kernel(graph, node)
     if not gap and not hands_on(node) and definition_of(node).name != "MakeTuple":
         gap = next((value for value in inputs if isinstance(value, Gap)), None)
     if not gap:
         try:
-            outputs = _outputs(graph, node, inputs, sources)
+            if run_subgraph and (flow := flow_of(graph, node)):
+                outputs = [*map(as_seen_by, flow(node, inputs, run_subgraph), node.outputs)]
+            else:
+                outputs = _outputs(graph, node, inputs, sources)
         except Exception as error:
             gap = gap_of(node, error)
+            # The shapes in a subgraph are those of one iteration until inference has ended.
+            gap = Gap(gap.reason) if node.subgraphs else gap
         else:
             missing = Gap(f"{node.op} has no kernel for its output {len(outputs)}")
             return Result((*outputs, *[missing] * (len(node.outputs) - len(outputs))))
     indices = range(len(node.outputs))
     return Result(tuple([_stand_in(node, index, gap, sources) for index in indices]), gap)
+
+
+def as_seen_by(value: Value, port: Port) -> Value:
+    """A value that crosses the boundary of a subgraph."""
+    return read(value, port) if isinstance(value, Tensor) and port.is_tensor else value
 
 
 def _stand_in(node: Node, index: int, gap: Gap, sources: Sources) -> Value:
@@ -122,11 +126,36 @@ def _outputs(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources
     site = _site(graph, node, operands)
     if name == "Transpose" and isinstance(first := operands[0], Tensor) and _reorders_device(node):
         return [_transposed_on_device(node, site, first)]
-    arrays = [_frozen(each.logical()) if isinstance(each, Tensor) else None for each in operands]
-    made = kernel(site, *arrays)
-    results = made if isinstance(made, Sequence) else [made]
-    pairs = zip(results, node.outputs, strict=False)
-    return [_written(node, site, np.asarray(array), port, sources) for array, port in pairs]
+    arrays = [each.widened() if isinstance(each, Tensor) else None for each in operands]
+    try:
+        made = kernel(site, *arrays)
+    except Exception as error:
+        raise_if_limit(error)
+        second_opinion(graph, node, site)
+        raise
+    results = [*map(np.asarray, made if isinstance(made, Sequence) else [made])]
+    _check_sizes(graph, node, site, results, sources)
+    pairs = zip(operands, arrays, strict=True)
+    given = {id(array): each for each, array in pairs if isinstance(each, Tensor)}
+    return [
+        _written(node, site, array, port, given.get(id(array)))
+        for array, port in zip(results, node.outputs, strict=False)
+    ]
+
+
+def _check_sizes(
+    graph: Graph, node: Node, site: Site, results: list[Array], sources: Sources
+) -> None:
+    # Until `infer-shapes` has run, the ports do not know of a shape that the user gave.
+    for index, (array, port) in enumerate(zip(results, node.outputs, strict=False)):
+        is_stated = is_static(port.shape) and port.format not in formats.PACKED
+        is_trusted = is_stated and port.dtype != "none" and not sources.shapes
+        if is_trusted and element_count(port.shape) != array.size:
+            sizes = f"{shape_text(array.shape)}, not {shape_text(port.shape)}"
+            inferred = second_opinion(graph, node, site)[index : index + 1]
+            if inferred and inferred[0].shape == port.shape:
+                raise Unsupported(f"the kernel of {node.op} disagrees with its shape rule: {sizes}")
+            raise Misfit(f"it gives {sizes}")
 
 
 def _constant(node: Node, sources: Sources) -> Value:
@@ -138,7 +167,7 @@ def _constant(node: Node, sources: Sources) -> Value:
         return None
     if not node.outputs[0].is_tensor or node.outputs[0].format in formats.PACKED:
         raise Unsupported("a constant is no tensor with a logical shape")
-    return write(sources.weight(operand), node.outputs[0])
+    return sources.constant(operand, node.outputs[0])
 
 
 def _element(graph: Graph, getitem: Node, value: Value) -> Value:
@@ -174,7 +203,7 @@ def _reorders_device(transpose: Node) -> bool:
 
 def _transposed_on_device(node: Node, site: Site, given: Tensor) -> Tensor:
     data = np.ascontiguousarray(given.data.transpose(site.ints("perm", at=1)))
-    moved = Tensor(data, Port(data.dtype.name, data.shape, "ND"))
+    moved = Tensor.of_data(data, Port(data.dtype.name, data.shape, "ND"))
     port = node.outputs[0].replace(shape=given.shape)
     return read(read(moved, port.with_device_dtype(data.dtype.name), converts=False), port)
 
@@ -215,23 +244,17 @@ def _site(graph: Graph, node: Node, operands: list[Tensor | str | None]) -> Site
     return Site(base, op, graph.dialect, node.attrs, tuple(ports), tuple(values), node.outputs)
 
 
-def _frozen(array: Array) -> Array:
-    """Return a read-only view, so that a kernel cannot change what other nodes read."""
-    view = widened(array).view()
-    view.flags.writeable = False
-    return view
-
-
-def _written(node: Node, site: Site, array: Array, port: Port, sources: Sources) -> Value:
+def _written(node: Node, site: Site, array: Array, port: Port, same: Tensor | None) -> Value:
+    """`same` is the operand that the kernel returned unchanged, if it did."""
     if port.dtype == "none":
         return None
     given = [each for each in site.inputs if each]
     floats = {each.physical.dtype for each in given if is_float(each.physical.dtype)}
     is_widened = len(floats) == 1 and floats <= {*HALF_FLOATS} and array.dtype == np.float32
-    if port.physical.dtype is None and is_widened and definition_of(node).name != "Cast":
+    is_cast = definition_of(node).name == "Cast"
+    if port.physical.dtype is None and is_widened and not is_cast:
         port = port.replace(dtype=floats.pop())
-    # Until `infer-shapes` has run, the ports do not know of a shape that the user gave.
-    is_trusted = is_static(port.shape) and port.format not in formats.PACKED and not sources.shapes
-    if is_trusted and element_count(port.shape) != array.size:
-        raise Misfit(f"it gives {shape_text(array.shape)}, not {shape_text(port.shape)}")
-    return write(array, port, given[0].format if given else None)
+    order = given[0].format if given else None
+    if same and port.physical.dtype:
+        return placed(same.elements, same.shape, port, order)
+    return write(array, port, order)

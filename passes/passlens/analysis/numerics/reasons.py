@@ -1,4 +1,4 @@
-"""The sentence of a step that fails the numeric check."""
+"""The sentences of a step at which the numeric check ends a run."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -37,6 +37,12 @@ def numbers_changed(
     if with_small_numbers:
         text += " This shows once small numbers stand in for the inf and NaN that reach it."
     return text
+
+
+@reason("check-stopped")
+def check_stopped(*, limit: str, is_memory: bool) -> str:
+    why = "there is not enough memory" if is_memory else limit
+    return f"The run was stopped in the numeric check, through no fault of this step: {why}."
 
 
 def place_text(node: str, side: Side, port: int | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from passlens.analysis.numerics.evaluator import data_producers, data_readers
+from passlens.analysis.numerics.dataflow import data_producers, data_readers
 from passlens.analysis.numerics.tensors import storage
 from passlens.conversions.agreement import mismatch
 from passlens.engine.step import Step

@@ -4,24 +4,34 @@ import copy
 import math
 import zlib
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from passlens.analysis.numerics.tensors import MAX_ELEMENTS, Unsupported
+from passlens.analysis.numerics.elements import Elements, Recent, WeightElements
+from passlens.analysis.numerics.tensors import (
+    MAX_ELEMENTS,
+    Tensor,
+    Unsupported,
+    dtype_named,
+    placed,
+    write,
+)
 from passlens.engine.numeric_options import FIELD, NumericOptions
 from passlens.engine.settings import Settings
 from passlens.errors import UsageError, unknown_name
 from passlens.ir import Constant, Graph, Node, Port, Shape, formats
 from passlens.ir.constant import Array, Operand
 from passlens.ir.dtypes import is_integer, numpy_dtype
-from passlens.ir.shapes import has_rank, shape_text
+from passlens.ir.shapes import has_rank, is_static, shape_text
 from passlens.ops import definition_of
 from passlens.ops.boundary import MODEL_INPUT
 from passlens.ops.boundary import graph_inputs as graph_inputs
 from passlens.ops.inference import KNOWN_VALUE
 
 UNKNOWN_BATCH, UNKNOWN_SIZE = 1, 16
+_MOST_KEPT = 1 << 14
 
 
 def check_inputs(graph: Graph, settings: Settings) -> None:
@@ -73,6 +83,8 @@ class Sources:
         self._inputs = {node.name: node for node in graph_inputs(first)}
         self._same_inputs: dict[int, Node] = {}
         self._blanks: dict[int, tuple[str, Constant]] = {}
+        self._recent = Recent()
+        self._large: dict[tuple[int, str | None, Shape], tuple[Constant, Elements]] = {}
         self._orders: dict[str, str] = {}
         self.model_weights = self.stand_in_weights = 0
         for node in first:
@@ -81,7 +93,8 @@ class Sources:
     def for_graph(self, other: Graph) -> "Sources":
         """The same inputs and stand-ins for another form of the graph, which may have other ids."""
         twin, inputs = copy.copy(self), self._inputs
-        twin._weights = other.weights
+        if other.weights is not self._weights:
+            twin._weights, twin._large = other.weights, {}
         shared = [node for node in graph_inputs(other) if node.name in inputs]
         twin._same_inputs = {node.id: inputs[node.name] for node in shared}
         return twin
@@ -98,6 +111,18 @@ class Sources:
                 self._orders[key], is_whole = node.outputs[0].logical_format, False
         self.model_weights += is_whole
         self.stand_in_weights += not is_whole
+
+    def constant(self, operand: Operand, port: Port) -> Tensor:
+        """A constant's tensor. A large one holds no memory while nothing reads it."""
+        shape = operand.shape or ()
+        if not is_static(shape) or math.prod(shape) <= _MOST_KEPT or operand.dtype is None:
+            return write(self.weight(operand), port)
+        if (key := (id(operand.constant), operand.dtype, shape)) not in self._large:
+            load, dtype = partial(self.weight, operand), dtype_named(operand.dtype)
+            elements = WeightElements(load, dtype, self._recent)
+            _ = elements.array  # Raises if the values are not known.
+            self._large[key] = operand.constant, elements
+        return placed(self._large[key][1], shape, port)
 
     def weight(self, operand: Operand) -> Array:
         if operand.constant.value is None:

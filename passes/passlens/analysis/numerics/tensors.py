@@ -1,21 +1,21 @@
 """The values that flow along edges while a graph is evaluated."""
 
 import math
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from passlens.analysis.numerics.elements import Elements
 from passlens.conversions.agreement import same_memory_layout
 from passlens.errors import PassLensError
 from passlens.ir import Device, Port, Shape, formats
 from passlens.ir.constant import Array
-from passlens.ir.dtypes import is_float, numpy_dtype
+from passlens.ir.dtypes import numpy_dtype
 from passlens.ir.packing import pack, packed_shape, unpack
 from passlens.ir.shapes import element_count, is_static, shape_text
 
-HALF_FLOATS = ("float16", "bfloat16")
 MAX_ELEMENTS = 2**28
 
 
@@ -35,27 +35,42 @@ class Gap(NamedTuple):
 
 
 class Tensor:
-    """A tensor whose `data` is what the device holds: packed, padded, and in the device's dtype."""
+    """A tensor whose `data` is what the device holds: packed, padded, and in the device's dtype.
 
-    def __init__(self, data: Array, port: Port) -> None:
+    Unpacking undoes packing, so `data` is made only for a reader that takes the raw bytes.
+    """
+
+    def __init__(self, elements: Elements, port: Port, data: Array | None = None) -> None:
         assert port.shape is not None
-        self.data, self.port, self.shape = data, port, port.shape
+        self.elements, self.port, self.shape, self._data = elements, port, port.shape, data
+
+    @classmethod
+    def of_data(cls, data: Array, port: Port) -> "Tensor":
+        return cls(Elements(unpack(data, port, port.shape or ()), data.dtype), port, data)
+
+    @property
+    def data(self) -> Array:
+        return pack(self.logical(), self.port) if self._data is None else self._data
 
     def logical(self) -> Array:
-        return unpack(self.data, self.port, self.shape)
+        return self.widened().astype(self.elements.dtype, copy=False)
 
-    @cached_property
+    def widened(self) -> Array:
+        """The logical tensor, with half floats as float32."""
+        return self.elements.array.reshape(self.shape)
+
+    @property
     def is_finite(self) -> bool:
-        return not is_float(self.port.physical.dtype) or bool(np.isfinite(self.data).all())
+        return self.elements.is_finite
+
+    @property
+    def is_zero_padded(self) -> bool:
+        """Whether `data` surely follows from the elements. Raw bytes may have any padding."""
+        return self._data is None
 
 
 Value = Tensor | Gap | list[Any] | str | None
 """A list is a tuple of values, a str a dtype's name, and None whatever carries no data."""
-
-
-def widened(array: Array) -> Array:
-    """Widen half floats to float32, in which kernels compute. Results are rounded once."""
-    return array.astype(np.float32) if array.dtype.name in HALF_FLOATS else array
 
 
 def write(array: Array, port: Port, order: str | None = None) -> Tensor:
@@ -65,19 +80,23 @@ def write(array: Array, port: Port, order: str | None = None) -> Tensor:
     """
     if array.size > MAX_ELEMENTS:
         raise Unsupported(f"a tensor has more than {MAX_ELEMENTS:,} elements")
-    name = port.physical.dtype or array.dtype.name
-    if (dtype := numpy_dtype(name)) is None:
-        raise Unsupported(f"tensors of dtype {name} are not evaluated")
-    if _states_shape(port) and element_count(port.shape) == array.size:
-        array = array.reshape(port.shape or ())
-    actual = _actual(storage(port), array.shape, name, order)
-    data = pack(array.astype(dtype, copy=False), actual)
-    is_current = port.format in formats.PACKED or (port.shape == array.shape and data.ndim > 1)
+    dtype = dtype_named(port.physical.dtype or array.dtype.name)
+    return placed(Elements(array, dtype), array.shape, port, order)
+
+
+def placed(elements: Elements, shape: Shape, port: Port, order: str | None = None) -> Tensor:
+    """Like `write`, for elements that are already there."""
+    name = port.physical.dtype or elements.dtype.name
+    if _states_shape(port) and element_count(port.shape) == math.prod(shape):
+        shape = port.shape or ()
+    actual = _actual(storage(port), shape, name, order)
+    dims = actual.physical.shape or ()
+    is_current = port.format in formats.PACKED or (port.shape == shape and len(dims) > 1)
     stated = port.physical.shape if is_current and not actual.is_default else None
-    if is_static(stated) and _squeezed(stated) != _squeezed(data.shape):
-        sizes = f"{shape_text(data.shape)} in {actual.physical.format}"
-        raise Misfit(f"{shape_text(array.shape)} is {sizes}, not {shape_text(stated)}")
-    return Tensor(data, actual)
+    if is_static(stated) and _squeezed(stated) != _squeezed(dims):
+        sizes = f"{shape_text(dims)} in {actual.physical.format}"
+        raise Misfit(f"{shape_text(shape)} is {sizes}, not {shape_text(stated)}")
+    return Tensor(elements.converted(dtype_named(name)), actual)
 
 
 def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
@@ -93,14 +112,23 @@ def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
     if not converts or (have == want and same_memory_layout(tensor.port, port)):
         shape = port.shape if _states_shape(port) and port.shape is not None else tensor.shape
         actual = _actual(storage(port), shape, want, tensor.port.format)
-        if math.prod(dims := packed_shape(actual, shape)) == tensor.data.size:
-            return Tensor(tensor.data.reshape(dims), actual)
+        dims, held = actual.physical.shape or (), tensor.port.physical.shape or ()
+        if math.prod(dims) == math.prod(held):
+            if tensor.is_zero_padded and _packs_the_same(tensor.port, actual):
+                return Tensor(tensor.elements, actual)
+            return Tensor.of_data(tensor.data.reshape(dims), actual)
         if not converts:
-            given = f"{tensor.port.physical.format} {shape_text(tensor.data.shape)}"
+            given = f"{tensor.port.physical.format} {shape_text(held)}"
             raise Misfit(f"it reads {port.physical.format} {shape_text(dims)}, but gets {given}")
     elif same_memory_layout(tensor.port, port):
         return read(_rounded(tensor, want), port)
-    return write(tensor.logical(), port, tensor.port.format)
+    return placed(tensor.elements, tensor.shape, port, tensor.port.format)
+
+
+def dtype_named(name: str | None) -> np.dtype[Any]:
+    if (dtype := numpy_dtype(name or "")) is None:
+        raise Unsupported(f"tensors of dtype {name} are not evaluated")
+    return dtype
 
 
 @lru_cache(maxsize=8192)
@@ -109,10 +137,16 @@ def storage(port: Port) -> Port:
     return Port(port.dtype, port.shape, port.format, port.device)
 
 
+def _packs_the_same(one: Port, other: Port) -> bool:
+    if one.is_default and other.is_default:
+        return True
+    return (one.shape, one.format, one.device) == (other.shape, other.format, other.device)
+
+
 def _rounded(tensor: Tensor, name: str | None) -> Tensor:
-    if (dtype := numpy_dtype(name or "")) is None:
-        raise Unsupported(f"tensors of dtype {name} are not evaluated")
-    return Tensor(tensor.data.astype(dtype), tensor.port.with_device_dtype(name))
+    dtype, port = dtype_named(name), tensor.port.with_device_dtype(name)
+    data = None if tensor.is_zero_padded else tensor.data.astype(dtype)
+    return Tensor(tensor.elements.converted(dtype), port, data)
 
 
 def _states_shape(port: Port) -> bool:
