@@ -17,7 +17,7 @@ from passlens.analysis.numerics.dataflow import (
 from passlens.analysis.numerics.faults import gap_of
 from passlens.analysis.numerics.operations import Result, as_seen_by, missing_kernel, run_node
 from passlens.analysis.numerics.sources import Sources
-from passlens.analysis.numerics.tensors import Gap, Tensor, Unsupported, Value, read
+from passlens.analysis.numerics.tensors import Gap, Tensor, Unsupported, Value, read, with_sizes_of
 from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on
@@ -88,7 +88,8 @@ class Evaluator:
         if not isinstance(value, Tensor) or hands_on(node) or not edge.port.is_tensor:
             return value
         try:
-            return read(value, edge.port, Ref(node.id, index) not in self.unconverted)
+            port = with_sizes_of(value, self.graph.port(edge.source), edge.port)
+            return read(value, port, Ref(node.id, index) not in self.unconverted)
         except Exception as error:
             return gap_of(node, error)
 

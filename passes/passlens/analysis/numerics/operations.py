@@ -18,6 +18,7 @@ from passlens.analysis.numerics.tensors import (
     Value,
     placed,
     read,
+    with_sizes_of,
     write,
 )
 from passlens.errors import PassLensError
@@ -118,8 +119,14 @@ def _outputs(graph: Graph, node: Node, inputs: Sequence[Value], sources: Sources
         return [list(inputs)]
     if name == "NetOutput" or not (kernel := kernel_for(graph, node)) or not node.outputs:
         return [None] * len(node.outputs)
-    if inputs and isinstance(first := inputs[0], Tensor) and _relabels_bytes(node, first):
-        return [read(first, node.outputs[0], converts=False)]
+    if inputs and isinstance(first := inputs[0], Tensor):
+        port = node.outputs[0]
+        if node.inserted_by and name in ("Reshape", "TransData"):
+            port = with_sizes_of(first, node.inputs[0].port, port)
+        if _relabels_bytes(node, first):
+            return [read(first, port, converts=False)]
+        if port is not node.outputs[0]:
+            return [placed(first.elements, first.shape, port)]
     if max(element_count(port.shape) or 0 for port in node.outputs) > MAX_ELEMENTS:
         raise Unsupported(f"a tensor has more than {MAX_ELEMENTS:,} elements")
     operands = _operands(node, inputs)

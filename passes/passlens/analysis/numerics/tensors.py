@@ -14,7 +14,7 @@ from passlens.ir import Device, Port, Shape, formats
 from passlens.ir.constant import Array
 from passlens.ir.dtypes import numpy_dtype
 from passlens.ir.packing import pack, packed_shape, unpack
-from passlens.ir.shapes import element_count, is_static, shape_text
+from passlens.ir.shapes import element_count, has_rank, is_static, shape_text
 
 MAX_ELEMENTS = 2**28
 
@@ -123,6 +123,20 @@ def read(tensor: Tensor, port: Port, converts: bool = True) -> Tensor:
     elif same_memory_layout(tensor.port, port):
         return read(_rounded(tensor, want), port)
     return placed(tensor.elements, tensor.shape, port, tensor.port.format)
+
+
+def with_sizes_of(tensor: Tensor, stated: Port, port: Port) -> Port:
+    """Fill in the unknown dims of `port`, if it only adds ones to `stated` or drops some.
+
+    A conversion pads a shape in this way. `stated` is what the graph says of the tensor.
+    """
+    have, want = stated.shape, port.shape
+    if have == want or not has_rank(have) or not has_rank(want) or is_static(want):
+        return port
+    if len(have) != len(tensor.shape) or _squeezed(have) != _squeezed(want):
+        return port
+    sizes = (size for dim, size in zip(have, tensor.shape, strict=True) if dim < 0)
+    return port.replace(shape=tuple([next(sizes) if dim < 0 else dim for dim in want]))
 
 
 def dtype_named(name: str | None) -> np.dtype[Any]:
