@@ -191,15 +191,17 @@ def matrix_chain(megabytes: int, width: int = 2048) -> onnx.ModelProto:
 
 # Linux's VmHWM starts anew in a child process. `ru_maxrss` would inherit this process's peak.
 _CHECK_AND_PRINT_PEAK = """
-import sys, passlens
-summary = passlens.run(sys.argv[1], check_numerics={"max_error": 0.1}).finish().summary
+import pathlib, sys, passlens
+from passlens.io.reading import load_in_place
+graph = load_in_place(pathlib.Path(sys.argv[1]))
+summary = passlens.run(graph, check_numerics={"max_error": 0.1}).finish().summary
 assert summary.results["numerics"]["max_error"]["is_met"]
 print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
 def print_peak_memory(megabytes: int) -> None:
-    """Load and check a large model in a new process."""
+    """Check a large model in a new process, read as `passlens run` and the service read it."""
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(matrix_chain(megabytes), path := Path(folder) / "model.onnx")
         command = [sys.executable, "-c", _CHECK_AND_PRINT_PEAK, str(path)]

@@ -31,10 +31,11 @@ def run_with_progress(graph: Graph, options: RunOptions) -> Run:
     run = start(graph, settings)
     passes, shown = run.trace.summary.passes, 0
     with progress_bar() as show, redirect_stdout(sys.stderr):
-        for _ in run:
-            if len(passes) > shown:
+        for step in run:
+            if len(passes) > shown or settings.numerics:
                 shown = len(passes)
-                show(passes[-1].name, shown - 1, len(settings.passes))
+                checked = f", {step.index:,} steps checked" if settings.numerics else ""
+                show(passes[-1].name + checked, shown - 1, len(settings.passes))
     return run
 
 

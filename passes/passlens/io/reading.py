@@ -84,6 +84,11 @@ def load(path: Loadable) -> Graph:
     return read_source(Source(path, path.name, path.parent))
 
 
+def load_in_place(path: Path) -> Graph:
+    """Like `load`, for a file that outlives its graph: a large model's weights stay in it."""
+    return read_source(Source(path, path.name, path.parent, is_kept=True))
+
+
 def read_source(source: Source) -> Graph:
     """Read a graph file, or an archive that holds exactly one."""
     with _errors_naming(source):

@@ -4,8 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from passlens.analysis.numerics import report_lines
-from passlens.io import load
-from passlens.io.reading import collector_paused
+from passlens.io.reading import collector_paused, load_in_place
 from passlens.io.writing import save_step, writer_for
 from passlens.options import RunOptions
 from passlens_server.cli.output import (
@@ -34,7 +33,7 @@ def run(
     if output:
         writer_for(output)
     with collector_paused():
-        finished = run_with_progress(load(file), options)
+        finished = run_with_progress(load_in_place(file), options)
         if output:
             print_warnings(save_step(finished.graph, finished.trace, output, _HINT))
         summary = finished.trace.summary

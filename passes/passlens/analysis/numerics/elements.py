@@ -75,6 +75,10 @@ class Recent:
         self._bytes += array.nbytes
         return array
 
+    def clear(self) -> None:
+        self._arrays.clear()
+        self._bytes = 0
+
 
 class WeightElements(Elements):
     """Elements that are not kept, but read from the model's file."""

@@ -160,6 +160,7 @@ class StreamingEvaluator(Evaluator):
         self._readers.update(source.node for source, _ in ends)
         with np.errstate(all="ignore"):
             values = [self._at(*end) for end in ends]
+        self.sources.recent.clear()
         return [
             Output(self.graph[source.node].name, self._gaps.get(source.node) or value)
             for (source, _), value in zip(ends, values, strict=True)

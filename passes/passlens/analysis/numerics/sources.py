@@ -83,7 +83,7 @@ class Sources:
         self._inputs = {node.name: node for node in graph_inputs(first)}
         self._same_inputs: dict[int, Node] = {}
         self._blanks: dict[int, tuple[str, Constant]] = {}
-        self._recent = Recent()
+        self.recent = Recent()
         self._large: dict[tuple[int, str | None, Shape], tuple[Constant, Elements]] = {}
         self._orders: dict[str, str] = {}
         self.model_weights = self.stand_in_weights = 0
@@ -119,7 +119,7 @@ class Sources:
             return write(self.weight(operand), port)
         if (key := (id(operand.constant), operand.dtype, shape)) not in self._large:
             load, dtype = partial(self.weight, operand), dtype_named(operand.dtype)
-            elements = WeightElements(load, dtype, self._recent)
+            elements = WeightElements(load, dtype, self.recent)
             _ = elements.array  # Raises if the values are not known.
             self._large[key] = operand.constant, elements
         return placed(self._large[key][1], shape, port)
