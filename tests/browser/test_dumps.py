@@ -39,11 +39,11 @@ def test_an_archive_shows_progress_and_a_step_of_it_opens_as_a_graph(app, tmp_pa
     archive = shutil.make_archive(tmp_path / "packed", kind, write_dump(tmp_path / "dump"))
     app.visit()
     held = []
-    app.page.route("**/runs/import", lambda route: held.append(route))
-    with app.page.expect_request("**/runs/import"):
+    app.page.route("**/runs/import*", lambda route: held.append(route))
+    with app.page.expect_request("**/runs/import*"):
         app.drop(archive)
     expect(app.page.get_by_role("progressbar", name="Upload")).to_be_visible()
-    app.page.unroute("**/runs/import")
+    app.page.unroute("**/runs/import*")
     app.drawn(0)
     expect(app.page.locator("header [data-status]")).to_have_text("done")
     app.press("End", arrives_at=1)
