@@ -4,10 +4,14 @@ import asyncio
 import logging
 import time
 from asyncio import to_thread
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
+from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens_server.jobs.fixing import execute_fix, is_fix
+from passlens_server.jobs.fp32 import execute_fp32_search, is_fp32_search
 from passlens_server.jobs.imports import read_lineage
 from passlens_server.jobs.runs import execute
 from passlens_server.logs import current_run, log
@@ -106,10 +110,16 @@ class Dispatcher:
         run, path = await to_thread(self._store.runs.get, run_id), self._store.folder.path
         if run.graph_id is None:
             return await self._pool.call(read_lineage, path(run.id), lane="run", on_news=record)
-        job = execute_fix if await to_thread(is_fix, path(run.id)) else execute
+        job = await to_thread(_job_in, path(run.id))
         return await self._pool.call(
             job, path(run.graph_id), path(run.id), run.settings, lane="run", on_news=record
         )
+
+
+def _job_in(run_folder: Path) -> Callable[[Path, Path, Settings], Summary]:
+    if is_fix(run_folder):
+        return execute_fix
+    return execute_fp32_search if is_fp32_search(run_folder) else execute
 
 
 def _log_fault(event: str, error: Exception) -> str:

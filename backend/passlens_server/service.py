@@ -15,6 +15,7 @@ from passlens_server.config import Config
 from passlens_server.dispatcher import Dispatcher
 from passlens_server.jobs.catalog import Catalog, build_catalog
 from passlens_server.jobs.fixing import FixJob
+from passlens_server.jobs.fp32 import Fp32Job
 from passlens_server.jobs.graphs import Origin, copy_graph, parse_graph
 from passlens_server.jobs.runs import resolve_options
 from passlens_server.models import GraphInfo, RunInfo
@@ -101,12 +102,12 @@ class Service:
         name: str,
         parent: str | None = None,
         replanned_step: int | None = None,
-        fix: FixJob | None = None,
+        job: FixJob | Fp32Job | None = None,
     ) -> RunInfo:
-        """Queue a run. It may be a what-if of `parent`, plan a step of it again, or be a fix."""
+        """Queue a run. It may be a what-if of `parent`, plan a step of it again, or do a search."""
         async with self.new_folder() as folder:
-            if fix:
-                await to_thread(fix.write, folder)
+            if job:
+                await to_thread(job.write, folder)
             first = self.store.trace(graph_id).checkpoint_path(0)
             await to_thread(share, first, folder / first.name)
             new = NewRun(

@@ -28,3 +28,7 @@ def test_an_overflow_is_found_and_ended_by_keeping_its_node_in_fp32(app, server,
     assert what_if["settings"]["pins"] == {"big": {"dtype": "float32"}}
     assert [warning["code"] for warning in what_if["warnings"]].count("overflow") == 0
     expect(app.panel("Numerics").locator(".error-plot circle")).to_have_count(1)
+    effect = app.page.get_by_role("table", name="The effect of the what-if")
+    expect(effect.get_by_role("row", name="big").get_by_role("cell")).to_have_text(
+        ["infinite", "0"]
+    )

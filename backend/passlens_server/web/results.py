@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from passlens.analysis.explain.report import Optimum
 from passlens.analysis.numerics.report_fields import NumericReport
+from passlens.fp32 import Fp32Search
 from passlens.io.ge.fusion_result import FusionCount
 
 
@@ -28,3 +29,4 @@ class Results(TypedDict, total=False):
     first_dynamic: FirstDynamic
     fusions: list[FusionCount]
     fix: FixCount
+    fp32: Fp32Search

@@ -5,7 +5,10 @@ import { goToPlace, useViewer } from "../state/viewer";
 import { Fields, Section, Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
 import type { Panel } from "../viewer/parts";
+import { AgainstParent } from "./AgainstParent";
 import { ErrorPlot } from "./ErrorPlot";
+import { Fp32Result } from "./Fp32Result";
+import { Fp32Search } from "./Fp32Search";
 import { KeepInFp32 } from "./KeepInFp32";
 import { notFiniteText, outputText, outputTone, worstOutputFirst } from "./outputs";
 import {
@@ -153,7 +156,6 @@ function Findings({ report, scene }: { report: NumericReport; scene: Scene }) {
   const stride = report.stride > 1 ? ` The worst of every ${number(report.stride)} is shown.` : "";
   return (
     <>
-      <Outputs report={report} />
       <Section title="Error by step">
         <div className="outcomes">
           {OUTCOMES.filter(([outcome]) => report.steps[outcome] > 0).map(
@@ -174,15 +176,26 @@ function Findings({ report, scene }: { report: NumericReport; scene: Scene }) {
   );
 }
 
+const USUAL_BOUND = 0.01;
+
 function NumericsPanel({ scene }: { scene: Scene }) {
   const report = useViewer((state) => state.summary.results.numerics);
-  return report ? <Findings report={report} scene={scene} /> : null;
+  const found = useViewer((state) => state.summary.results.fp32);
+  return (
+    <>
+      {found && <Fp32Result found={found} />}
+      {report && !found && <AgainstParent report={report} />}
+      {report && <Outputs report={report} />}
+      <Fp32Search bound={found?.bound ?? report?.max_error?.bound ?? USUAL_BOUND} />
+      {report && <Findings report={report} scene={scene} />}
+    </>
+  );
 }
 
 export default {
   id: "numerics",
   title: "Numerics",
   order: 40,
-  isOffered: ({ summary }) => summary.results.numerics !== undefined,
+  isOffered: ({ summary }) => Boolean(summary.results.numerics ?? summary.results.fp32),
   Content: NumericsPanel,
 } satisfies Panel;

@@ -42,7 +42,7 @@ async def start_fix(service: TheService, graph: TheGraph, body: FixRequest) -> R
     job = FixJob(body.given(), body.change_io, body.accuracy, body.samples)
     await to_thread(service.store.runs.check_queue)
     settings = await service.workers.call(resolve_fix, service.store.folder.path(graph.id), job)
-    run = await service.queue_run(graph.id, settings, f"{graph.name}, fixed", fix=job)
+    run = await service.queue_run(graph.id, settings, f"{graph.name}, fixed", job=job)
     return reply(run, 202)
 
 

@@ -13,6 +13,7 @@ from pydantic import Field
 from passlens.engine.records import encode
 from passlens_server.importing import import_again
 from passlens_server.jobs.fixing import FixJob
+from passlens_server.jobs.fp32 import Fp32Job
 from passlens_server.jobs.runs import run_options
 from passlens_server.models import ACTIVE, RunInfo
 from passlens_server.problems import ServiceError, refusal
@@ -102,8 +103,9 @@ async def repeat_run(service: TheService, run: TheRun) -> Response:
     if run.kind == "import":
         return reply(await import_again(service, run), 202)
     if run.graph_id:
-        fix = await to_thread(FixJob.read, service.store.folder.path(run.id))
-        again = await service.queue_run(run.graph_id, run.settings, run.name, run.parent, fix=fix)
+        folder = service.store.folder.path(run.id)
+        job = await to_thread(lambda: FixJob.read(folder) or Fp32Job.read(folder))
+        again = await service.queue_run(run.graph_id, run.settings, run.name, run.parent, job=job)
         return reply(again, 202)
     if not run.settings.passes:
         raise refusal(409, "this trace names no passes, so there is nothing to run again")
