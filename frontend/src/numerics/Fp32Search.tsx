@@ -31,7 +31,8 @@ export function Fp32Search({ bound }: { bound: number }) {
     const show = (latest: RunInfo) => {
       if (hasLeft) return true;
       setSearch(latest);
-      if (latest.results.fp32 && !isUnderWay(latest.status)) navigate(`${addressOf(latest)}?step=${latest.steps}`);
+      if (latest.results.fp32 && !isUnderWay(latest.status))
+        navigate(`${addressOf(latest)}?step=${latest.steps}&tab=numerics`);
       return false;
     };
     if (searchId) watchRun(searchId, show).catch(setError);
