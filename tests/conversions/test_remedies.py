@@ -101,6 +101,7 @@ def test_twelve_layers_are_one_group_with_one_what_if(model, target):
     assert group.bytes == (None if model == "vit_dy" else sum(row.bytes for row in rows))
 
 
+@pytest.mark.slow
 def test_a_fix_is_named_only_at_the_nodes_that_it_rewrites():
     run, explanation = explained("yolo_ts", "ascend310p")
     rows = [row for row in explanation.conversions if row.action == "simplify-box-decoder"]
@@ -108,6 +109,17 @@ def test_a_fix_is_named_only_at_the_nodes_that_it_rewrites():
     assert rows[0].saving == sum(row.bytes for row in rows)
     assert has_role(rows[0].trial.before["select-outputs"].split(","), "saves-conversions")
     assert all(definition_of(run.graph[row.node]).name == "TransData" for row in rows)
+
+
+@pytest.mark.slow
+def test_explain_names_the_fixes_that_fix_keeps_and_no_others(tmp_path):
+    run, explanation = explained("yolo_ts", "ascend310p")
+    kept = passlens.fix(run.trace.first, tmp_path, target="ascend310p").fixes
+    assert {row.action for row in explanation.conversions if row.means == "fix"} == {
+        each.code for each in kept if each.saving > 0
+    }
+    padded = [row for row in explanation.conversions if row.code == "unaligned-channels"]
+    assert padded and all("pad-channels would, but" in row.remedy for row in padded)
 
 
 def test_llamas_position_ids_are_not_narrowed():

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from passlens.analysis.explain.prices import Plan, why_incomparable
 from passlens.api import resolve_settings
 from passlens.conversions.kinds import is_transdata
 from passlens.conversions.times import estimated_us, moved_bytes
@@ -20,7 +21,6 @@ from passlens.fixing.boundary import with_aipp
 from passlens.fixing.command import AIPP_TEMPLATE, MODEL, REPORT, SCRIPT, Command
 from passlens.fixing.folder import check_folder, draft_of
 from passlens.fixing.markdown import markdown
-from passlens.fixing.prices import Plan, why_incomparable
 from passlens.fixing.report import AippOffer, FixReport, PlanTotals
 from passlens.fixing.search import INFERENCE, Search, plan_of
 from passlens.fp32 import SampleFile, check_bound, read_samples

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as changed
 
+from passlens.analysis.explain import prices
+from passlens.analysis.explain.prices import Plan
 from passlens.api import apply_what_if, resolve_settings, start
 from passlens.engine import Role
 from passlens.engine.numeric_options import NumericOptions
@@ -13,11 +15,9 @@ from passlens.engine.pass_roles import passes_with_role
 from passlens.engine.passes import describe, pass_named, registered_passes
 from passlens.engine.settings import Settings
 from passlens.errors import PassLensError, UsageError
-from passlens.fixing import prices
 from passlens.fixing.boundary import flag_changes
 from passlens.fixing.checks import Checks
 from passlens.fixing.command import Command
-from passlens.fixing.prices import Plan
 from passlens.fixing.report import FixDecision, Kind
 from passlens.fixing.sites import Group, apply_fix, grouped, joined
 from passlens.fp32 import Fp32Search, Sample, find_fp32_nodes
@@ -259,9 +259,7 @@ def _open_shapes(graph: Graph, settings: Settings) -> dict[str, Shape]:
 
 
 def _why_no_gain(old: Variant, new: Variant) -> str:
-    return prices.why_incomparable(old.plan, new.plan) or prices.why_no_gain(
-        prices.change_between(old.plan, new.plan), old.plan
-    )
+    return prices.why_not_worth(old.plan, new.plan)
 
 
 def _decision(group: Group, kind: Kind) -> FixDecision:

@@ -2,7 +2,7 @@
 # run = { pipeline = "ge" }
 # culprit = "middle"
 # cause = "it turns [1,16,8,8] into [2,16,4,8]"
-# remedy = "Remove or merge the reshapes and transposes around middle; if several ops read the result, make one explicit copy ahead of them."
+# remedy = "Remove or merge the reshapes and transposes around middle, if the model can do without them."
 # has_flag = false
 x = Data() -> <f16[1,16,8,8]>
 w = Const() -> <f16[16,16,1,1]> fill=1

@@ -50,6 +50,8 @@ class Remedies:
         self._uses_atc = context.kernels.target.compiler == "ge"
         self._knows_fixes = False
         self._least = _LEAST_BYTES
+        self._declined: dict[str, str] = {}
+        """By conversion, a sentence on the fix that removes it and does not pay."""
 
     def fill_in(self, rows: list[Conversion], groups: list[Group]) -> None:
         rows = [row for row in rows if row.runtime]
@@ -64,6 +66,8 @@ class Remedies:
             if row.means in (None, "pretend") and not row.needed and row.code not in _NOT_FOR_ATC:
                 if row.group in small and row.means is None:
                     row.remedy = sentences.TOO_SMALL
+                elif declined := self._declined.get(row.node):
+                    row.remedy += f" {sentences.out_of_reach(knows_fixes=False)} {declined}"
                 elif self._uses_atc:
                     row.remedy += " " + sentences.out_of_reach(knows_fixes=self._knows_fixes)
 
@@ -76,9 +80,13 @@ class Remedies:
         rows = [row for row in remedy.rows if row.means is None]
         runs, is_runnable = self._runs, self._is_runnable(remedy)
         if runs and runs.can_run and is_runnable:
-            outcome = runs.measure(remedy.what_if)
+            outcome = runs.measure(remedy.what_if, is_fix=remedy.means == "fix")
             matters = outcome.saved.bytes >= self._least or outcome.saved.dynamic
             rows = [r for r in rows if matters and outcome.removes(self._flow, self._graph[r.node])]
+            if outcome.objection:
+                why = sentences.declined(remedy.action or "", outcome.objection)
+                self._declined |= {row.node: why for row in rows}
+                return
             for row in rows:
                 row.saving, row.saved_conversions = outcome.saved.bytes or None, outcome.fewer
         for row in rows:

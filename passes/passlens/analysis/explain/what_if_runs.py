@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from passlens.analysis.explain import prices
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import Flow
 from passlens.analysis.explain.report import Trial
@@ -60,6 +61,8 @@ class Outcome(NamedTuple):
     fewer: int
     """By how much the number of run-time conversions falls."""
     cleared: frozenset[_Place]
+    objection: str = ""
+    """For a fix, why `passlens fix` would decline it all the same."""
 
     def removes(self, flow: Flow, conversion: Node) -> bool:
         places = _places(flow, conversion)
@@ -82,7 +85,7 @@ class WhatIfRuns:
     def can_run(self) -> bool:
         return self._left > 0
 
-    def measure(self, options: Trial) -> Outcome:
+    def measure(self, options: Trial, *, is_fix: bool) -> Outcome:
         self._left -= 1
         before, after = self._baseline, self._run(options)
         if not before or not after or not self._compiles(after):
@@ -92,7 +95,15 @@ class WhatIfRuns:
         if min(saved) < 0 or not any(saved):
             return NO_GAIN
         fewer = before.conversions - result.conversions
-        return Outcome(saved, fewer, before.places - result.places)
+        objection = self._why_declined(after.graph) if is_fix else ""
+        return Outcome(saved, fewer, before.places - result.places, objection)
+
+    def _why_declined(self, fixed: Graph) -> str:
+        return prices.why_not_worth(self._plan, prices.Plan(fixed, self._runner.settings))
+
+    @cached_property
+    def _plan(self) -> prices.Plan:
+        return prices.Plan(self._flow.graph, self._runner.settings)
 
     @cached_property
     def _baseline(self) -> _Result | None:

@@ -101,8 +101,8 @@ def broadcast(facts: Blocked) -> Sentences:
 def reshaping(facts: Blocked) -> Sentences:
     return Sentences(
         _cause(facts),
-        f"Remove or merge the reshapes and transposes around {facts.obstacle.name}; if several"
-        " ops read the result, make one explicit copy ahead of them.",
+        f"Remove or merge the reshapes and transposes around {facts.obstacle.name}, if the model"
+        " can do without them.",
     )
 
 

@@ -32,10 +32,11 @@ def by_flag(lever: Lever, flags: str) -> str:
 
 
 def by_fix(fix: str) -> str:
-    return (
-        f"Run `passlens fix`: its fix {fix} removes this conversion. It keeps the fix if the"
-        " gain outweighs the added work, and the numeric check passes."
-    )
+    return f"Run `passlens fix`: its fix {fix} removes this conversion, after a numeric check."
+
+
+def declined(fix: str, why: str) -> str:
+    return f"The fix {fix} would, but `passlens fix` declines it. {why}"
 
 
 def out_of_reach(*, knows_fixes: bool) -> str:

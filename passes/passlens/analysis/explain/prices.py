@@ -89,6 +89,11 @@ def change_between(old: Plan, new: Plan) -> Change:
     return Change(saving, extra_work, extra_tasks, saved_us, basis, assumed)
 
 
+def why_not_worth(old: Plan, new: Plan) -> str:
+    """Say why the new plan is not to be preferred. Empty if it is."""
+    return why_incomparable(old, new) or why_no_gain(change_between(old, new), old)
+
+
 def why_no_gain(change: Change, old: Plan) -> str:
     """Say why a change does not pay. Empty if it does."""
     gain = change.saving - change.extra_work
