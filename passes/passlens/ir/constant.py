@@ -77,8 +77,12 @@ class Operand(Struct, frozen=True):
 
         return self.array(fetch)
 
+    @np.errstate(all="ignore")
     def array(self, fetch: Callable[["Operand"], Array | None]) -> Array | None:
-        """The elements. `fetch` supplies those that the IR does not hold, or None."""
+        """Return the elements, or None. `fetch` supplies those that the IR does not hold.
+
+        One that overflows its dtype becomes infinite, as on the device, with no warning from numpy.
+        """
         constant = self.constant
         dtype = numpy_dtype(self.dtype) if self.dtype else None
         if constant.kind in ("dtype", "monad") or (self.dtype and dtype is None):
