@@ -139,3 +139,9 @@ def test_an_unknown_op_is_guessed_at_once():
     assert kernel(graph, "a") == ["NCHW f32", "ND f32"]
     [warning] = trace.summary.warnings
     assert "Mystery" in warning.message
+
+
+def test_a_missing_row_is_not_stated_as_a_fact_about_the_chip():
+    _, trace = select("x = Data() -> <f32[4]>\ny = Mystery(x) -> <f32[4]>", "keep")
+    [warning] = trace.summary.warnings
+    assert warning.message.startswith("PassLens has no row for Mystery on ascend910")

@@ -213,12 +213,11 @@ def _warn_if_guessed(
     choice: Choice,
     guessed: set[tuple[str, str | None]],
 ) -> None:
-    """Once for each op and dtype."""
+    """Say once for each op and dtype that our table has no row for it."""
     is_listed = choice.facts["listed"]
     dtype = request.ports[request.positions[0]].dtype if is_listed else None
     if (is_listed and choice.tier != "fallback") or (request.op, dtype) in guessed:
         return
     guessed.add((request.op, dtype))
-    what = f"{node.op} on {request.ports[request.positions[0]]}" if is_listed else node.op
-    message = f"{rewriter.target.name} has no kernel for {what}; it is assumed to run unconverted."
-    rewriter.warn(node, "no-kernel", message)
+    what = f"{node.op} with {request.ports[request.positions[0]]}" if is_listed else node.op
+    rewriter.warn(node, "no-kernel", Gap("no-row", what, None, rewriter.target.name).text)
