@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.passes.outcomes import checked_run, codes, ops_between
+from tests.passes.outcomes import checked_run, codes, ops_between, run_text
 from tests.passes.test_merging import FROM_INSERTION
 
 NZ = "@ FRACTAL_NZ"
@@ -117,3 +117,14 @@ def test_a_convolution_absorbs_a_widening_cast():
     run = checked_run(convolution("f16", "NC1HWC0", reader), FROM_INSERTION, target="ascend910b")
     assert run.graph.cast_count == 0
     assert run.graph["conv"].outputs[0].physical.dtype == "float32"
+
+
+def test_a_convolution_of_dynamic_shape_keeps_its_cast():
+    text = """x = Data() -> <f16[-1,16,4,4]>
+    w = Const() -> <f16[16,16,1,1]> fill=0.5
+    conv = Conv2D(x, w) -> <f16[-1,16,4,4]>
+    wide = Cast(conv) {dst_type=float32} -> <f32[-1,16,4,4]>
+    out = NetOutput(wide)"""
+    run = run_text(text, "absorb-conv-cast", target="ascend910b")
+    assert run.graph.cast_count == 1
+    assert "has a static shape" in run.trace.declines[0].reason.text

@@ -149,7 +149,7 @@ REWRITES = [
     ("remove-casts CastRemovePass", line(F32, cast(F16), FLAT, cast("f32[1,512]")), "Reshape"),
     ("merge-transposes TransposeTransDataPass", line(*NHWC), "TransData"),
     (
-        "merge-transposes TransposeRemovePass",
+        "merge-transposes UnchangedTransposeRemovePass",
         line("f16[1,8,1,4]", "Transpose(_) {perm=[2,1,3,0]} -> <f16[1,8,4,1]>"),
         "Reshape",
     ),

@@ -133,7 +133,9 @@ class AbsorbConvCast(_AbsorbCast):
 
     name = "absorb-conv-cast"
     vendor_name = "ConvCastFusionPass"
-    pattern = _cast_after(CONVOLUTIONS)
+    pattern = _cast_after(CONVOLUTIONS).where(
+        "has a static shape", lambda match: is_static(match.root.outputs[0].shape)
+    )
 
 
 def _absorb_output(rewriter: Rewriter, op: Node, conversion: Node) -> None:

@@ -59,7 +59,7 @@ def fold_into_transdata(rewriter: Rewriter, transpose: Node, reader: Node) -> St
 
 
 def replace_by_reshape(rewriter: Rewriter, transpose: Node) -> Step | None:
-    if obstacle := merging.switch_obstacle(rewriter, "TransposeRemovePass"):
+    if obstacle := merging.switch_obstacle(rewriter, "UnchangedTransposeRemovePass"):
         rewriter.decline(transpose, obstacle)
         return None
     order = rewriter.graph.producer(transpose, 1)
