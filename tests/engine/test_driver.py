@@ -85,38 +85,70 @@ def visits(text, requests=""):
 
 
 ORDERS = {
-    "59": (G1, "", "data1 const1 add1 reshape1"),
-    "60": (G2, "", f"{P} sum1"),
-    "61": (G2, "add1 repass sum1; shape1 repass sum1 add1; data1 repass add1", f"{P} sum1"),
-    "62": (G1, "add1 repass data1", "data1 const1 add1 reshape1 data1"),
-    "63": (
+    "a chain in order": (G1, "", "data1 const1 add1 reshape1"),
+    "after control and data producers": (G2, "", f"{P} sum1"),
+    "a repass of a node still to come adds no visit": (
+        G2,
+        "add1 repass sum1; shape1 repass sum1 add1; data1 repass add1",
+        f"{P} sum1",
+    ),
+    "a repass comes in the next round": (
+        G1,
+        "add1 repass data1",
+        "data1 const1 add1 reshape1 data1",
+    ),
+    "two repasses of one node are one visit": (
         G1,
         "add1 repass data1 const1; reshape1 repass data1",
         "data1 const1 add1 reshape1 data1 const1",
     ),
-    "69": (G2, "reshape1 repass_now add1", f"{P} add1 sum1"),
-    "70": (G2, "reshape1 repass_now reshape1", f"{P} reshape1 sum1"),
-    "71": (G2, "add1 repass_now sum1; reshape1 repass_now sum1", f"{P} sum1"),
-    "72": (G2, "reshape1 suspend add1; sum1 resume add1", f"{P} sum1 add1"),
-    "73": (G2, "reshape1 suspend add1; reshape1 resume add1", f"{P} add1 sum1"),
-    "74": (G2, "reshape1 resume sum1", f"{P} sum1"),
-    "76": (G2, "reshape1 suspend add1; leak resume add1", f"{P} sum1 add1"),
-    "77": (
+    "an immediate repass of a producer": (G2, "reshape1 repass_now add1", f"{P} add1 sum1"),
+    "an immediate repass of the node itself": (
+        G2,
+        "reshape1 repass_now reshape1",
+        f"{P} reshape1 sum1",
+    ),
+    "an immediate repass of a node still to come adds no visit": (
+        G2,
+        "add1 repass_now sum1; reshape1 repass_now sum1",
+        f"{P} sum1",
+    ),
+    "suspended, and resumed by a later node": (
+        G2,
+        "reshape1 suspend add1; sum1 resume add1",
+        f"{P} sum1 add1",
+    ),
+    "suspended and resumed in one visit": (
+        G2,
+        "reshape1 suspend add1; reshape1 resume add1",
+        f"{P} add1 sum1",
+    ),
+    "resuming a node that is not suspended": (G2, "reshape1 resume sum1", f"{P} sum1"),
+    "suspended, and resumed when the queue is empty": (
+        G2,
+        "reshape1 suspend add1; leak resume add1",
+        f"{P} sum1 add1",
+    ),
+    "suspending itself holds up its readers": (
         G4,
         "cast1 suspend cast1; shape2 resume cast1",
         "data1 cast1 transdata1 shape2 cast1 shape1",
     ),
-    "78": (
+    "suspending and resuming itself": (
         G4,
         "cast1 suspend cast1; cast1 resume cast1",
         "data1 cast1 transdata1 cast1 shape1 shape2",
     ),
-    "79": (
+    "suspending itself until the queue is empty": (
         G4,
         "cast1 suspend cast1; leak resume cast1",
         "data1 cast1 transdata1 shape2 cast1 shape1",
     ),
-    "80": (G4, "data1 suspend cast1; leak resume cast1", "data1 transdata1 shape2 cast1 shape1"),
+    "suspended before its first visit": (
+        G4,
+        "data1 suspend cast1; leak resume cast1",
+        "data1 transdata1 shape2 cast1 shape1",
+    ),
 }
 
 
@@ -127,12 +159,15 @@ def test_visiting_order(case):
 
 
 DELETIONS = {
-    "64a": ("add1 delete sum1", 7),
-    "64b": ("add1 delete sum1 reshape1", 6),
-    "65": ("shape1 delete add1 addn1", 6),
-    "66": ("shape1 delete add1 addn1; shape1 repass shape1 reshape1 sum1", 7),
-    "67": ("reshape1 delete add1; sum1 delete addn1", 8),
-    "68": ("add1 repass sum1; reshape1 delete sum1", 7),
+    "one later node": ("add1 delete sum1", 7),
+    "two later nodes": ("add1 delete sum1 reshape1", 6),
+    "both readers": ("shape1 delete add1 addn1", 6),
+    "both readers, with repasses": (
+        "shape1 delete add1 addn1; shape1 repass shape1 reshape1 sum1",
+        7,
+    ),
+    "nodes that were visited already": ("reshape1 delete add1; sum1 delete addn1", 8),
+    "a node that waits for a repass": ("add1 repass sum1; reshape1 delete sum1", 7),
 }
 
 
@@ -148,7 +183,7 @@ def test_deleted_nodes_are_not_visited(case):
         (G2, "reshape1 suspend add1", f"{P} sum1"),
         (G4, "data1 suspend cast1", "data1 transdata1 shape2"),
     ],
-    ids=["75", "81"],
+    ids=["after its visit", "before its visit"],
 )
 def test_a_node_that_nobody_resumes_fails_the_run(text, requests, expected):
     with pytest.raises(PassError, match=f"{requests.split()[-1]} was suspended"):

@@ -1,4 +1,4 @@
-"""The inference base. The numbered cases restate GraphEngine's infer_base_pass_unittest.cc."""
+"""The inference base. Some cases restate GraphEngine's infer_base_pass_unittest.cc."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""infer-shapes. The numbered cases restate GraphEngine's infershape_pass_unittest.cc."""
+"""infer-shapes. Some cases restate GraphEngine's infershape_pass_unittest.cc."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""infer-value-ranges. The numbered cases restate GraphEngine's infer_value_range_pass_unittest.cc."""
+"""infer-value-ranges. Some cases restate GraphEngine's infer_value_range_pass_unittest.cc."""
 
 import itertools
 import operator

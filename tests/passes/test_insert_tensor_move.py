@@ -1,4 +1,4 @@
-"""Numbered cases restate MindSpore's tests under pre_activate/ascend/enhancer."""
+"""insert-tensor-move. Some cases restate MindSpore's tests under pre_activate/ascend/enhancer."""
 
 import pytest
 
@@ -9,20 +9,23 @@ PASS = "insert-tensor-move"
 INPUTS = "".join(f"{name} = Data() -> <f32[1,64,112,112]>\n" for name in "abc")
 
 CASES = {
-    "22": ("y = AllReduce(a)", "m = TensorMove(a) -> <f32[1,64,112,112]>; y = AllReduce(m)"),
-    "23": (
+    "a graph input": (
+        "y = AllReduce(a)",
+        "m = TensorMove(a) -> <f32[1,64,112,112]>; y = AllReduce(m)",
+    ),
+    "the result of an in-place op": (
         "s = AssignAdd(a, b); y = AllReduce(s)",
         "s = AssignAdd(a, b); m = TensorMove(s); y = AllReduce(m)",
     ),
-    "24": (
+    "a graph input behind a Depend": (
         "r = ReLU(a); y = AllReduce(b); d = Depend(r, y)",
         "r = ReLU(a); m = TensorMove(b); y = AllReduce(m); d = Depend(r, y)",
     ),
-    "25": (
+    "each input of a Broadcast": (
         "r = ReLU(a); y = Broadcast(b, c); d = Depend(r, y)",
         "r = ReLU(a); m = TensorMove(b); n = TensorMove(c); y = Broadcast(m, n); d = Depend(r, y)",
     ),
-    "26": (
+    "each output of GetNext": (
         "g = GetNext() -> <f32[32,64]>, <i32[32]>; t = MakeTuple(g, g:1)",
         "g = GetNext(); m = TensorMove(g) -> <f32[32,64]>; n = TensorMove(g:1) -> <i32[32]>; "
         "t = MakeTuple(m, n)",
@@ -60,7 +63,7 @@ def test_copies_are_inserted_once(case):
         "r = ReLU(a); x = AllReduce(r, r); y = AllGather(x, x:1)",
         "y = Receive(a)",
     ],
-    ids=["21", "no other kernel", "whole cascade", "receive"],
+    ids=["only reader", "no other kernel", "whole cascade", "receive"],
 )
 def test_no_copy_is_needed(lines):
     assert_rewrites(graph(lines), PASS)

@@ -1,4 +1,4 @@
-"""Numbered cases restate MindSpore's remove_internal_output_test.cc."""
+"""Some cases restate MindSpore's remove_internal_output_test.cc."""
 
 import pytest
 
@@ -22,7 +22,9 @@ def marked_ops(graph):
 
 
 @pytest.mark.parametrize(
-    ("text", "outputs"), [(SINGLE, 1), (MULTIPLE, 2), (PICKED, 2)], ids=["9", "10", "10 picked"]
+    ("text", "outputs"),
+    [(SINGLE, 1), (MULTIPLE, 2), (PICKED, 2)],
+    ids=["one output", "two outputs", "two outputs by TupleGetItem"],
 )
 def test_the_mark_moves_to_the_transdata_and_back(text, outputs):
     assert marked_ops(run_text(text, "insert-transdata").graph) == ["TransData"] * outputs

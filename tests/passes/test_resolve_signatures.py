@@ -1,4 +1,4 @@
-"""Numbered cases restate MindSpore's test_implicit_conversion.py; D cases follow from the source."""
+"""Some cases restate MindSpore's test_implicit_conversion.py; the others follow its source."""
 
 import json
 from itertools import permutations
@@ -55,21 +55,21 @@ def test_promotion_equals_what_mindspore_2_10_did(op):
 
 
 @pytest.mark.parametrize(
-    ("case", "first", "second", "expected"),
+    ("first", "second", "expected"),
     [
-        (125, "f32", "2", "float32"),
-        (126, "bool", "3.3", "float32"),
-        (126, "bool", "3", "int64"),
-        (127, "True", "i32", "int32"),
-        (128, "f32", "i32", "float32"),
-        (128, "f32", "f16", "float32"),
-        (128, "f32", "bool", "float32"),
-        (129, "i8", "i32", "int32"),
-        (130, "i8", "u8", "int16"),
-        (131, "f32", '"text"', None),
+        ("f32", "2", "float32"),
+        ("bool", "3.3", "float32"),
+        ("bool", "3", "int64"),
+        ("True", "i32", "int32"),
+        ("f32", "i32", "float32"),
+        ("f32", "f16", "float32"),
+        ("f32", "bool", "float32"),
+        ("i8", "i32", "int32"),
+        ("i8", "u8", "int16"),
+        ("f32", '"text"', None),
     ],
 )
-def test_implicit_conversion(case, first, second, expected):
+def test_implicit_conversion(first, second, expected):
     assert common_dtype(call("Add", first, second)) == expected
 
 
