@@ -38,10 +38,7 @@ class Match:
 
     def value(self, name: str) -> Array | None:
         """The elements of a small constant. None if it is large, has no values or is not one."""
-        node = self[name]
-        return (
-            node.operand.small_array(self.graph.weights) if node.is_fixed and node.operand else None
-        )
+        return self[name].small_value(self.graph.weights)
 
     def fuse(
         self,

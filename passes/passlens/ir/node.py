@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from passlens.ir.attrs import NO_ATTRS, Attrs
-from passlens.ir.constant import Constant, Operand
+from passlens.ir.constant import Array, Constant, Operand, WeightSource
 from passlens.ir.port import Port
 
 
@@ -69,6 +69,10 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     def is_fixed(self) -> bool:
         """Whether it is a constant that nothing may write."""
         return self.constant is not None and self.constant.kind != "parameter"
+
+    def small_value(self, weights: WeightSource | None) -> Array | None:
+        """Return the elements of a small constant that nothing may write; else None."""
+        return operand.small_array(weights) if self.is_fixed and (operand := self.operand) else None
 
     @property
     def operand(self) -> Operand | None:

@@ -19,6 +19,7 @@ from passlens.transforms.support.editing import (
 )
 from passlens.transforms.support.merging import (
     SYMMETRY_PASS,
+    is_cast,
     kept_cast,
     permutation_of,
     switch_obstacle,
@@ -119,17 +120,14 @@ def _restores(graph: Graph, first: Node, second: Node) -> bool:
 
 def _is_lossy(first: Node) -> bool:
     start, middle = first.inputs[0].port.physical.dtype, first.outputs[0].physical.dtype
-    is_cast = definition_of(first).name == "Cast"
-    return is_cast and not (start and middle and holds_exactly(start, middle))
+    return is_cast(first) and not (start and middle and holds_exactly(start, middle))
 
 
 def _is_undone_next(graph: Graph, cast: Node) -> bool:
     """Whether each reader casts straight back, so that a lossless pair can go instead."""
     readers = graph.consumers(cast)
     return bool(readers) and all(
-        definition_of(reader).name == "Cast"
-        and reader.outputs
-        and not _obstacle(graph, cast, reader)
+        is_cast(reader) and reader.outputs and not _obstacle(graph, cast, reader)
         for reader in readers
     )
 

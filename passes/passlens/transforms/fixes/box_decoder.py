@@ -4,12 +4,12 @@ from passlens.engine import Fix, Match, Pattern, Rewriter, Step, reason, registe
 from passlens.ir.shapes import is_static
 from passlens.transforms.fixes import edits
 from passlens.transforms.fixes.movable_ops import ONE_AXIS_SOFTMAX_SINCE
-from passlens.transforms.support.onnx_nodes import axes_for, opset_of, rank_of
+from passlens.transforms.support.onnx_nodes import axes_for, opset_of, perm_of, rank_of
 
 
 def _perm(match: Match, name: str) -> tuple[int, ...]:
     unchanged = tuple(range(rank_of(match.port("x")) or 0))
-    return edits.perm_of(match[name]) if name in match else unchanged
+    return perm_of(match[name]) if name in match else unchanged
 
 
 def _is_along_bins(match: Match) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from passlens.conversions.chains import moves_only_ones
 from passlens.engine import Rewriter
 from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Port, Ref, Shape
 from passlens.ir.constant import Operand
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
 from passlens.ops.onnx_types import tensor_port
-from passlens.transforms.support.onnx_nodes import add_part, axes_for, onnx_nodes, rank_of
+from passlens.transforms.support.onnx_nodes import add_part, axes_for, onnx_nodes
 from passlens.transforms.support.recipes import add_constant
 
 RESHAPES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity")
@@ -45,11 +46,6 @@ def result_of(node: Node, index: int = 0) -> Input:
     return Input(node.out(index), node.outputs[index])
 
 
-def perm_of(transpose: Node) -> tuple[int, ...]:
-    rank = rank_of(transpose.inputs[0].port) or 0
-    return tuple(transpose.attrs.get("perm") or reversed(range(rank)))
-
-
 def weight_of(graph: Graph, edge: Input) -> Operand | None:
     """The constant that an edge carries, also behind Identity, Reshape and the like."""
     if edge.source is None or not is_static(shape := edge.port.shape):
@@ -73,7 +69,7 @@ def reshaped_weight(weight: Operand, shape: Shape) -> Operand:
 def transposed_weight(weight: Operand, perm: Sequence[int]) -> Operand:
     given = weight.shape or ()
     shape = tuple([given[axis] for axis in perm])
-    if keeps_order([axis for axis in perm if given[axis] != 1]):
+    if moves_only_ones(given, perm):
         return reshaped_weight(weight, shape)
     recipe = Constant(derive="transpose", operands=(weight, integer_operand(tuple(perm))))
     return Operand(recipe, weight.dtype, shape)

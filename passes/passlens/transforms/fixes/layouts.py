@@ -7,7 +7,7 @@ from passlens.engine import Rewriter
 from passlens.ir import Graph, Input, Node, Ref, Shape
 from passlens.ir.constant import Operand
 from passlens.transforms.fixes import edits
-from passlens.transforms.support.onnx_nodes import axes_for
+from passlens.transforms.support.onnx_nodes import axes_for, perm_of
 
 
 class Layout(ABC):
@@ -63,7 +63,7 @@ class Permuted(Layout):
         assert edge.source is not None
         perm, producer = self.inverse, rewriter.graph[edge.source.node]
         if self.is_transpose(producer) and not _is_from(producer.inputs[0], avoided):
-            edge, perm = producer.inputs[0], _composed(edits.perm_of(producer), perm)
+            edge, perm = producer.inputs[0], _composed(perm_of(producer), perm)
         return edits.add_transpose(rewriter, reader, edge, perm)
 
     def leave(self, rewriter: Rewriter, node: Node, edge: Input, uses: list[Ref]) -> None:
@@ -71,7 +71,7 @@ class Permuted(Layout):
         for use in uses:
             if not self.is_transpose(reader := rewriter.graph[use.node]):
                 others.append(use)
-            elif edits.keeps_order(perm := _composed(self.perm, edits.perm_of(reader))):
+            elif edits.keeps_order(perm := _composed(self.perm, perm_of(reader))):
                 rewriter.bypass(reader, [edge.source])
             else:
                 rewriter.update(reader, inputs=[edge], attrs={"perm": perm})
@@ -79,13 +79,13 @@ class Permuted(Layout):
             _redirect(rewriter, others, edits.add_transpose(rewriter, node, edge, self.perm))
 
     def is_transpose(self, node: Node) -> bool:
-        return edits.is_op(node, "Transpose") and len(edits.perm_of(node)) == self.rank
+        return edits.is_op(node, "Transpose") and len(perm_of(node)) == self.rank
 
     def is_undone_by(self, node: Node) -> bool:
-        return self.is_transpose(node) and edits.perm_of(node) == self.inverse
+        return self.is_transpose(node) and perm_of(node) == self.inverse
 
     def is_made_by(self, node: Node) -> bool:
-        return self.is_transpose(node) and edits.perm_of(node) == self.perm
+        return self.is_transpose(node) and perm_of(node) == self.perm
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from passlens.transforms.fixes import edits
 from passlens.transforms.fixes.layouts import Permuted
 from passlens.transforms.fixes.movable_ops import is_movable
 from passlens.transforms.fixes.regions import Region, reached_from
+from passlens.transforms.support.onnx_nodes import perm_of
 from passlens.wording import counted
 
 _LARGEST_REGION = 256
@@ -38,7 +39,7 @@ class SinkTransposes(Fix):
         *others, transpose = match.nodes
         if others[0].op == "Transpose":
             return _merge(rewriter, others[0], transpose)
-        layout = Permuted(edits.perm_of(transpose))
+        layout = Permuted(perm_of(transpose))
         region = Region(match.graph, others, layout)
         before, after = _transposes_around(region, layout)
         if after >= before:
@@ -53,13 +54,13 @@ class SinkTransposes(Fix):
 def _is_run_time(graph: Graph, node: Node | None) -> bool:
     if node is None or not edits.is_op(node, "Transpose") or not edits.shape_of(node.inputs[0]):
         return False
-    has_rank = len(edits.perm_of(node)) == len(edits.shape_of(node.inputs[0]))
-    return has_rank and bool(edits.perm_of(node)) and not edits.weight_of(graph, node.inputs[0])
+    has_rank = len(perm_of(node)) == len(edits.shape_of(node.inputs[0]))
+    return has_rank and bool(perm_of(node)) and not edits.weight_of(graph, node.inputs[0])
 
 
 def _behind(graph: Graph, transpose: Node) -> set[int]:
     """The nodes behind a Transpose that could work in the layout before it."""
-    rank, room = len(edits.perm_of(transpose)), iter(range(_LARGEST_REGION))
+    rank, room = len(perm_of(transpose)), iter(range(_LARGEST_REGION))
 
     def joins(node: Node) -> bool:
         return is_movable(graph, node, rank) and next(room, None) is not None
@@ -87,7 +88,7 @@ def _transposes_around(region: Region, layout: Permuted) -> tuple[int, int]:
 
 
 def _merge(rewriter: Rewriter, first: Node, second: Node) -> Step:
-    layout = Permuted(edits.perm_of(first))
+    layout = Permuted(perm_of(first))
     cancels = layout.is_undone_by(second)
     uses = [use for use in rewriter.graph.uses(first.out()) if use.node == second.id]
     layout.leave(rewriter, first, first.inputs[0], uses)

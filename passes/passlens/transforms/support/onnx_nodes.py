@@ -36,11 +36,16 @@ def rank_of(port: Port) -> int | None:
     return len(port.shape) if has_rank(port.shape) else None
 
 
+def perm_of(transpose: Node) -> tuple[int, ...]:
+    """Return the `perm` of an ONNX Transpose, which by default reverses the axes."""
+    rank = rank_of(transpose.inputs[0].port) or 0
+    return tuple(transpose.attrs.get("perm") or reversed(range(rank)))
+
+
 def input_value(graph: Graph, node: Node, index: int) -> Array | None:
     """The elements of a small constant input."""
     producer = graph.producer(node, index)
-    operand = producer.operand if producer and producer.is_fixed else None
-    return operand.small_array(graph.weights) if operand else None
+    return producer.small_value(graph.weights) if producer else None
 
 
 def integers(graph: Graph, node: Node, attribute: str, index: int) -> tuple[int, ...] | None:

@@ -3,7 +3,7 @@
 from passlens.engine import Match, Pattern, Rewriter, Step, reason, register
 from passlens.ir import Node, Port
 from passlens.transforms.ge.fusions.base import OnnxFusion, works_on_floats
-from passlens.transforms.support.onnx_nodes import rank_of
+from passlens.transforms.support.onnx_nodes import perm_of, rank_of
 
 _PRODUCT = "MatMul|BatchMatMulV2"
 
@@ -55,8 +55,7 @@ class FuseMatMulBias(OnnxFusion):
 def _transposed(side: str) -> Pattern:
     def swaps_last_axes(match: Match) -> bool:
         rank = rank_of(match.port(side)) or 0
-        perm = match[f"{side} transpose"].attrs.get("perm") or tuple(reversed(range(rank)))
-        return bool(perm == (*range(rank - 2), rank - 1, rank - 2))
+        return perm_of(match[f"{side} transpose"]) == (*range(rank - 2), rank - 1, rank - 2)
 
     transpose = Pattern("Transpose", side, name=f"{side} transpose")
     return transpose.where("swaps only the last two axes", swaps_last_axes)
