@@ -11,7 +11,7 @@ class Examples:
         self._database = database
 
     def item_id(self, key: str) -> str | None:
-        """The user may have deleted the item since."""
+        """Return the id of the item made for an example. The user may have deleted it since."""
         with self._database.reading() as connection:
             item_id: str | None = connection.scalar(select(examples.c.item_id).filter_by(key=key))
         return item_id

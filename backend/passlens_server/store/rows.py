@@ -13,7 +13,7 @@ MAX_NAME_LENGTH = 500
 
 
 def now() -> datetime:
-    """In UTC without a zone, which both databases store alike."""
+    """Return the time in UTC without a zone, which both databases store alike."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -37,7 +37,7 @@ def missing(kind: str, item_id: str) -> ServiceError:
 def newest(
     connection: Connection, table: Table, offset: int, limit: int, *where: ColumnElement[bool]
 ) -> tuple[Sequence[Row[Any]], int]:
-    """One page of rows, and the number of all."""
+    """Return one page of rows, newest first, and the number of all rows."""
     query = select(table).where(*where).order_by(table.c.created.desc(), table.c.id)
     rows = connection.execute(query.offset(offset).limit(limit)).all()
     total = connection.execute(select(func.count()).select_from(table).where(*where)).scalar_one()

@@ -178,7 +178,7 @@ def _fetch(connection: Connection, run_id: str) -> RunInfo:
 def _infos(
     connection: Connection, rows: Sequence[Row[Any]], most: int | None = None
 ) -> list[RunInfo]:
-    """With `most`, each run lists only so many of its dump's lineages and skipped files."""
+    """Describe the runs. With `most`, each lists only so many lineages and skipped files."""
     imports = {row.import_id: row.skipped for row in rows if row.import_id}
     dumps = {key: _dump(connection, key, skipped, most) for key, skipped in imports.items()}
     parents = {row.parent_id for row in rows if row.parent_id}

@@ -51,7 +51,7 @@ class SeriesWriter:
             self._number, self._lines, self._written = self._number + 1, [], 0
 
     def flush(self) -> None:
-        """The last chunk is replaced by a longer one until it is full."""
+        """Write the new lines. The last chunk is replaced by a longer one until it is full."""
         if len(self._lines) > self._written:
             write_compressed(self._series.chunk_path(self._number), b"\n".join(self._lines))
             self._written = len(self._lines)

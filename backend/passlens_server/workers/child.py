@@ -17,7 +17,7 @@ from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
 
 def report(news: object) -> None:
-    """From inside a job: hand something to the caller's `on_news`."""
+    """Send a progress report from inside a job to the caller's `on_news`."""
     _send(Kind.NEWS, pack(news))
 
 

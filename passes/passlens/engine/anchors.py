@@ -14,7 +14,7 @@ def ids_of(graph: Graph, ops: Iterable[str]) -> list[int]:
 
 
 def anchors(term: Term, graph: Graph) -> list[int]:
-    """The nodes at which a match may end. Where its last op is optional, the longest goes first."""
+    """List the nodes at which a match may end; with an optional last op, the longest first."""
     groups = _by_definition(graph)
     if len(term.ops_lacking(groups)) > 1:
         return []

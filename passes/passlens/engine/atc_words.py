@@ -48,7 +48,7 @@ def parse_flags(command: str | Iterable[str]) -> Flags:
 
 
 def write_flags(flags: Mapping[str, str]) -> list[str]:
-    """One word for each flag. `shlex.join` makes them a command line."""
+    """Write each flag as one word. `shlex.join` makes them a command line."""
     return [f"--{name}={value}" for name, value in flags.items()]
 
 

@@ -56,7 +56,7 @@ def unyielded_step() -> str:
 def pass_error(
     *, message: str | None, exception: str | None = None, traceback: str | None = None
 ) -> str:
-    """An exception's message may quote anything, so it is private."""
+    """Say what a pass raised. The message may quote anything, so it is private."""
     if message is None:
         return f"The pass raised {exception or 'an error'}; its message is left out."
     return f"{exception}: {message}" if exception else message

@@ -35,7 +35,10 @@ def blamed_frame(error: BaseException) -> tuple[FrameType, int]:
 
 
 def _stack_text(error: BaseException) -> str:
-    """With bare file names, so that a trace is the same on every machine and gives no path away."""
+    """Format an error's stack.
+
+    With bare file names, so that a trace is the same on every machine and gives no path away.
+    """
     stack = traceback.extract_tb(error.__traceback__)[1:]
     return "\n".join(
         f"{Path(at.filename).name}:{at.lineno} in {at.name}\n    {at.line}" for at in stack

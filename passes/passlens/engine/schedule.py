@@ -47,7 +47,7 @@ class Schedule:
 
 
 def _new_positions(new: Sequence[Pass], old: Sequence[Pass]) -> dict[int, int]:
-    """For each old pass that the new list keeps, options and all, its new position."""
+    """Map the position of each old pass that is kept, with its options, to its new position."""
     matcher = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False)
     blocks = matcher.get_matching_blocks()
     return {block.a + at: block.b + at for block in blocks for at in range(block.size)}

@@ -50,7 +50,7 @@ def _edge_faults(graph: Graph, edit: Edit) -> Iterator[str]:
 
 
 def _size_mismatch(graph: Graph, index: int, source: Ref, want: Port) -> Iterator[str]:
-    """No conversion can fix an edge whose ends count different numbers of elements."""
+    """Report an edge whose ends have different numbers of elements, which no conversion fixes."""
     have = graph.port(source)
     counts = element_count(have.shape), element_count(want.shape)
     if have.is_tensor and want.is_tensor and None not in counts and counts[0] != counts[1]:

@@ -13,7 +13,7 @@ from passlens.ir import Notice
 
 
 def files_beside(name: str, files: Iterable[tuple[str, Path]]) -> dict[str, Path]:
-    """Of files with relative names, the others in or under the folder of the one called `name`."""
+    """Return the other files in or under the folder of `name`, by their names relative to it."""
     folder = name[: name.rfind("/") + 1]
     inside = ((other, path) for other, path in files if other.startswith(folder) and other != name)
     return {other.removeprefix(folder): path for other, path in inside}

@@ -62,7 +62,7 @@ def with_structural_scopes(graph: Graph) -> Graph:
 
 
 def _working_nodes(graph: Graph) -> list[Node]:
-    """In execution order, without the graph's boundary and what is computed from weights alone."""
+    """List the nodes in execution order, less the boundary and those computed from weights."""
     weights: set[int] = set()
     nodes = []
     for node in graph.current(execution_order(graph)):

@@ -83,7 +83,7 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def replaced_positions(old: Sequence[object], new: Sequence[object]) -> Sequence[int]:
-    """At least the places where two versions of a node's ports hold different objects.
+    """Return the positions at which two versions of a node's ports differ, and perhaps more.
 
     It is quick for a node with thousands of inputs, of which an edit replaces one.
     """

@@ -88,7 +88,7 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
         reshape_type: str = "",
         sizes: Mapping[str, Any] = NO_ATTRS,
     ) -> "Port":
-        """This port with a device side in `format`. Raises `FormatError` if it cannot have one.
+        """Return this port with a device side in `format`, or raise `FormatError`.
 
         `sizes` holds the `input_size` and `hidden_size` that the two RNN formats need.
         """

@@ -70,7 +70,7 @@ class Alignment:
         self._last, self._ids, self._nodes = graph, ids, nodes
 
     def finish(self, changes: list[Change]) -> Graph:
-        """The first graph. Where names are unstable, all nodes take the last that a file gave."""
+        """Return the first graph. If names are unstable, each node takes its last name."""
         first, nodes = self._first, self._first_nodes
         labels = {node.id: node for node in nodes}
         if not self._is_named:

@@ -20,7 +20,10 @@ class Difference(Struct, frozen=True):
 
 
 def diff(old: Graph, new: Graph, *, bookkeeping: bool = False) -> Difference:
-    """With `bookkeeping`, attributes such as ids, offsets and streams count as changes too."""
+    """Compare two graphs node by node.
+
+    With `bookkeeping`, attributes such as ids, offsets and streams count as changes too.
+    """
     pairs, is_named = match(old, new), has_stable_names(old) and has_stable_names(new)
     ids = {node.id: pairs.get(node.id, -1 - node.id) for node in new}
     changed = []

@@ -88,7 +88,7 @@ def clause_text(clause: Clause, values: list[str] | None) -> str:
 
 
 def _transition(clause: Clause) -> str:
-    """As in `reads NC1HWC0 and FRACTAL_Z, and writes NC1HWC0, instead of NCHW`."""
+    """Word a change, as in `reads NC1HWC0 and FRACTAL_Z, and writes NC1HWC0, instead of NCHW`."""
     reads, writes = listed(clause["reads"]), listed(clause["writes"])
     verb = "writes" if clause["has_inputs"] else "gives"
     sides = [f"{word} {side}" for word, side in (("reads", reads), (verb, writes)) if side]

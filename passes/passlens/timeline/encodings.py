@@ -113,7 +113,10 @@ def _inputs(own: tuple[Input, ...], donor: tuple[Input, ...]) -> tuple[Input, ..
 
 
 def _port(own: Port, donor: Port) -> Port:
-    """The logical dtype is a string attribute, so `ge_onnx` may repeat the device's instead."""
+    """Merge two dumps' versions of one port.
+
+    The logical dtype is a string attribute, so `ge_onnx` may repeat the device's instead.
+    """
     is_alike = (own.physical, own.shape, own.format) == (donor.physical, donor.shape, donor.format)
     if is_alike or not own.format:
         return donor

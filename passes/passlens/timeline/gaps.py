@@ -11,7 +11,7 @@ GAP_NOTES = {
 
 
 def missing_before(stages: list[int | None], present: list[int]) -> list[int]:
-    """For each stage's number, how many since the stage before belong to no file that is there.
+    """Count, for each stage, the numbers since the stage before that have no file.
 
     `present` are the numbers of the folder's files, sorted and without repeats.
     """

@@ -80,7 +80,7 @@ def _described(file: DumpFile, reader: Reader | None) -> _Dump:
 
 
 def _with_twins(dumps: list[_Dump]) -> Iterator[_Dump]:
-    """One dump for each stage: the one that says most, with the others as its twins."""
+    """Yield the most detailed dump of each stage, with the others as its twins."""
     twins: dict[tuple[str, int, str], list[_Dump]] = {}
     for dump in dumps:
         twins.setdefault((dump.file.folder, dump.number, dump.stage), []).append(dump)

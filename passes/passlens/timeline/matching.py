@@ -18,7 +18,7 @@ def has_stable_names(graph: Graph) -> bool:
 
 
 def match(old: Graph, new: Graph) -> dict[int, int]:
-    """For each node of `new` that was there before, its id in `old`."""
+    """Map the id of each node of `new` that was there before to its id in `old`."""
     if has_stable_names(old) and has_stable_names(new):
         return {node.id: old[node.name].id for node in new if node.name in old}
     matcher = _Matcher(old, new)
@@ -112,7 +112,7 @@ class _Matcher:
 
 
 def is_literal(node: Node) -> bool:
-    """A constant written in place has no identity but its reader."""
+    """Whether it is a constant written in place, which only its reader identifies."""
     return node.synthetic and node.constant is not None and node.constant.kind != "parameter"
 
 

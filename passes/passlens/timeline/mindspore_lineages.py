@@ -55,7 +55,7 @@ def _number(file: DumpFile) -> int | None:
 
 
 def _named_device(files: list[DumpFile]) -> str:
-    """The CPU's and the GPU's own passes have it in their names."""
+    """Return CPU or GPU if the name of a pass says so; else an empty string."""
     names = (_DEVICE_PASS.match(file.base) for file in files)
     return next((name[1].upper() for name in names if name), "")
 

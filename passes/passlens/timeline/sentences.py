@@ -40,7 +40,7 @@ def replaced(
     replaced: list[str] | None = None,
     nested: int = 0,
 ) -> str:
-    """With `members`, the file itself says which node the new one stands for."""
+    """Say which nodes a new one replaced. With `members`, the file itself names them."""
     if members:
         return f"{listed(labels)} became {node}, {a(op)}."
     inner = f", and of {nested:,} nodes in subgraphs" if nested else ""
@@ -118,7 +118,7 @@ def eliminated(
     clauses: list[Clause] | None = None,
     values: list[str] | None = None,
 ) -> str:
-    """The reader `node` has new `producers`, or else the `clauses` say how it changed."""
+    """Say which nodes were removed, and the new `producers` or `clauses` of their reader."""
     if producers:
         rest = f"{node} now reads {listed(producers)}."
     else:

@@ -81,7 +81,7 @@ class Staging:
         return uses
 
     def going_the_same_way(self, old: Ref, new: Ref) -> list[Ref]:
-        """The readers of `old` whose target is `new`."""
+        """List the readers of `old` that read `new` in the target graph."""
         targets = ((use, self._target_input(use)) for use in self.graph.uses(old))
         return [use for use, final in targets if final and final.source == new]
 
@@ -155,7 +155,7 @@ class Staging:
         return key not in self.graph and is_pass_through(self.target[key])
 
     def _can_rewire(self, slot: Ref) -> bool:
-        """An input's position means the same before and after only if their number is the same."""
+        """Whether the node keeps its number of inputs, so that positions can be compared."""
         if slot.node not in self.graph or slot.node not in self.target:
             return False
         return len(self.graph[slot.node].inputs) == len(self.target[slot.node].inputs)

@@ -72,7 +72,9 @@ def _rebuild(staging: Staging, change: Change) -> Step:
 
 
 def _fusions(staging: Staging, nodes: list[Node]) -> Iterator[Step]:
-    """A fused node lists the model's nodes in it; a member may be an earlier fusion of those.
+    """Yield a step for each fusion.
+
+    A fused node lists the model's nodes in it; a member may be an earlier fusion of those.
 
     It is either new, or a member that keeps its name and now lists the others too.
     """
@@ -153,7 +155,7 @@ def _outermost(nodes: list[Node]) -> list[Node]:
 
 
 def _goes_with_reader(staging: Staging, node: Node, pending: set[int]) -> bool:
-    """A literal is part of its reader."""
+    """Whether it is a literal, which is added in the step of its only reader."""
     readers = staging.target.consumers(node) if is_literal(node) else []
     return len(readers) == 1 and readers[0].id in pending and is_leaf(node)
 

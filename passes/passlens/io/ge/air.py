@@ -29,7 +29,7 @@ def read(source: Source) -> Graph:
 
 
 def _enter(data: bytes, position: int, field: int, earlier: set[int]) -> int | None:
-    """Where the content of a length-prefixed field starts."""
+    """Return where the content of a length-prefixed field starts."""
     while position < len(data) and (number := _VARINT.match(data, position + 1)):
         found, has_length = data[position] >> 3, data[position] & 7 == 2
         if found == field and has_length:

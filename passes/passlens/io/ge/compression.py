@@ -14,7 +14,10 @@ class NameTables:
         )
 
     def expand(self, key: str, value: Any) -> tuple[str, Any]:
-        """A coded key is a zero, then an index in base 127: lowest digit first, each plus one."""
+        """Decode a compressed attribute's key and value.
+
+        A coded key is a zero, then an index in base 127: lowest digit first, each plus one.
+        """
         if not key.startswith("\0"):
             return key, value
         index = sum((ord(digit) - 1) * 127**place for place, digit in enumerate(key[1:9]))

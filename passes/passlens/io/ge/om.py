@@ -62,7 +62,7 @@ def members(source: Source, into: Path) -> Iterator[Member]:
 
 
 def _bundled(file: bytes) -> dict[str, range]:
-    """Where each member lies, by name. Empty unless the file is a bundle.
+    """Return the byte range of each member, by name. Empty unless the file is a bundle.
 
     A bundle has one wide table whatever its model count, and offsets count from the table's start.
     """

@@ -38,7 +38,10 @@ def descriptor_field(attribute: str) -> Place | None:
 
 
 def unpacked(text: Any, node: str) -> dict[str, Any]:
-    """From 20 ports up, each is JSON, in which the descriptor's attributes are protobuf text."""
+    """Decode the fields of a packed descriptor.
+
+    From 20 ports up, each is JSON, in which the descriptor's attributes are protobuf text.
+    """
     try:
         fields = msgspec.json.decode(as_bytes(text), type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

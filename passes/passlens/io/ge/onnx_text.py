@@ -134,7 +134,10 @@ def _ports(descriptors: dict[int, dict[str, Any]], node: str) -> list[Port]:
 
 
 def _gather_tensors(attrs: dict[str, Any]) -> None:
-    """A tensor attribute `value` is spread over `value_desc_dtype`, `value_data` and others."""
+    """Join the parts of each tensor attribute.
+
+    A tensor attribute `value` is spread over `value_desc_dtype`, `value_data` and others.
+    """
     for name in [key.removesuffix("_desc_dtype") for key in attrs if key.endswith("_desc_dtype")]:
         fields = {field: attrs.pop(f"{name}_desc_{field}", "") for field in _TENSOR_FIELDS}
         attrs[name] = Tensor(flat_port(fields), as_bytes(attrs.pop(f"{name}_data", None)))

@@ -80,7 +80,10 @@ def _source(link: str) -> tuple[str, int] | None:
 
 
 def _is_inserted(name: str, type: str, originals: Any) -> bool:
-    """A Cast or Reshape may be the model's own; the compiler's have no origin, or its names."""
+    """Whether the compiler inserted the op.
+
+    A Cast or Reshape may be the model's own; the compiler's have no origin, or its names.
+    """
     definition = lookup(type)
     converts = definition.family == "conversion" or definition.name == "Transpose"
     if not (converts or "reshape" in definition.traits or type in ("SqueezeV2", "UnsqueezeV2")):

@@ -41,7 +41,7 @@ _TORCH_META = re.compile(r"dtype=torch\.(\w+), shape=(?:torch\.Size\()?[\[(]([^\
 
 
 def dtype_name(value: int | str, numbering: list[str] = DESCRIPTOR_DTYPES) -> str | None:
-    """A dtype from its number or GE's name for it. None where it is undefined or has no number."""
+    """Return the dtype for GE's number or name. None if it is undefined or has no number."""
     if isinstance(value, str) and not (value.isascii() and value.isdigit() and len(value) < 10):
         return parse_dtype(value) or parse_dtype(f"{value}fn") or parse_dtype(f"{value}fnu")
     number = int(value)

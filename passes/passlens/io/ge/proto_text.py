@@ -42,5 +42,5 @@ def read(source: Source) -> Graph:
 
 
 def parse_fragment(text: str) -> Message:
-    """One of GE's messages, which other dumps embed in a string."""
+    """Parse one of GE's messages, which other dumps embed in a string."""
     return parse(StringIO(f"{text}\n"), _GRAMMAR)[0]

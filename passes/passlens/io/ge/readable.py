@@ -89,7 +89,7 @@ def _take(line: str, blocks: list[_Block]) -> None:
 
 
 def _define(name: str, outputs: int, text: str, block: _Block) -> None:
-    """On a node, `#users` counts its outputs."""
+    """Add what one line defines to its block. On a node, `#users` counts its outputs."""
     if element := _ELEMENT.fullmatch(text):
         block.elements[name] = f"{element[1]}:{element[2]}"
     elif (node := _NODE.fullmatch(text)) and (operands := _OPERANDS.fullmatch(node[2])):

@@ -218,6 +218,6 @@ def _string(value: Any) -> str | bytes:
 
 
 def _unknown(value: Any) -> Any:
-    """A field of a newer release is carried along as an attribute, if it holds plain values."""
+    """Return an unknown field's value if it is plain, to be kept as an attribute; else None."""
     items = value if isinstance(value, list) else [value]
     return value if all(isinstance(item, str | int | float) for item in items) else None

@@ -194,7 +194,10 @@ class _Linker:
         return next(filter(None, scopes), None) or self._numbered.get(token)
 
     def _captured(self, user: Function, owner: str | None, name: str, type: Type) -> Value | None:
-        """A variable may be assigned many times; a closure sees the last of the right type."""
+        """Find the variable that a closure reads.
+
+        A variable may be assigned many times; a closure sees the last of the right type.
+        """
         named = self._named.get(owner or "")
         if _PARAMETER.fullmatch(name):
             return self._variable(named or user, f"%{name}")

@@ -182,7 +182,7 @@ def _parse(data: bytes) -> tuple[Any, bool]:
 
 
 def _whole_fields(data: bytes, position: int) -> tuple[int, int | None, int]:
-    """Where the last whole field ends; then the broken one's tag, and where its body starts."""
+    """Return where the last whole field ends, the broken one's tag, and where its body starts."""
     while position < len(data):
         tag, body = _varint(data, position)
         number, body = _varint(data, body)

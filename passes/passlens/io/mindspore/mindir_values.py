@@ -176,7 +176,10 @@ def _dtype_names(attribute: Any) -> list[Any]:
 
 
 def _leaves(attribute: Any) -> list[Any]:
-    """A scalar is in `i`, `f`, `d` or `s`; the element of a tuple is in the matching list."""
+    """List an attribute's scalars.
+
+    A scalar is in `i`, `f`, `d` or `s`; the element of a tuple is in the matching list.
+    """
 
     def given(single: str, repeated: Any) -> list[Any]:
         return [getattr(attribute, single)] if attribute.HasField(single) else list(repeated)

@@ -48,7 +48,7 @@ def _first_mentions(root: Function, functions: list[Function]) -> dict[Function,
 
 
 def _anchors(root: Function, holders: dict[Function, Value]) -> dict[Function, Function]:
-    """For each function, the innermost one around it whose variables it or its inner ones read."""
+    """Map each function to the innermost outer one whose variables it or its inner ones read."""
     order = {function: position for position, function in enumerate((root, *holders))}
     needs = {
         function: {arg.function for value in function.values for arg in value.args if arg}

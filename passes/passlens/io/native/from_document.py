@@ -209,7 +209,7 @@ def _device(doc: DeviceDoc, port: Port, node: NodeDoc) -> Device:
 
 
 def _constant(draft: _Draft) -> Constant | None:
-    """A constant's content. Its port may be left out where the value tells its type."""
+    """Read a constant's content. Its port may be left out if the value tells its type."""
     doc = draft.doc
     definition = lookup(doc.op).name
     if definition not in ("Const", "Variable") and doc.kind is None:

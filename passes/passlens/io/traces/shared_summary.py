@@ -35,7 +35,10 @@ _WARNINGS_WITHOUT_VALUES = frozenset(
 
 
 def summary_without_values(summary: Summary) -> Summary:
-    """The error's message goes too. The failed step has a version of it without values."""
+    """Return the summary without anything that may quote a weight.
+
+    The error's message goes too. The failed step has a version of it without values.
+    """
     known = registered_passes()
     plug_ins = {
         name
@@ -54,7 +57,10 @@ def _warning(notice: Notice, plug_ins: set[str]) -> Notice:
 
 
 def _results(results: dict[str, Any]) -> dict[str, Any]:
-    """The built-in reports hold counts and relative errors. A plug-in's may hold anything."""
+    """Keep only the results that hold no weights.
+
+    The built-in reports hold counts and relative errors. A plug-in's may hold anything.
+    """
     kept: dict[str, Any] = {
         key: results[key] for key in ("optimum", "numerics", "fusions") if key in results
     }

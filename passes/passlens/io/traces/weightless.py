@@ -35,7 +35,7 @@ class Weightless(NamedTuple):
         return not self.most_elements
 
     def node(self, encoded: bytes) -> bytes:
-        """Also for anything else that has `attrs`."""
+        """Remove the values from an encoded node, or from anything else that has `attrs`."""
         if not self._may_hold_elements(encoded):
             return encoded
         self._clear(node := msgspec.json.decode(encoded))
@@ -51,7 +51,7 @@ class Weightless(NamedTuple):
         return self.reason(encoded)
 
     def reason(self, encoded: bytes) -> bytes:
-        """For a step or a decline: make its sentence again, without values."""
+        """Make the sentence of an encoded step or decline again, without values."""
         if not self.drops_all:
             return encoded
         record = msgspec.json.decode(encoded, type=dict[str, Raw])

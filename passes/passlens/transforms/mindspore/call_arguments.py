@@ -62,7 +62,7 @@ def argument_count(graph: Graph, node: Node, signature: Signature) -> int:
 
 
 def missing_defaults(graph: Graph, node: Node, signature: Signature) -> list[Parameter]:
-    """The parameters to fill in. Fails if the node has too many arguments, or too few."""
+    """Return the parameters to fill in. Fail if the node has too many arguments, or too few."""
     count, parameters = argument_count(graph, node, signature), signature.parameters
     if count > len(parameters) and not signature.is_variadic:
         reason = reasons.too_many_arguments(
@@ -77,7 +77,7 @@ def missing_defaults(graph: Graph, node: Node, signature: Signature) -> list[Par
 
 
 def dtype_groups(arguments: list[Argument]) -> list[list[Argument]]:
-    """The groups in which there is something to reconcile: a tensor and one more argument."""
+    """Return the groups that need a common dtype: those with a tensor and one more argument."""
     groups: dict[str, list[Argument]] = {}
     for argument in arguments:
         if argument.parameter.group and (argument.is_tensor or argument.kind == "scalar"):

@@ -49,7 +49,10 @@ def _copy_outputs(rewriter: Rewriter, node: Node) -> Iterator[Step]:
 def _copy_inputs(
     rewriter: Rewriter, node: Node, is_shared: Callable[[Ref], bool]
 ) -> Iterator[Step]:
-    """One step for each reason, as a fused AllReduce may have thousands of inputs."""
+    """Insert a TensorMove before each input that needs one.
+
+    One step for each reason, as a fused AllReduce may have thousands of inputs.
+    """
     graph = rewriter.graph
     origins = {
         index: follow_back(graph, edge.source, _is_reshape)

@@ -114,7 +114,7 @@ class _TiedPorts:
 
 
 def _tied_dtypes(rewriter: Rewriter, node: Node) -> dict[int, str | None]:
-    """By position, the dtype of the ports that share the last slot of each row with others."""
+    """Return, by position, the dtypes of the ports that share the last slot of each row."""
     request, ports = request_for(rewriter.graph, node), node.ports
     rows = [kernel.dtypes for kernel in table_entry(rewriter.target, request).kernels]
     own_slots = max((len(side) for row in rows for side in row), default=0)

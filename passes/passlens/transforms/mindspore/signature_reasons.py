@@ -22,7 +22,10 @@ def not_a_parameter(*, node: str, producer: str, input: int) -> str:
 
 @reason("default-argument")
 def default_argument(*, node: str, argument: str, value: Any) -> str:
-    """The value is the signature's, not the model's. JSON turns a tuple into a list."""
+    """Say which default an argument gets.
+
+    The value is the signature's, not the model's. JSON turns a tuple into a list.
+    """
     default = tuple(value) if isinstance(value, list) else value
     return f"{node} leaves out '{argument}', so it gets the default {default}."
 
