@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.passes.outcomes import checked_run, codes, ops_between, run_text
+from tests.passes.outcomes import checked_run, codes, ops_between
 from tests.passes.test_merging import FROM_INSERTION
 
 NZ = "@ FRACTAL_NZ"
@@ -125,6 +125,6 @@ def test_a_convolution_of_dynamic_shape_keeps_its_cast():
     conv = Conv2D(x, w) -> <f16[-1,16,4,4]>
     wide = Cast(conv) {dst_type=float32} -> <f32[-1,16,4,4]>
     out = NetOutput(wide)"""
-    run = run_text(text, "absorb-conv-cast", target="ascend910b")
+    run = checked_run(text, "absorb-conv-cast", target="ascend910b")
     assert run.graph.cast_count == 1
     assert "has a static shape" in run.trace.declines[0].reason.text
