@@ -78,3 +78,18 @@ def test_a_second_pin_on_a_node_merges_with_the_first():
         settings = apply_what_if(CONCAT, settings, pins={"joined": pin})
     assert settings.pins == {"joined": Pin("NCHW", "float32")}
     assert OPTIONS["pins"].from_flag(["a=5HD", "a=f16"], "--pin") == {"a": "NC1HWC0:float16"}
+
+
+def test_a_plan_that_only_lacks_a_kernel_is_not_said_to_save():
+    graph = passlens.from_text("""
+        x = Data() -> <f32[64,64]>
+        w = Const() -> <f32[64,64]> fill=1
+        product = MatMulV2(x, w) -> <f32[64,64]>
+        out = NetOutput(product)
+    """)
+    before, after = (
+        passlens.explain(passlens.run(graph, target="ascend310p", precision=precision))
+        for precision in ("force-fp16", "keep")
+    )
+    assert before.runtime_bytes > after.runtime_bytes
+    assert ["MatMulV2" in text for text in compare(before, after).new_gaps] == [True]

@@ -75,6 +75,8 @@ def _total(totals: Totals) -> str:
 
 
 def _change(comparison: Comparison) -> str:
+    if comparison.new_gaps:
+        return "but no saving can be given, since this plan has more ops without a known kernel"
     if comparison.before.dynamic or comparison.after.dynamic:
         return "whose bytes cannot be compared"
     if saved := comparison.saved_bytes:

@@ -89,6 +89,9 @@ function Saving({ comparison }: { comparison: Comparison }) {
     return <p className="saving bad">This plan cannot compile, so it saves nothing</p>;
   }
   if (!before.compiles) return <p className="saving">The plan before this cannot compile</p>;
+  if (comparison.new_gaps.length > 0) {
+    return <p className="saving bad">No saving is known. {comparison.new_gaps[0]}</p>;
+  }
   if (saved === 0 && gone.length + comparison.new.length + resized.length === 0) {
     return <p className="saving">No change</p>;
   }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from msgspec import Struct
 
 from passlens.analysis.explain.report import Conversion, Explanation
+from passlens.analysis.explain.unsupported import new_gaps
 from passlens.conversions.kinds import FREE_OPS
 from passlens.ir import formats
 
@@ -31,6 +32,8 @@ class Comparison(Struct):
     gone: list[Conversion]
     new: list[Conversion]
     resized: list[Resized]
+    new_gaps: list[str] = []
+    """On the ops that lack a kernel only in the second plan. Their conversions are unknown."""
 
 
 def compare(before: Explanation, after: Explanation) -> Comparison:
@@ -53,7 +56,8 @@ def compare(before: Explanation, after: Explanation) -> Comparison:
         gone, new = unmatched, [row for row in new if row.node not in taken]
     resized = [pair for pair in pairs if pair.before.bytes != pair.after.bytes]
     saved = before.runtime_bytes - after.runtime_bytes
-    return Comparison(_totals(before), _totals(after), saved, gone, new, resized)
+    gaps = [gap.text for gap in new_gaps(before.unsupported, after.unsupported)]
+    return Comparison(_totals(before), _totals(after), saved, gone, new, resized, gaps)
 
 
 # A shared conversion may gain or lose a reader, and a folded weight gets a generated name too.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from passlens.analysis.explain.basis import Basis, weakest
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import Flow
-from passlens.analysis.explain.unsupported import can_compile, find_unsupported
+from passlens.analysis.explain.unsupported import can_compile, find_unsupported, new_gaps
 from passlens.conversions.cost import run_time_cost
 from passlens.conversions.kinds import is_conversion
 from passlens.conversions.times import moved_bytes, tasks
@@ -68,10 +68,8 @@ def why_incomparable(old: Plan, new: Plan) -> str:
     """Say why the costs of two plans show nothing. Empty if they can be compared."""
     if not old.compiles:
         return "The model cannot compile for this chip, so no gain can be shown."
-    known = {(row.op, row.status) for row in old.unsupported}
-    for row in new.unsupported:
-        if (row.op, row.status) not in known:
-            return f"It would bring an op with no known AI Core kernel. {row.text}"
+    if gaps := new_gaps(old.unsupported, new.unsupported):
+        return f"It would bring an op with no known AI Core kernel. {gaps[0].text}"
     if old.unsized != new.unsized:
         return "It changes ops whose shapes are dynamic, so no gain can be shown."
     return ""

@@ -22,6 +22,8 @@ _LEAST_SHARE = 1 / 200
 """Of the most expensive group. A saving below either bound is too small to matter."""
 # These are undone in PassLens, or nothing is known about them.
 _NOT_FOR_ATC = (Cause.PINNED, Cause.NOT_RECORDED, Cause.UNREAD)
+# For these, a change to the op at the other end would do as well as one to the culprit.
+_BLAMES_EITHER_END = (Cause.TWO_STEPS, Cause.CONV1D, Cause.REGION_START, Cause.REGION_END)
 
 
 class _Remedy(NamedTuple):
@@ -147,13 +149,14 @@ class Remedies:
     def _rows_at(
         self, sites: Sequence[FixSite], rows: list[Conversion]
     ) -> Iterator[tuple[Conversion, FixSite]]:
-        """Pair each row with the sites that rewrite it, its culprit or an op at its ends."""
+        """Pair each row with the sites that rewrite it or its culprit."""
         touching: dict[str, list[FixSite]] = {}
         for site in sites:
             for name in site.nodes:
                 touching.setdefault(name, []).append(site)
         for row in rows if sites else ():
-            ends = (slot.rpartition(":")[0] for slot in (row.source, *row.readers) if slot)
+            slots = (row.source, *row.readers) if row.code in _BLAMES_EITHER_END else ()
+            ends = (slot.rpartition(":")[0] for slot in slots if slot)
             nodes = map(self._graph.__getitem__, (row.node, row.culprit, *ends))
             for name in (name for node in nodes for name in (node.name, *node.original_names)):
                 yield from ((row, site) for site in touching.get(name, ()))

@@ -33,6 +33,11 @@ def can_compile(unsupported: list[Unsupported]) -> bool:
     return all(row.status != "cannot-compile" for row in unsupported)
 
 
+def new_gaps(before: list[Unsupported], after: list[Unsupported]) -> list[Unsupported]:
+    known = {(row.op, row.status) for row in before}
+    return [row for row in after if (row.op, row.status) not in known]
+
+
 def _gap(kernels: Kernels, node: Node, is_prediction: bool) -> Gap | None:
     target, request, dtypes = kernels.target, kernels.request(node), kernels.dtypes(node)
     if not dtypes or handles_tuples(kernels.graph, node):

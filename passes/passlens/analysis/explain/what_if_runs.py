@@ -8,7 +8,7 @@ from passlens.analysis.explain import prices
 from passlens.analysis.explain.demands import Kernels
 from passlens.analysis.explain.flow import Flow
 from passlens.analysis.explain.report import Trial
-from passlens.analysis.explain.unsupported import can_compile, find_unsupported
+from passlens.analysis.explain.unsupported import find_unsupported, new_gaps
 from passlens.conversions.cost import Cost, traffic
 from passlens.engine.settings import Settings
 from passlens.ir import Graph, Node
@@ -88,7 +88,7 @@ class WhatIfRuns:
     def measure(self, options: Trial, *, is_fix: bool) -> Outcome:
         self._left -= 1
         before, after = self._baseline, self._run(options)
-        if not before or not after or not self._compiles(after):
+        if not before or not after or (options.check_numerics and self._lacks_kernels(after)):
             return NO_GAIN
         result = _result(after)
         saved = Cost(*(old - new for old, new in zip(before.cost, result.cost, strict=True)))
@@ -114,9 +114,11 @@ class WhatIfRuns:
         graph = self._runner.run(options)
         return None if graph is None else Flow(graph)
 
-    def _compiles(self, flow: Flow) -> bool:
-        kernels = Kernels(flow.graph, self._kernels.target, self._kernels.settings)
-        return can_compile(find_unsupported(flow, kernels, True))
+    def _lacks_kernels(self, after: Flow) -> bool:
+        """Whether narrowing left an op without a kernel, and so without its conversions."""
+        kernels = Kernels(after.graph, self._kernels.target, self._kernels.settings)
+        before = find_unsupported(self._flow, self._kernels, True)
+        return bool(new_gaps(before, find_unsupported(after, kernels, True)))
 
 
 def _places(flow: Flow, conversion: Node) -> list[_Place]:
