@@ -26,6 +26,8 @@ def has_defined_values(op, shape, attrs):
     window = np.array(attrs.get("kernel_shape", ()))
     if is_same(attrs):
         return all(attrs["strides"] <= window)
+    if {"dilations", "ceil_mode", "count_include_pad"} <= {key for key in attrs if attrs[key]}:
+        return False  # It differs from ONNX's own test case.
     return op != "AveragePool" or all((window - 1) * attrs.get("dilations", 1) < shape[2:])
 
 

@@ -86,7 +86,11 @@ def _pool(version: int, site: Site, x: Array) -> Array | None:
         return np.asarray(sliding.sum_pool(np.abs(x) ** power, moves) ** (1 / power))
     if site.op == "MaxPool":
         return sliding.max_pool(x, moves)
-    return sliding.average_pool(x, moves, site.flag("count_include_pad"))
+    counts_pads = site.flag("count_include_pad")
+    # Here ONNX's own test case divides by another count than onnxruntime does.
+    if counts_pads and any(each.rounds_up and each.dilation > 1 for each in moves):
+        return None
+    return sliding.average_pool(x, moves, counts_pads)
 
 
 def _conv(version: int, site: Site, x: Array, filters: Array, bias: Array | None = None) -> Array:
@@ -95,19 +99,6 @@ def _conv(version: int, site: Site, x: Array, filters: Array, bias: Array | None
         return sliding.convolve(x, filters, bias, slides(site, x.shape[2:], filters.shape[2:]))
     moves = transposed_slides(site, x.shape[2:], filters.shape[2:])
     return sliding.convolve_transposed(x, filters, bias, moves, site.attr("group", 1))
-
-
-def _pad(version: int, site: Site, x: Array, *rest: Array | None) -> Array | None:
-    """The reference takes no negative pads, which crop."""
-    pads = site.ints("pads paddings", at=1)
-    if min(pads, default=0) >= 0:
-        return None
-    spans, half = [slice(None)] * x.ndim, len(pads) // 2
-    for at, axis in enumerate(site.ints("axes", at=3, default=tuple(range(x.ndim)))):
-        spans[axis] = slice(max(-pads[at], 0), x.shape[axis] + min(pads[half + at], 0))
-    value = rest[1:] if rest else [np.array(site.attr("value", 0), x.dtype)]
-    mode = site.attr("mode", "constant")
-    return reference("Pad", x[*spans], np.maximum(pads, 0), *value, mode=mode)
 
 
 def _slice(version: int, site: Site, x: Array, *_: Array | None) -> Array:
@@ -136,7 +127,6 @@ _AMENDMENTS: dict[str, Amendment] = {
     "BatchNormalization": _old_batch_norm,
     **dict.fromkeys(["Conv", "ConvTranspose"], _conv),
     **dict.fromkeys(["Resize", "Upsample"], resample),
-    "Pad": _pad,
     "Slice": _slice,
     "CastLike": _cast_like,
     "DequantizeLinear": _old_dequantize,

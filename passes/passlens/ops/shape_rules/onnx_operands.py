@@ -64,8 +64,10 @@ def _matrix_product(site: Site, right_at: int = 1) -> None:
 
 
 def _gemm(site: Site) -> None:
+    if len(site.shape(0)) != 2 or len(site.shape(1)) != 2:
+        return
     left = site.shape(0)[:: -1 if site.flag("transA") else 1]
-    result = multiplied(left, of_rank(site, 1, 2)[:: -1 if site.flag("transB") else 1])
+    result = multiplied(left, site.shape(1)[:: -1 if site.flag("transB") else 1])
     if site.has(2):
         check_broadcasts_to(site.shape(2), result, "the bias", "the product")
 
