@@ -27,12 +27,14 @@ def test_runs_follow_their_graphs_name_unless_the_user_named_them(service):
     run = service.run(conv_chain(1, "net"), passes=PASSES)
     changed = what_if(service, run)
     own = {"id": service.start(run["graph_id"], passes=PASSES, name="net, my best")}
+    fixed = {"id": service.start(run["graph_id"], passes=PASSES, name="net, fixed")}
     other = service.run(conv_chain(1, "net"), passes=PASSES)
     renamed(service, f"/graphs/{run['graph_id']}", "100% new")
-    assert [name_of(service, each) for each in (run, changed, own, other)] == [
+    assert [name_of(service, each) for each in (run, changed, own, fixed, other)] == [
         "100% new",
         changed["name"].replace("net", "100% new", 1),
         "net, my best",
+        "100% new, fixed",
         "net",
     ]
 
