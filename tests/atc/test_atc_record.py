@@ -52,7 +52,7 @@ def test_a_record_that_does_not_fit_the_graph_is_left_out_with_a_warning():
 
 
 def test_a_real_models_record():
-    graph = passlens.load(shared("pairs/lanenet/compiled.om"))
+    graph = passlens.load(shared("samples/pairs/lanenet/compiled.om"))
     settings = passlens.run(graph, reset=True).trace.summary.settings
     assert (settings.target, settings.atc.input_format) == ("ascend310b", "NCHW")
     assert "--input_shape=input_image:1,3,256,512" in graph.attrs[RECORDED]

@@ -17,5 +17,6 @@ def test_each_described_result_is_written_as_described(tmp_path):
     results = results_of(passlens.load(dynamic), passes="infer-shapes")
     results |= results_of(random_graph(0, 10), optimize=True, check_numerics=True)
     described = msgspec.convert(results, Results)
-    assert described.keys() == results.keys() == Results.__annotations__.keys()
+    not_from_passes = {"fusions", "fix", "fp32"}  # a timeline and the service's jobs write these
+    assert described.keys() == results.keys() == Results.__annotations__.keys() - not_from_passes
     assert described["numerics"] == results["numerics"]

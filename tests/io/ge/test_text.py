@@ -151,7 +151,7 @@ def test_zeros_after_the_cut(tmp_path):
         ('graph {\n  op {\n    name: "a"\n', "cut short before the end of its first node"),
         ('graph {\n  op {\n    name = "a"\n  }\n}\n', "line 3: expected a field"),
         ("graph {\n}\n}\n", "line 3: this brace closes nothing"),
-        ('op {\n name: "a"\n type: "A"\n id: many\n}\n', r"line 5: node 'a': .*\$\.id"),
+        ('op {\n name: "a"\n type: "A"\n id: many\n}\n', "line 5: node 'a': id must be a whole"),
         ('op {\n name: "\\x"\n}\n', "line 2: .* broken escape"),
     ],
 )
