@@ -114,7 +114,7 @@ def test_each_call_of_a_function_holds_its_body_with_its_arguments(load):
         (1, "y = Upsample <height_scale=2.0, width_scale=3.0> (x)", "float32", (1, 2, 8, 12)),
         (1, "y = Add <broadcast=1, axis=1> (x, v)", "float32", (1, 2, 4, 4)),
         (1, "y = BatchNormalization <consumed_inputs=[0]> (x,v,v,v,v)", "float32", (1, 2, 4, 4)),
-        (1, "f = Flatten <axis=2> (x)  y = Gemm <transB=1, broadcast=1> (f, f, v)", "float32", (2, 2)),
+        (1, "f = Flatten<axis=2>(x) y = Gemm<transB=1,broadcast=1>(f,f,v)", "float32", (2, 2)),
         (1, "y = Dropout(x)", "float32", (1, 2, 4, 4)),
         (6, "y = Mul <broadcast=1, axis=1> (x, v)", "float32", (1, 2, 4, 4)),
         (7, "y = Upsample <scales=[1.0,1.0,2.0,2.0]> (x)", "float32", (1, 2, 8, 8)),

@@ -11,7 +11,7 @@ from passlens_server.store.tables import runs
 def pass_on(
     connection: Connection, table: Table, where: ColumnElement[bool], old: str, new: str
 ) -> None:
-    """Rename the rows named `old`, `old (...)` or `old, fixed`. A name that the user chose stays."""
+    """Rename the rows named `old`, `old (...)` or `old, fixed`. The user's own names stay."""
     for item_id, name in connection.execute(select(table.c.id, table.c.name).where(where)).all():
         if name == old or name.startswith((f"{old} (", f"{old}, fixed")):
             renamed = as_name(new + name.removeprefix(old))
