@@ -4,7 +4,7 @@ Run: python -m benchmarks.fixes [--samples FOLDER]
 """
 
 import tempfile
-from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import passlens
@@ -15,7 +15,7 @@ from passlens.ops.boundary import graph_inputs
 
 CHIPS = ("Ascend310B4", "Ascend310P3", "Ascend910B3")
 PATTERNS = ("onnx/*.onnx", "pairs/*/model.onnx")
-HEADER = ("Model", "Chip", "Bytes before", "Saved", "Other work", "Kept", "Declined")
+HEADER = ("Model", *(chip.removeprefix("Ascend") for chip in CHIPS), "Kept", "Declined everywhere")
 _BATCH, _LENGTH = 1, 16
 
 
@@ -29,34 +29,35 @@ def shapes_for(graph: Graph) -> dict[str, tuple[int, ...]]:
     }
 
 
-def row(name: str, chip: str, report: FixReport) -> str:
-    kept = Counter(fix.code for fix in report.fixes for _ in fix.nodes)
-    cells = (
-        name,
-        chip.removeprefix("Ascend"),
-        f"{report.runtime_bytes_before:,}",
-        "not known" if report.gain is None else f"{report.gain:.1%}",
-        f"{sum(fix.extra_work or 0 for fix in report.fixes):+,}" if kept else "",
-        ", ".join(f"`{code}` ({count})" for code, count in kept.items()) or "none",
-        str(sum(len(fix.nodes) for fix in report.declined)),
-    )
-    return f"| {' | '.join(cells)} |"
+def fixed(path: Path, chip: str, folder: Path) -> FixReport:
+    graph = passlens.load(path)
+    return passlens.fix(graph, folder, target=chip, shapes=shapes_for(graph))
 
 
-def name_of(path: Path) -> str:
-    return path.parent.name if path.stem == "model" else path.stem
+def row(path: Path, reports: Sequence[FixReport]) -> str:
+    """One model, with a report for each chip."""
+    kept = {fix.code for report in reports for fix in report.fixes}
+    declined = {fix.code for report in reports for fix in report.declined} - kept
+    name = path.parent.name if path.stem == "model" else path.stem
+    return f"| {' | '.join([name, *map(_gain, reports), _codes(kept), _codes(declined)])} |"
+
+
+def _gain(report: FixReport) -> str:
+    if report.gain is None:
+        return "not known"
+    return f"{report.gain:.1%} of {report.runtime_bytes_before / 1e6:.2f}"
+
+
+def _codes(codes: Iterable[str]) -> str:
+    return ", ".join(f"`{code}`" for code in sorted(codes)) or "none"
 
 
 def main(samples: Path) -> None:
-    if not (paths := [path for pattern in PATTERNS for path in real_files(samples, pattern)]):
-        return
-    print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
+    if paths := [path for pattern in PATTERNS for path in real_files(samples, pattern)]:
+        print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
     for path in paths:
-        graph = passlens.load(path)
-        for chip in CHIPS:
-            with tempfile.TemporaryDirectory() as folder:
-                report = passlens.fix(graph, folder, target=chip, shapes=shapes_for(graph))
-            print(row(name_of(path), chip, report), flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            print(row(path, [fixed(path, chip, Path(folder)) for chip in CHIPS]), flush=True)
 
 
 if __name__ == "__main__":

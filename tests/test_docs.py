@@ -35,16 +35,17 @@ def test_links(page):
 
 
 @pytest.mark.slow
-def test_the_guide_to_removing_a_transdata(tmp_path):
+@pytest.mark.parametrize("page", ["find-a-transdata.md", "onnx-to-atc.md"])
+def test_a_guide_shows_what_its_commands_print(tmp_path, page):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    sessions = blocks("find-a-transdata.md", "console")
+    sessions = blocks(page, "console")
     assert len(sessions) == 3
     for command, *shown in (each.splitlines() for each in "".join(sessions).split("$ ")[1:]):
         output = subprocess.check_output(
             command, shell=True, cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
         )
-        assert set(shown) <= set(output.splitlines()), command
+        assert set(shown) <= set(map(str.rstrip, output.splitlines())), command
 
 
 def test_the_python_example():
