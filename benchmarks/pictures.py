@@ -36,13 +36,24 @@ def own_pictures(page: Page, server: Service) -> None:
     page.get_by_role("tab", name="Conversions").click()
     page.get_by_text("Culprit", exact=True).wait_for()
     page.screenshot(path=IMAGES / "passlens.png")
+    guide_pictures(page, server)
 
-    run = example(server, "concat")
+
+def guide_pictures(page: Page, server: Service) -> None:
+    run = example(server, "detector")
     show(page, f"{server.url}/runs/{run['id']}?step={run['steps']}")
     page.get_by_role("tab", name="Conversions").click()
+    page.get_by_role("tabpanel").locator("[data-node]", has_text="bins_first").first.click()
     page.get_by_role("button", name="Try it").click()
     page.get_by_text("per inference (").wait_for()
     page.get_by_role("dialog").screenshot(path=IMAGES / "what-if.png")
+
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Fix", exact=True).click()
+    page.get_by_label("Also change the inputs and outputs").check()
+    page.get_by_role("button", name="Find fixes").click()
+    page.get_by_role("link", name="Download").wait_for()
+    page.get_by_role("dialog").screenshot(path=IMAGES / "fix.png")
 
 
 def netron_picture(playwright: Playwright, model: Path) -> bytes:

@@ -7,10 +7,9 @@ from tests.shared_files import ROOT, shared
 CONCAT = ROOT / "examples/concat.pir"
 
 
-def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app):
-    app.visit()
-    app.page.get_by_text("A TransData that you can lose").click()
-    app.drawn()
+def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app, server):
+    run = server.ended(server.api.post("/examples/concat").json()["id"])
+    app.open_run(run["id"], run["steps"])
     panel = app.panel("Conversions")
     expect(panel).to_contain_text("3.0 MiB in 7 conversions")
     most_expensive = panel.locator("[data-node]").first

@@ -11,6 +11,7 @@ from passlens import Fix, Pattern, Role
 from passlens.engine import passes
 from passlens.fixing import search, sites
 from tests.fixing.models import CHIP, DETECTOR, ONE_IMAGE, assert_same_outputs, explained, parsed
+from tests.test_docs import blocks
 
 IMAGE = "(float[1,16,64,64] x) => (float[1,16,64,64] y)"
 
@@ -119,6 +120,15 @@ def test_a_fix_that_calls_itself_inexact_is_still_held_to_the_outputs(tmp_path, 
     only(Excused)
     report = passlens.fix(parsed(IMAGE, "a = Relu(x) y = Tanh(a)"), tmp_path, atc=CHIP)
     assert "changes an output" in report.declined[0].why
+
+
+def test_the_manuals_plug_in(tmp_path, only):
+    only()
+    [code] = blocks("fix.md", "python")
+    exec(code, {"__name__": "my_fix"})
+    model = parsed(IMAGE, "a = Relu(x) y = Relu(a)")
+    assert codes(passlens.fix(model, tmp_path, atc=CHIP).fixes) == ["drop-second-relu"]
+    assert_same_outputs(model, tmp_path)
 
 
 def test_a_fix_that_throws_is_declined(tmp_path, only):
