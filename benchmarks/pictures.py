@@ -43,7 +43,7 @@ def guide_pictures(page: Page, server: Service) -> None:
     run = example(server, "detector")
     show(page, f"{server.url}/runs/{run['id']}?step={run['steps']}")
     page.get_by_role("tab", name="Conversions").click()
-    page.get_by_role("tabpanel").locator("[data-node]", has_text="bins_first").first.click()
+    page.get_by_role("tabpanel").locator("[data-node]", has_text="[1,16,4,1024]").first.click()
     page.get_by_role("button", name="Try it").click()
     page.get_by_text("per inference (").wait_for()
     page.get_by_role("dialog").screenshot(path=IMAGES / "what-if.png")

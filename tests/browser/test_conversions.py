@@ -7,7 +7,9 @@ from tests.shared_files import ROOT, shared
 CONCAT = ROOT / "examples/concat.pir"
 
 
-def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(app, server):
+def test_the_most_expensive_conversion_leads_to_its_culprit_and_the_remedy_saves_its_bytes(
+    app, server
+):
     run = server.ended(server.api.post("/examples/concat").json()["id"])
     app.open_run(run["id"], run["steps"])
     panel = app.panel("Conversions")
