@@ -8,6 +8,7 @@ process, on the same file.
 
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -72,6 +73,18 @@ def measure_run(api: httpx2.Client, graph_id: str) -> tuple[float, Samples, Samp
     return elapsed, busy, idle
 
 
+def run_in_service(api: httpx2.Client, graph_id: str) -> None:
+    run = api.post("/runs", json={"graph_id": graph_id}).json()
+    api.get(f"/runs/{run['id']}/events")
+    if (status := api.get(f"/runs/{run['id']}").json()["status"]) != "done":
+        sys.exit(f"the run is {status}")
+
+
+def run_as_command(model: Path) -> None:
+    command = [sys.executable, "-m", "passlens_server", "run", str(model)]
+    subprocess.run(command, check=True, capture_output=True)
+
+
 def spread(samples: list[float]) -> str:
     median, high = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
     return f"{1000 * median:.1f} | {1000 * high:.1f}"
@@ -86,6 +99,9 @@ def main(nodes: int) -> None:
         loading = min(seconds(passlens.load, small) for _ in range(3))
         running, busy, idle = measure_run(api, open_in_service(api, large))
         bare = seconds(passlens.run(passlens.load(large), pipeline="mindspore").finish)
+        # With no reader, since the command has none.
+        quiet = seconds(run_in_service, api, open_in_service(api, large))
+        command = seconds(run_as_command, large)
 
     if min(map(len, busy.values()), default=0) < 2:
         sys.exit("the run ended too soon to time requests during it: give more --nodes")
@@ -99,6 +115,8 @@ def main(nodes: int) -> None:
         (f"Run `mindspore` on {nodes:,} nodes", running, bare),
     ):
         print(f"| {work} | {served:.2f} | {alone:.2f} | {served / alone:.2f} |")
+    times = f"{quiet:.2f} s in the service, {command:.2f} s as a command"
+    print(f"\nA run of `ge`: {times}, ratio {quiet / command:.2f}; the target is 1.4.")
 
 
 if __name__ == "__main__":

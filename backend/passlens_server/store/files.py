@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from isal import igzip
 
 from passlens.engine.records import decode
 from passlens.io.files import atomic_write
@@ -18,7 +19,8 @@ T = TypeVar("T")
 
 
 def write_compressed(path: Path, content: bytes) -> None:
-    write_whole(path, gzip.compress(content, compresslevel=1, mtime=0))
+    # ISA-L writes a gzip file of the same size four times as fast as zlib.
+    write_whole(path, igzip.compress(content, compresslevel=2, mtime=0))
 
 
 def read_compressed(path: Path) -> bytes:
