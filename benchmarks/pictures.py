@@ -72,7 +72,9 @@ def side_by_side(page: Page, name: str, *shots: bytes) -> None:
 
 
 def main(samples: Path) -> None:
-    models = {name: light_model(name) for name in ("densenet121", "inception_v1")}
+    models = {name: light_model(name) for name in ("densenet121",)}
+    for path in real_files(samples, "onnx/vit_*.onnx") + real_files(samples, "onnx/yolo_ts.onnx"):
+        models[path.stem] = path
     if stages := real_files(samples, "ge/hpa/ge_onnx_*"):
         models["hpa"] = stages[-1]
     with (

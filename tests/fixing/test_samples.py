@@ -20,7 +20,7 @@ CHIP = fixes.CHIPS[0]
 def assert_stated(path, report):
     """The manual's row begins with this model and its gain on the first chip."""
     name, gain = fixes.row(path, [report]).split(" | ")[:2]
-    assert f"\n{name} | {gain} | " in (ROOT / "docs/fix.md").read_text()
+    assert f"\n{name} | {gain} | " in (ROOT / "docs/accuracy.md").read_text()
 
 
 @pytest.mark.parametrize("name", NAMES.split())
@@ -58,4 +58,4 @@ def test_it_predicts_the_transdata_that_a_real_rewrite_lost(tmp_path):
     assert "weights are absent" in report.unchecked[0]
     assert report.unchecked[0] in (tmp_path / "report.md").read_text()
     assert_stated(model, report)
-    assert f"{report.fixes[0].saved_us:.0f} us" in (ROOT / "docs/fix.md").read_text()
+    assert f"{report.fixes[0].saved_us:.0f} us" in (ROOT / "docs/accuracy.md").read_text()
