@@ -1,6 +1,6 @@
 """Running the what-ifs by which `explain` measures its remedies, each from as late as it can."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import msgspec
@@ -8,15 +8,18 @@ from msgspec.structs import replace
 
 from passlens.analysis.explain import FixSite, Trial, WhatIfRunner
 from passlens.api import apply_what_if, start
+from passlens.engine import Rewriter, Step
 from passlens.engine.fix import limited_to
 from passlens.engine.pass_roles import has_role, passes_with_role
-from passlens.engine.pass_specs import pass_names
+from passlens.engine.pass_specs import build_pass, pass_names
 from passlens.engine.passes import registered_passes
 from passlens.engine.roles import Role
+from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.what_if import last_graph
 from passlens.errors import UsageError
 from passlens.ir import Graph
+from passlens.targets import load_target
 from passlens.transforms.pass_lists import without_role
 
 _INFERENCE = "infer-shapes"
@@ -61,10 +64,17 @@ class _Runs:
         first_pass = pass_names(self._settings.passes)[0]
         return Trial(before={first_pass: f"{_INFERENCE},{limited_to(fix, roots)}"})
 
-    def _sites(self, graph: Graph, fix: str) -> Iterator[FixSite]:
-        for step in start(graph, Settings(passes=(fix,), target=self._settings.target)):
-            if step.node and not step.failed:
-                yield FixSite(fix, step.node, frozenset((*step.removed, *step.changed)))
+    def _sites(self, graph: Graph, fix: str) -> list[FixSite]:
+        sites = []
+
+        def note(step: Step, rewriter: Rewriter) -> None:
+            # A site goes by its match's root, which need not be the step's node.
+            if root := rewriter.visiting:
+                sites.append(FixSite(fix, root.name, frozenset((*step.removed, *step.changed))))
+
+        target = load_target(self._settings.target)
+        Run(graph, [build_pass(fix)], target, Settings(target=target.name), [note]).finish()
+        return sites
 
     def _latest_start(self, options: Trial) -> tuple[Graph, int]:
         """The graph to start from, and how many of the what-if's passes it has behind it."""

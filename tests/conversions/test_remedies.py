@@ -10,6 +10,8 @@ import passlens
 from passlens.conversions.cost import run_time_cost
 from passlens.engine.pass_roles import has_role
 from passlens.ops import definition_of
+from tests.fixes.models import Model
+from tests.fixes.test_layouts import convnext
 from tests.shared_files import shared
 
 MODELS = """llama_dy llama_ts lstm_ts mnv3_dy mnv3_qdq mnv3_ts unet_ts vit_dy vit_ts
@@ -120,6 +122,13 @@ def test_explain_names_the_fixes_that_fix_keeps_and_no_others(tmp_path):
     }
     padded = [row for row in explanation.conversions if row.code == "unaligned-channels"]
     assert padded and all("pad-channels would, but" in row.remedy for row in padded)
+
+
+def test_a_fix_whose_site_is_a_whole_region_is_a_remedy(tmp_path):
+    model = Model()
+    path = model.fixed(tmp_path, "linear-as-conv", convnext(model)).before
+    rows = passlens.explain(passlens.run(path, target="ascend310p")).conversions
+    assert {row.action for row in rows if row.code not in ("entry", "exit")} == {"linear-as-conv"}
 
 
 def test_llamas_position_ids_are_not_narrowed():
