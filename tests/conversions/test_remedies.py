@@ -203,3 +203,10 @@ def test_two_inputs_that_one_conversion_could_serve_are_not_needed():
         out = NetOutput(conv)
     """
     assert [row.needed for row in explain_text(text) if row.code == "entry"] == [False, False]
+
+
+def test_casts_of_unknown_dtypes_are_not_called_a_round_trip():
+    graph = passlens.from_text(
+        "x = Data() -> <f32[4]>\nr = Relu(x)\na = Cast(r)\nb = Cast(a)\nout = NetOutput(b)"
+    )
+    assert [row.code for row in passlens.explain(graph).conversions] == ["model-cast"] * 2

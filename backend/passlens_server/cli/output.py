@@ -11,6 +11,7 @@ from passlens.analysis.numerics import unmet_max_error
 from passlens.engine.records import encode
 from passlens.engine.trace import Summary
 from passlens.ir import Notice
+from passlens.wording import counted
 
 FAILED = 1
 BAD_USAGE = 2
@@ -74,7 +75,7 @@ def print_summary(summary: Summary, unit: str = "Pass") -> None:
     print_table((unit, "Steps", "Nodes", "TransData", "Casts"), rows)
     is_void = any(warning.code == "cannot-compile" for warning in summary.warnings)
     caveat = ", but this plan cannot compile, so its counts mean nothing" if is_void else ""
-    say(f"{summary.status}: {summary.steps:,} steps{caveat}")
+    say(f"{summary.status}: {counted(summary.steps, 'step')}{caveat}")
     print_warnings(summary.warnings)
 
 

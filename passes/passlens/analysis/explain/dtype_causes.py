@@ -66,6 +66,8 @@ def _round_trip(
 ) -> Diagnosis | None:
     """Find a Cast of the model that undoes this one, at once or past ops that could be narrow."""
     graph, (have, want) = context.graph, dtypes_of(node)
+    if not bit_width(have) or not bit_width(want):
+        return None  # two unknown dtypes are not known to be the same
     outer, middle = (have, want) if direction == "down" else (want, have)
     others = [graph[edge.far(direction)[0]] for edge in edges]
     if _is_narrower(outer, middle):

@@ -12,7 +12,7 @@ from passlens.analysis.explain.wording.facts import (
 from passlens.analysis.explain.wording.registry import WORDINGS, Sentences, Wording, words
 from passlens.conversions.codes import Cause
 from passlens.ir.device_shapes import CUBE
-from passlens.ir.dtypes import holds_exactly, is_float
+from passlens.ir.dtypes import bit_width, holds_exactly, is_float
 from passlens.ir.shapes import shape_text
 
 
@@ -148,6 +148,9 @@ def model_cast(facts: Blocked | OwnCast) -> Sentences:
         return Sentences(_cause(facts), remedy)
     source = source_text(facts.source)
     purpose = f" for {named(facts.reader)}" if facts.reader else ""
+    if not bit_width(facts.have) or not bit_width(facts.want):
+        cause = f"The model itself casts {source}{purpose}. The file does not give both dtypes."
+        return Sentences(cause, "Run a pipeline, which infers the dtypes, to see what it costs.")
     cause = f"The model itself casts {source} from {facts.have} to {facts.want}{purpose}."
     if is_float(facts.have) != is_float(facts.want) or "bool" in (facts.have, facts.want):
         return Sentences(cause, "Needed: the model asks for another kind of number.", needed=True)
