@@ -117,6 +117,7 @@ def test_a_run_is_stepped_through_while_it_goes_and_then_cancelled(app, server):
         app.press("ArrowRight", arrives_at=3)
         expect(app.button("Run again")).to_be_visible()
     finally:
+        app.page.goto("about:blank")  # an open page would go on asking for the deleted run
         server.api.delete(f"/runs/{run_id}")
 
 
