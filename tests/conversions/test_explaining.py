@@ -112,6 +112,7 @@ def bytes_of(port):
 
 @pytest.mark.parametrize("pipeline", ["ge", "mindspore"])
 @pytest.mark.parametrize("seed", range(25))
+@pytest.mark.slow
 def test_on_random_graphs_every_figure_can_be_recounted(seed, pipeline):
     graph = random_graph(seed)
     run = passlens.run(graph, pipeline=pipeline)

@@ -58,6 +58,7 @@ def last_graph(graph, **options):
 
 
 @pytest.mark.parametrize("path", LIGHT_MODELS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_onnx_model_before_and_after_a_run(path):
     drawn_well(passlens.load(path))
     assert drawn_well(last_graph(path)).warnings == 0

@@ -11,6 +11,7 @@ ROUNDS = 200
 
 
 @pytest.mark.parametrize("name", PARSERS)
+@pytest.mark.slow
 def test_damage_is_read_or_refused(name, tmp_path):
     parser, rng, path, refused = PARSERS[name], random.Random(name), tmp_path / "file", 0
     seeds = parser.files()

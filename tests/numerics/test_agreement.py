@@ -71,6 +71,7 @@ def test_the_last_graph_agrees_with_onnxruntime(build, pipeline):
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
 @pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.slow
 def test_no_false_alarm_on_random_graphs(pipeline, precision):
     for seed in range(12):
         graph, rng = random_graph(seed), random.Random(seed)

@@ -132,6 +132,7 @@ def test_a_model_that_is_not_finite_itself_is_refused():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_against_brute_force(seed):
     rng, names, lines = random.Random(seed), ["x"], []
     for name in ("a", "b", "c", "d", "y"):

@@ -46,6 +46,7 @@ def every_choice(greedy):
     return [each for each in options if len(each) > 1]
 
 
+@pytest.mark.slow
 def test_it_equals_brute_force_over_real_insertions():
     sizes, gains = [], 0
     for seed in range(60):
@@ -65,6 +66,7 @@ def test_it_equals_brute_force_over_real_insertions():
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_it_equals_brute_force_over_the_prices_with_ten_free_ops(seed):
     for size in range(16, 0, -1):
         greedy = finished(random_graph(seed, size), CHOICE, precision="force-fp16").graph
