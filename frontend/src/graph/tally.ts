@@ -66,6 +66,11 @@ function count(block: Block, frame: Frame, side: "before" | "after"): Tally {
 /** `3 conversions · 1.2 MiB`; empty if there are none. */
 export function costText({ conversions, bytes: moved, unsized }: Tally): string {
   if (conversions === 0) return "";
-  const size = unsized === 0 ? bytes(moved) : moved > 0 ? `over ${bytes(moved)}` : "size unknown";
-  return `${plural(conversions, "conversion")} · ${size}`;
+  return `${plural(conversions, "conversion")} · ${sizeText(moved, unsized)}`;
+}
+
+/** The bytes that conversions move, where `unsized` more are of unknown size. */
+export function sizeText(moved: number, unsized: number): string {
+  if (unsized === 0) return bytes(moved);
+  return moved > 0 ? `over ${bytes(moved)}` : "size unknown";
 }

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { sizeText } from "../graph/tally";
 import type { Scene } from "../state/scene";
 import { goToNode, useViewer } from "../state/viewer";
 import { isUnderWay } from "../trace/records";
@@ -9,7 +10,7 @@ import { Segments } from "../ui/Segments";
 import { counted, messageOf, number } from "../ui/text";
 import type { Tool } from "../viewer/parts";
 import { useOpened } from "../work/opened";
-import { costText, MapDrawing } from "./MapDrawing";
+import { MapDrawing } from "./MapDrawing";
 import type { Crossing, FormatMap } from "./mapLayout";
 import { formatMapQuery } from "./requests";
 import "./formatMap.css";
@@ -22,7 +23,7 @@ function headline({ crossings }: FormatMap): string {
     crossings.reduce((total, each) => total + each[key], 0);
   const total = { count: sum("count"), bytes: sum("bytes"), dynamic: sum("dynamic") };
   if (!total.count) return "No TransData runs at inference.";
-  return `${number(total.count)} TransData at each inference: ${costText(total)}. An arrow gives its bytes (and count).`;
+  return `${number(total.count)} TransData at each inference: ${sizeText(total.bytes, total.dynamic)}. An arrow gives its bytes (and count).`;
 }
 
 function firstPart({ regions, crossings }: FormatMap): FormatMap {

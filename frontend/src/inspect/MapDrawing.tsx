@@ -1,15 +1,9 @@
 import { type CSSProperties, useMemo } from "react";
 import { formatColor } from "../canvas";
+import { sizeText } from "../graph/tally";
 import { useTheme } from "../state/preferences";
-import { bytes, counted, number } from "../ui/text";
-import {
-  type Arrow,
-  CARD_WIDTH,
-  type Card,
-  type Crossing,
-  type FormatMap,
-  layOutMap,
-} from "./mapLayout";
+import { counted, number } from "../ui/text";
+import { type Arrow, CARD_WIDTH, type Card, type FormatMap, layOutMap } from "./mapLayout";
 
 /** The straight end of an arrow, on which its label stands. */
 const LABEL_RUN = 96;
@@ -19,15 +13,6 @@ const BEND = 44;
 interface Props {
   map: FormatMap;
   onChoose(nodes: readonly string[]): void;
-}
-
-export function costText({
-  count,
-  dynamic,
-  bytes: size,
-}: Omit<Crossing, "source" | "target" | "nodes">) {
-  if (dynamic === count) return "size unknown";
-  return dynamic ? `over ${bytes(size)}` : bytes(size);
 }
 
 export function MapDrawing({ map, onChoose }: Props) {
@@ -83,6 +68,7 @@ function Line({ crossing, from, to, leavesRight, entersLeft, width }: Arrow) {
 
 function Label({ crossing, to, entersLeft, onChoose }: Arrow & Pick<Props, "onChoose">) {
   const { count, nodes } = crossing;
+  const size = sizeText(crossing.bytes, crossing.dynamic);
   const middle = to.x + ((entersLeft ? -1 : 1) * (LABEL_RUN + HEAD + 8)) / 2;
   return (
     <button
@@ -96,7 +82,7 @@ function Label({ crossing, to, entersLeft, onChoose }: Arrow & Pick<Props, "onCh
       }
       onClick={() => onChoose(nodes)}
     >
-      {count ? `${costText(crossing)}${count > 1 ? ` (${number(count)})` : ""}` : "no TransData"}
+      {count ? `${size}${count > 1 ? ` (${number(count)})` : ""}` : "no TransData"}
     </button>
   );
 }
