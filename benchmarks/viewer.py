@@ -19,68 +19,26 @@ between the two models. The step into the next pass is timed too, once, after a 
 which the page lays that pass out ahead. Without the pause it takes about as long as opening.
 """
 
-import os
-import shutil
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import psutil
 from playwright.sync_api import Error, Page, Playwright, sync_playwright
 
+from benchmarks.browser import finished_run, fresh_page, fresh_server, wait_for_quiet
 from benchmarks.inputs import option_parser
 from benchmarks.models import light_model, model_file
 from benchmarks.netron_viewer import netron_server, open_in_netron
 from benchmarks.service import Service
 
-PROBES = Path(__file__).with_name("viewer_probes.js")
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
-# Netron would send usage statistics.
-FLAGS += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE_SECONDS = 600
 NETRON_PATIENCE_SECONDS = 150
 
 MIN_SPEEDUP = 5
 MAX_GROWTH = 6
 MAX_RESPONSE_RATIO = 2
-
-
-def wait_for_quiet() -> None:
-    """Until the server and the browser have finished starting, as they would have for a user."""
-
-    def used() -> float:
-        return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children(recursive=True))
-
-    for _ in range(60):
-        try:
-            before = used()
-            time.sleep(0.5)
-            if used() - before < 0.05:
-                return
-        except psutil.NoSuchProcess:
-            continue
-
-
-@contextmanager
-def fresh_server() -> Iterator[Service]:
-    with tempfile.TemporaryDirectory() as folder, Service(Path(folder) / "data") as server:
-        yield server
-
-
-@contextmanager
-def fresh_page(playwright: Playwright, url: str = "about:blank") -> Iterator[Page]:
-    path = os.environ.get("PASSLENS_CHROMIUM") or shutil.which("chromium")
-    with playwright.chromium.launch(executable_path=path, args=FLAGS) as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.set_default_timeout(1000 * PATIENCE_SECONDS)
-        page.add_init_script(path=PROBES)
-        page.goto(url)
-        yield page
 
 
 def seconds_to_open(playwright: Playwright, model: Path) -> float:
@@ -131,14 +89,6 @@ def compare_opening(playwright: Playwright, folder: Path, nodes: int, turns: int
     print(f"With no shared mask, PassLens is {speedup:.1f} times as fast as Netron.")
     print(f"It must be at least {MIN_SPEEDUP} times as fast.\n")
     return speedup >= MIN_SPEEDUP and growth <= MAX_GROWTH
-
-
-def finished_run(server: Service, model: Path) -> dict[str, Any]:
-    run_id = server.start(server.upload(model), pipeline="ge")
-    while (run := server.get(f"/runs/{run_id}"))["status"] in ("queued", "running"):
-        time.sleep(1)
-    assert run["status"] == "done", run["error"]
-    return dict(run)
 
 
 def insertion_step(run: dict[str, Any], share: float) -> tuple[str, int]:
