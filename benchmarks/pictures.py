@@ -9,11 +9,11 @@ from typing import Any
 
 from playwright.sync_api import Page, Playwright, sync_playwright
 
+from benchmarks.browser import fresh_page, fresh_server
 from benchmarks.inputs import option_parser, real_files
 from benchmarks.models import light_model
 from benchmarks.netron_viewer import netron_server, open_in_netron
 from benchmarks.service import Service
-from benchmarks.viewer import fresh_page, fresh_server
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 SETTLE_MS = 1000
