@@ -4,11 +4,16 @@ from pathlib import Path
 
 from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_writer import to_text
+from passlens_server.store.excerpts import excerpt
 from passlens_server.store.trace_folder import TraceFolder
 
 
 def snapshot_at(folder: Path, step: int) -> bytes:
     return TraceFolder(folder).snapshot_at(step)
+
+
+def excerpt_at(folder: Path, after: int, last: int, total: int) -> bytes:
+    return excerpt(TraceFolder(folder), after, last, total)
 
 
 def json_at(folder: Path, step: int) -> bytes:

@@ -3,13 +3,13 @@
 import gzip
 import os
 import shutil
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from isal import igzip
+from isal.igzip_lib import IsalError
 
 from passlens.engine.records import decode
 from passlens.io.files import atomic_write
@@ -29,9 +29,9 @@ def read_compressed(path: Path) -> bytes:
 
 def decompressed(content: bytes, path: Path) -> bytes:
     """Unpack the content of a stored file, which is never empty unless it is damaged."""
-    with suppress(EOFError, gzip.BadGzipFile, zlib.error):
+    with suppress(EOFError, gzip.BadGzipFile, IsalError):  # type: ignore[arg-type]
         if content:
-            return gzip.decompress(content)
+            return bytes(igzip.decompress(content))  # type: ignore[no-untyped-call]
     raise damaged(path)
 
 

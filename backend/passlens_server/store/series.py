@@ -1,7 +1,7 @@
 """A growing list of JSON values, one a line, in compressed chunks of a fixed length."""
 
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator
+from itertools import count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,13 @@ class Series(NamedTuple):
             if len(lines) < min(length, stop - number * length):
                 raise damaged(self.chunk_path(number))
             yield from lines[max(0, start - number * length) : stop - number * length]
+
+    def lines_at(self, positions: Iterable[int]) -> Iterator[bytes]:
+        """The values at these sorted positions. Each chunk that holds one is read once."""
+        for _, group in groupby(positions, lambda position: position // self.chunk_length):
+            wanted = list(group)
+            lines = list(self.lines(wanted[0], wanted[-1] + 1))
+            yield from (lines[position - wanted[0]] for position in wanted)
 
     def lines_containing(self, text: bytes) -> Iterator[bytes]:
         """Search everything written so far, without decoding it."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 
 from msgspec import Raw, Struct
@@ -66,12 +65,8 @@ class StepIndex:
         return [naming for part in parts for naming in part]
 
     def records(self, steps: list[int]) -> Iterator[StepRecord]:
-        """Each chunk that holds one of these sorted steps is read once."""
-        series = self._folder.steps
-        for _, group in groupby(steps, lambda step: (step - 1) // series.chunk_length):
-            wanted = list(group)
-            lines = list(series.lines(wanted[0] - 1, wanted[-1]))
-            yield from (decode(lines[step - wanted[0]], StepRecord) for step in wanted)
+        lines = self._folder.steps.lines_at(step - 1 for step in steps)
+        return (decode(line, StepRecord) for line in lines)
 
     def _segment(self, after: int, last: int) -> _Segment:
         path = _path(self._folder, after, last)

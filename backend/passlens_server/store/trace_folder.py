@@ -1,6 +1,7 @@
 """Reading a stored trace. A graph's folder is a trace with only step 0."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,8 @@ from passlens.engine.trace import Summary, Trace
 from passlens.ir import Graph, Node
 from passlens_server.store.files import read_compressed, read_record
 from passlens_server.store.series import Series
+
+_Nodes = dict[int, Raw | Node]
 
 
 class _RawSnapshot(Struct):
@@ -87,19 +90,38 @@ class TraceFolder:
         if start == step:
             return content
         snapshot = msgspec.json.decode(content, type=_RawSnapshot)
-        nodes: dict[int, Raw | Node] = {_id_of(node): node for node in snapshot.nodes}
-        for line in self.steps.lines(start, step):
-            for edit in msgspec.json.decode(line, type=_RawStep).edits:
+        nodes: _Nodes = {_id_of(node): node for node in snapshot.nodes}
+        for edit in _edits_in(self.steps.lines(start, step)):
+            _apply(edit, nodes)
+        return _with_nodes(snapshot, nodes)
+
+    def part_of_snapshot(self, ids: set[int], steps: list[int]) -> bytes:
+        """An encoded `Snapshot` of only the nodes in `ids`, after the `steps` that edit them."""
+        snapshot = msgspec.json.decode(self.snapshot_at(0), type=_RawSnapshot)
+        places = (bisect_left(snapshot.nodes, node_id, key=_id_of) for node_id in ids)
+        first = (snapshot.nodes[at] for at in places if at < len(snapshot.nodes))
+        nodes: _Nodes = {node_id: node for node in first if (node_id := _id_of(node)) in ids}
+        for edit in _edits_in(self.steps.lines_at(step - 1 for step in steps)):
+            if (edit.id if edit.kind == "change" else _id_of(edit.node)) in ids:
                 _apply(edit, nodes)
-        in_order = [nodes[node_id] for node_id in sorted(nodes)]
-        return encode(msgspec.structs.replace(snapshot, nodes=in_order))
+        return _with_nodes(snapshot, nodes)
+
+
+def _edits_in(steps: Iterable[bytes]) -> Iterator[_RawEdit]:
+    for line in steps:
+        yield from msgspec.json.decode(line, type=_RawStep).edits
+
+
+def _with_nodes(snapshot: _RawSnapshot, nodes: _Nodes) -> bytes:
+    in_order = [nodes[node_id] for node_id in sorted(nodes)]
+    return encode(msgspec.structs.replace(snapshot, nodes=in_order))
 
 
 def _id_of(node: Raw) -> int:
     return msgspec.json.decode(node, type=_Identified).id
 
 
-def _apply(edit: _RawEdit, nodes: dict[int, Raw | Node]) -> None:
+def _apply(edit: _RawEdit, nodes: _Nodes) -> None:
     if edit.kind == "add":
         nodes[_id_of(edit.node)] = edit.node
     elif edit.kind == "remove":

@@ -4,6 +4,7 @@ from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.engine.step import Step
 from passlens.engine.trace import Trace
 from passlens_server.store.files import sync, write_compressed, write_whole
+from passlens_server.store.link_index import LinkWriter
 from passlens_server.store.series import SeriesWriter
 from passlens_server.store.step_index import IndexWriter
 from passlens_server.store.trace_folder import TraceFolder
@@ -26,6 +27,7 @@ class TraceWriter:
         self._transdata = SeriesWriter(folder.transdata)
         self._casts = SeriesWriter(folder.casts)
         self._index = IndexWriter(folder, trace.summary)
+        self._links = LinkWriter(folder, trace.first)
         self._count(trace.first.transdata_count, trace.first.cast_count)
         self._next_pass = 0
         self._rules_written = 0
@@ -39,7 +41,8 @@ class TraceWriter:
         gap = max(_MIN_CHECKPOINT_GAP, len(self._nodes) // 2)
         if self._begins_pass(step) or step.index - self._checkpoint > gap:
             self._save_checkpoint()
-        self._steps.append(encode(StepRecord.of(step)))
+        self._steps.append(encode(record := StepRecord.of(step)))
+        self._links.add(record)
         self._index.add(step)
         self._count(step.transdata, step.casts)
         for edit in step.edits:
@@ -50,6 +53,7 @@ class TraceWriter:
 
     def finish(self) -> None:
         self._save_checkpoint()
+        self._links.finish()
         self.flush()
 
     def flush(self) -> None:

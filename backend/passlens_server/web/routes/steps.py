@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 from passlens.engine.records import Snapshot, StepRecord
 from passlens.engine.step import Decline, RuleSource
 from passlens.io.native.document import GraphDoc
-from passlens_server.jobs.views import json_at, text_at
+from passlens_server.jobs.views import excerpt_at, json_at, text_at
 from passlens_server.problems import refusal
 from passlens_server.web.parameters import Limit, Offset, TheRun, TheService, TheStep
 from passlens_server.web.replies import Page, page_reply, reply, snapshot_reply
@@ -69,6 +69,21 @@ async def get_run_snapshot(
 ) -> Response:
     """The graph at a step, in the form that `edits` apply to. Quickest between two passes."""
     return await snapshot_reply(service, request, run.id, step)
+
+
+@router.get("/excerpt", responses=returns(Snapshot))
+async def get_run_excerpt(
+    service: TheService,
+    run: TheRun,
+    step: TheStep,
+    steps: Annotated[int, Query(ge=1, le=1000, description="How many steps follow.")] = 1,
+) -> Response:
+    """A part of the snapshot at a step: the nodes that the next steps edit, and some near them.
+
+    An input may name a node that is left out.
+    """
+    folder, last = service.store.folder.path(run.id), min(step + steps, run.steps)
+    return reply(await service.workers.call(excerpt_at, folder, step, last, run.steps))
 
 
 @router.get("/counts", responses=returns(Counts))
