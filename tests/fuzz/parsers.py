@@ -19,6 +19,7 @@ from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
 from passlens.io.text import decode
 from passlens.io.traces.trace_file import Recording, write_trace
+from passlens.ir.verify import verify
 from passlens.targets.vendor_tables import read_kernel_table
 from tests.io.ge import dumps as ge
 from tests.io.ge import test_packages as packages
@@ -77,8 +78,9 @@ class Parser(NamedTuple):
 
 
 def graph_file(path):
-    """What opens must also be fit to show and to export."""
+    """What opens must also be well formed, and fit to show and to export."""
     graph = load(path)
+    assert not list(verify(graph))
     to_json(graph)
     to_text(graph).encode()
     for node in graph:

@@ -12,6 +12,8 @@ import passlens
 from passlens.errors import ReadError
 from passlens.io.reading import read_source
 from passlens.io.source import Source
+from passlens.ir import freeze
+from passlens.ir.verify import verify
 from tests.shared_files import light_model
 
 WEIGHT = np.arange(100, dtype=np.float32)
@@ -30,7 +32,12 @@ def saved(folder, model):
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda model: passlens.load(saved(tmp_path, model))
+    def load(model):
+        graph = passlens.load(saved(tmp_path, model))
+        assert not list(verify(graph))  # The reader does not run the verifier.
+        return graph
+
+    return load
 
 
 def reads(graph, name):
@@ -263,3 +270,13 @@ def test_a_damaged_file_gives_an_error_or_a_run_and_never_a_traceback(load):
         assert "traceback" not in steps[-1].reason.facts
         runs += 1
     assert runs > 20
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (5,), (2, 0), (2, 3), (4, 1, 3, 2), (1, 1, 1)])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int64", "uint8", "bool"])
+def test_a_small_weight_has_the_value_of_its_nested_lists(load, shape, dtype):
+    choices = [0, 1, 7] + ([np.inf, -np.inf, np.nan, -0.0] if "float" in dtype else [])
+    array = np.random.default_rng(len(shape)).choice(choices, shape).astype(dtype)
+    model = model_of("g () => (w) {}")
+    model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), "w"))
+    assert repr(load(model)["w"].constant.value) == repr(freeze(array.tolist()))

@@ -34,7 +34,7 @@ def main() -> None:
 
 def _warm_up() -> None:
     with collector_paused():
-        importlib.import_module("onnx")
+        importlib.import_module("passlens.io.readers")
         for module in pkgutil.iter_modules(jobs.__path__, f"{jobs.__name__}."):
             importlib.import_module(module.name)
         for name in target_names():

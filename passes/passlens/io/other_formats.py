@@ -6,7 +6,6 @@ They are told by their first bytes or their members' names. Nothing in them is u
 import re
 
 from passlens.io.archives import zip_names
-from passlens.io.ge.fusion_result import is_fusion_result
 from passlens.io.source import Source
 
 
@@ -83,8 +82,14 @@ def refusal_of(source: Source) -> str | None:
     for member, text in _BY_MEMBER.items():
         if re.search(rf"^(?:[^/\n]+/)?(?:{member})$", names, re.MULTILINE):
             return text
-    if is_fusion_result(source):
+    if source.head_text and _is_fusion_result(source):
         hint = "give it to `passlens timeline` as --fusions, or put it among the dumps"
         return f"this is a compile's fusion_result.json, which holds no graph; {hint}"
     starts = _BY_START.items()
     return next((text for start, text in starts if re.match(start, source.head, re.DOTALL)), None)
+
+
+def _is_fusion_result(source: Source) -> bool:
+    from passlens.io.ge.fusion_result import is_fusion_result  # A binary file needs none of GE.
+
+    return is_fusion_result(source)

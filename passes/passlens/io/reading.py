@@ -1,73 +1,26 @@
-"""Opening a graph file. The reader is chosen by the file's content, never by its extension."""
+"""Opening a graph file. The reader is chosen by the file's content, never by its extension.
+
+The readers of other formats than ONNX are imported only when a file needs them.
+"""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
 
 from onnx import ModelProto
 
 from passlens import limits
 from passlens.errors import ReadError, reading_file
 from passlens.io.archives import is_archive
-from passlens.io.ge import (
-    air,
-    atc_json,
-    om,
-    om2,
-    onnx_text,
-    proto_text,
-    readable,
-    torchair_text,
-    visual_json,
-)
-from passlens.io.mindspore import ir_text, mindir
-from passlens.io.native import graph_json, text_reader
-from passlens.io.native.packed_graph import read_packed
 from passlens.io.onnx import reader as onnx_reader
 from passlens.io.other_formats import refusal_of
-from passlens.io.source import Source
+from passlens.io.source import Reader, Source
 from passlens.io.text import GUESSED_NAME
 from passlens.ir import Graph
 from passlens.ir.blocks import with_structural_scopes
 from passlens.ir.verify import verify
-
-
-class Reader(Protocol):
-    """What a reader's module provides."""
-
-    FORMAT: str
-
-    def recognizes(self, source: Source) -> bool: ...
-
-    def read(self, source: Source) -> Graph: ...
-
-
-# Ordered by how specific each signature is. The last ones have no magic number.
-_READERS: list[Reader] = [
-    om,
-    visual_json,
-    atc_json,
-    graph_json,
-    readable,
-    onnx_text,
-    torchair_text,
-    proto_text,
-    ir_text,
-    text_reader,
-    mindir,
-    air,
-    onnx_reader,
-]
-
-# Our own formats are read as they are, and the stages of a dump are matched by their scopes.
-_WHOLE_MODELS = (om, atc_json, air, onnx_reader)
-
-_UNMARKED: tuple[Reader | None, ...] = (None, graph_json, torchair_text, mindir, air, onnx_reader)
-"""Another program's file may pass for one of these."""
-
 
 Loadable = str | PathLike[str] | ModelProto
 
@@ -79,7 +32,7 @@ def load(path: Loadable) -> Graph:
     """
     if isinstance(path, ModelProto):
         with collector_paused():
-            return with_structural_scopes(checked(onnx_reader.read_model(path)))
+            return with_structural_scopes(onnx_reader.read_model(path))
     path = Path(path)
     return read_source(Source(path, path.name, path.parent))
 
@@ -93,27 +46,34 @@ def read_source(source: Source) -> Graph:
     """Read a graph file, or an archive that holds exactly one."""
     with _errors_naming(source):
         if is_archive(source.path):
-            if text := refusal_of(source):
-                raise ReadError(text)
-            if om2.recognizes(source):
-                return checked(om2.read(source))
-            return read_packed(source, recognizes, _read_file)
+            return _read_archive(source)
     return _read_file(source)
 
 
 def recognizes(source: Source) -> bool:
     """Whether a file in a folder is a graph. JSON must mention `nodes` to count as one."""
+    from passlens.io.native import graph_json
+
     reader = reader_for(source)
     return reader is not None and (reader is not graph_json or '"nodes"' in source.head_text)
 
 
 def reader_for(source: Source) -> Reader | None:
-    return next((reader for reader in _READERS if reader.recognizes(source)), None)
+    if onnx_reader.is_unmistakable(source):
+        return onnx_reader
+    from passlens.io.readers import READERS
+
+    return next((reader for reader in READERS if reader.recognizes(source)), None)
 
 
 def refusal(source: Source, reader: Reader | None) -> str | None:
     """Why a file is not read, if it is of another program's format. `reader` is `reader_for`'s."""
-    return refusal_of(source) if reader in _UNMARKED else None
+    if reader is not onnx_reader:
+        from passlens.io.readers import UNMARKED
+
+        if reader not in UNMARKED:
+            return None
+    return refusal_of(source)
 
 
 def checked(graph: Graph) -> Graph:
@@ -144,6 +104,17 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _read_archive(source: Source) -> Graph:
+    from passlens.io.ge import om2
+    from passlens.io.native.packed_graph import read_packed
+
+    if text := refusal_of(source):
+        raise ReadError(text)
+    if om2.recognizes(source):
+        return checked(om2.read(source))
+    return read_packed(source, recognizes, _read_file)
+
+
 def _read_file(source: Source) -> Graph:
     with _errors_naming(source), collector_paused():
         if not source.head.strip():
@@ -151,14 +122,24 @@ def _read_file(source: Source) -> Graph:
         reader = reader_for(source)
         if text := refusal(source, reader):
             raise ReadError(text)
-        if reader:
-            graph = checked(reader.read(source))
-            graph.warnings += source.warnings
-            if source.is_name_guessed:
-                graph.warnings.append(GUESSED_NAME)
-            return with_structural_scopes(graph) if reader in _WHOLE_MODELS else graph
-        known = ", ".join(reader.FORMAT for reader in _READERS)
+        if reader is onnx_reader:
+            graph = with_structural_scopes(reader.read(source))
+        else:
+            graph = _read_other(source, reader)
+        graph.warnings += source.warnings
+        if source.is_name_guessed:
+            graph.warnings.append(GUESSED_NAME)
+        return graph
+
+
+def _read_other(source: Source, reader: Reader | None) -> Graph:
+    from passlens.io.readers import READERS, WHOLE_MODELS
+
+    if reader is None:
+        known = ", ".join(each.FORMAT for each in READERS)
         raise ReadError(f"this is not a graph file that PassLens knows. It reads: {known}")
+    graph = checked(reader.read(source))
+    return with_structural_scopes(graph) if reader in WHOLE_MODELS else graph
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import TextIO
+from typing import Protocol, TextIO
 
 from passlens.io.text import BLOCK, decode, encoding_of, is_undecoded, readable_name
-from passlens.ir import Notice
+from passlens.ir import Graph, Notice
 
 
 def files_beside(name: str, files: Iterable[tuple[str, Path]]) -> dict[str, Path]:
@@ -66,3 +66,13 @@ class Source:
             file.seek(0)
             with encoding.reader(file) as text:
                 yield text
+
+
+class Reader(Protocol):
+    """What a reader's module provides."""
+
+    FORMAT: str
+
+    def recognizes(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Graph: ...

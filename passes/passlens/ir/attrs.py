@@ -1,8 +1,10 @@
 """Attribute values: JSON data, made immutable so that nodes can be shared and hashed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
+
+import numpy as np
 
 
 class Attrs(dict[str, Any]):
@@ -40,6 +42,8 @@ def freeze(value: Any) -> Any:
     """
     if type(value) in _FROZEN_TYPES:
         return value
+    if type(value) is np.ndarray and value.ndim and value.size and value.dtype.kind in "biuf":
+        return _nested(value.ravel().tolist(), value.shape)
     if isinstance(value, list | tuple):
         kinds = set(map(type, value))
         if kinds <= _FROZEN_TYPES or (kinds == {float} and math.isfinite(sum(value))):
@@ -56,6 +60,14 @@ def freeze(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return freeze(value.tolist())
     raise TypeError(f"attributes and facts hold JSON values, not a {type(value).__name__}")
+
+
+def _nested(numbers: list[Any], shape: tuple[int, ...]) -> tuple[Any, ...]:
+    """Freeze the elements of an array all at once, which is far faster than row by row."""
+    items: Iterator[Any] = iter(numbers if math.isfinite(sum(numbers)) else map(freeze, numbers))
+    for length in shape[:0:-1]:
+        items = zip(*[items] * length, strict=True)
+    return tuple(items)
 
 
 def decode_attrs(kind: type, value: Any) -> Attrs:

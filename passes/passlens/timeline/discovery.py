@@ -9,7 +9,8 @@ from passlens.errors import ReadError
 from passlens.io.ge.fusion_result import FusionCount, is_fusion_result, read_fusion_result
 from passlens.io.mindspore import ir_text
 from passlens.io.native import graph_json, text_reader
-from passlens.io.reading import Reader, read_source, reader_for, refusal
+from passlens.io.reading import read_source, reader_for, refusal
+from passlens.io.source import Reader
 from passlens.ir import Notice
 from passlens.ir.names import UniqueNames
 from passlens.timeline.dumps import Dumps, Lineage, Progress, Skipped, Stage, no_progress

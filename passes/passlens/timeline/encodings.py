@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from passlens.io.ge import is_bookkeeping, onnx_text, proto_text, readable, torchair_text
-from passlens.io.reading import Reader, reader_for
-from passlens.io.source import Source
+from passlens.io.reading import reader_for
+from passlens.io.source import Reader, Source
 from passlens.ir import Attrs, Graph, Input, Node, Port
 
 ENCODINGS: tuple[Reader, ...] = (proto_text, onnx_text, torchair_text, readable)

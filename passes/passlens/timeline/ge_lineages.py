@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from passlens.io.reading import Reader
+from passlens.io.source import Reader
 from passlens.timeline.dumps import LineageKind
 from passlens.timeline.encodings import ENCODINGS, rank_of
 from passlens.timeline.files import DumpFile, Group

@@ -34,6 +34,11 @@ def recognizes(source: Source) -> bool:
     return tags[:1] == [_VERSION_TAG]
 
 
+def is_unmistakable(source: Source) -> bool:
+    """Whether the file is a model that no other reader would take: binary, its version first."""
+    return source.head[:1] == bytes([_VERSION_TAG]) and not source.head_text and recognizes(source)
+
+
 def read(source: Source) -> Graph:
     files = WeightFiles(source.folder, source.beside)
     outline = without_large_weights(source.path, files) if source.is_kept else None

@@ -13,7 +13,7 @@ _QUOTED = re.compile(r"'([^']*)'")
 
 def scope_of(proto: NodeProto, name: str) -> str:
     """The scope in the dynamo exporter's metadata, or else the folder of the node's name."""
-    for each in proto.metadata_props:
+    for each in proto.metadata_props[:]:
         if each.key == _NAME_SCOPES and (scope := _module_path(text(each.value))):
             return scope
     return name.rpartition("/")[0].strip("/")

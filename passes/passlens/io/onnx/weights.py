@@ -1,6 +1,7 @@
 """An ONNX model's tensors: inline when small, decoded on demand when large."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from onnx import SparseTensorProto, TensorProto, numpy_helper
@@ -50,13 +51,11 @@ class OnnxWeights:
         shape = tuple(tensor.dims[:])
         if shape and min(shape) < 0:
             raise ReadError(f"its tensor has a negative dim: {list(shape)}", node=name)
-        port = tensor_port(dtype_named(values.data_type), shape)
+        port, is_small = _port_and_smallness(values.data_type, shape)
         if values.data_location == TensorProto.EXTERNAL:
             self.extent(values)
-        # An empty tensor can still be vast as nested lists, so its zero dims count as one.
-        is_small = math.prod([dim or 1 for dim in shape]) <= INLINE_LIMIT
         if is_small and (array := self._decode_small(tensor, name)) is not None:
-            return Constant(value=array.tolist()), port
+            return Constant(value=array), port
         self._tensors[key := self._keys.claim(name)] = tensor
         return Constant(stored=key), port
 
@@ -71,16 +70,17 @@ class OnnxWeights:
     def _decode(self, tensor: Tensor) -> Array | None:
         if isinstance(tensor, SparseTensorProto):
             return self._densify(tensor)
+        dtype = _RAW_DTYPES.get(tensor.data_type)
         if tensor.data_type == TensorProto.STRING:
             return np.array([text(item) for item in tensor.string_data]).reshape(tensor.dims)
         if tensor.data_location == TensorProto.EXTERNAL:
             if (extent := self.extent(tensor)) is None:
                 return None
             data = extent.read()
-            if dtype := _RAW_DTYPES.get(tensor.data_type):
+            if dtype:
                 return np.frombuffer(data, dtype).reshape(tensor.dims[:])
             tensor = TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
-        if (dtype := _RAW_DTYPES.get(tensor.data_type)) and (data := tensor.raw_data):
+        if dtype and (data := tensor.raw_data):
             return np.frombuffer(data, dtype).reshape(tensor.dims[:])
         return numpy_helper.to_array(tensor)
 
@@ -101,6 +101,13 @@ class OnnxWeights:
         offset = _count(entries.get("offset", "0"))
         length = _count(entries["length"]) if "length" in entries else None
         return self.files.extent(location_of(tensor), offset, length)
+
+
+@lru_cache(maxsize=1024)
+def _port_and_smallness(data_type: int, shape: tuple[int, ...]) -> tuple[Port, bool]:
+    # An empty tensor can still be vast as nested lists, so its zero dims count as one.
+    is_small = math.prod([dim or 1 for dim in shape]) <= INLINE_LIMIT
+    return tensor_port(dtype_named(data_type), shape), is_small
 
 
 def location_of(tensor: TensorProto) -> str:
