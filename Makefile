@@ -63,7 +63,7 @@ format: install
 	npm run --prefix frontend format
 
 # Each runs even if an earlier one was over its limit. ARGS='--nodes 5000' makes them short.
-BENCHMARKS ?= viewer pipeline wide dump_reading debugging read_latency fidelity fixes explaining \
+BENCHMARKS ?= viewer jumping pipeline wide dump_reading debugging read_latency fidelity fixes explaining \
 	optimum numerics picture_engine
 bench: install browser
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

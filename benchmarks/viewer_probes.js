@@ -16,14 +16,16 @@
     for (const canvas of canvases()) canvas.getContext("2d").getImageData(0, 0, 1, 1);
   };
 
-  const press = async (key) => {
+  const untilPainted = async (act) => {
     const painted = nextPaint();
     const start = performance.now();
-    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    act();
     await painted;
     finishDrawing();
     return performance.now() - start;
   };
+  const press = (key) =>
+    untilPainted(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })));
 
   // A frame's callbacks run in the order of asking: ours, the page's, and ours again.
   const wheel = async (options) => {
@@ -48,6 +50,7 @@
 
   window.probes = {
     press,
+    click: (element) => untilPainted(() => element.click()),
     keys: (count) => thereAndBack(count, (way) => press(way > 0 ? "ArrowRight" : "ArrowLeft")),
     pan: (count) => thereAndBack(count, (way) => wheel({ deltaY: 80 * way })),
     zoom: (count) => thereAndBack(count, (way) => wheel({ deltaY: 3 * way, ctrlKey: true })),

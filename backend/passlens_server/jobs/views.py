@@ -12,8 +12,8 @@ def snapshot_at(folder: Path, step: int) -> bytes:
     return TraceFolder(folder).snapshot_at(step)
 
 
-def excerpt_at(folder: Path, after: int, last: int, total: int) -> bytes:
-    return excerpt(TraceFolder(folder), after, last, total)
+def excerpt_at(folder: Path, after: int, last: int, total: int, near: list[int]) -> bytes:
+    return excerpt(TraceFolder(folder), after, last, total, near)
 
 
 def json_at(folder: Path, step: int) -> bytes:

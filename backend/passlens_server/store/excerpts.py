@@ -1,5 +1,7 @@
 """The surroundings of a few steps, in a time that hardly depends on the size of the graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from passlens_server.store.link_index import Ids, Links, read_links
@@ -11,11 +13,16 @@ _HUB_LINKS = 32
 """A node with more links, such as a mask that feeds every layer, brings in no neighbours."""
 
 
-def excerpt(folder: TraceFolder, after: int, last: int, total: int) -> bytes:
-    """Encode a `Snapshot` at step `after`, of the nodes in and near the steps up to `last`."""
+def excerpt(
+    folder: TraceFolder, after: int, last: int, total: int, near: Sequence[int] = ()
+) -> bytes:
+    """Encode a part of the `Snapshot` at step `after`.
+
+    It holds the nodes that the steps up to `last` edit, those in `near`, and their surroundings.
+    """
     links = read_links(folder, last, total)
     edited = links.edited[(after < links.steps) & (links.steps <= last)]
-    ids = _around(np.unique(edited), links)
+    ids = _around(np.union1d(edited, np.array(near, edited.dtype)), links)
     steps = links.steps[(links.steps <= after) & np.isin(links.edited, ids)]
     return folder.part_of_snapshot(set(ids.tolist()), np.unique(steps).tolist())
 

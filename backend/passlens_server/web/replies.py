@@ -1,20 +1,16 @@
 """Building responses, error responses included."""
 
-from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.exceptions import RequestValidationError
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from passlens.engine.records import encode
-from passlens_server.jobs.views import snapshot_at
 from passlens_server.problems import Problem, problem, problem_of
-from passlens_server.service import Service
-from passlens_server.store.files import decompressed
 from passlens_server.web.validation import invalid_request
 
 JSON = "application/json"
@@ -38,18 +34,6 @@ def reply(value: object, status: int = 200) -> Response:
 
 def page_reply(items: Sequence[object], total: int, offset: int, limit: int) -> Response:
     return reply(Page(list(items), total, offset, limit))
-
-
-async def snapshot_reply(service: Service, request: Request, item_id: str, step: int) -> Response:
-    """A checkpoint is sent as it is stored; any other step is replayed in a worker."""
-    trace = service.store.trace(item_id)
-    if not (checkpoint := trace.checkpoint_path(step)).exists():
-        return reply(await service.workers.call(snapshot_at, trace.path, step))
-    content = await to_thread(checkpoint.read_bytes)
-    plain = await to_thread(decompressed, content, checkpoint)  # which also checks it
-    if "gzip" not in request.headers.get("accept-encoding", ""):
-        return reply(plain)
-    return Response(content, headers={"content-encoding": "gzip"}, media_type=JSON)
 
 
 def problem_reply(document: Problem, headers: Mapping[str, str] | None = None) -> Response:

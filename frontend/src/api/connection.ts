@@ -20,7 +20,8 @@ async function exchange(request: Request): Promise<Response | null> {
     if (!GATEWAY_ERRORS.includes(reply.status))
       whole = new Response(body.byteLength ? body : null, reply);
   } catch {
-    // The browser says no more than that the request failed.
+    // Unless we gave it up, the browser says no more than that the request failed.
+    request.signal.throwIfAborted();
   }
   useConnection.setState({ isLost: !whole });
   return whole;

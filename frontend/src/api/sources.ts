@@ -13,9 +13,15 @@ const DECLINES_SHOWN = 500;
 export function runSource({ id, graph_id }: RunInfo): TraceSource {
   const asking = <Query>(query: Query) => ({ params: { path: { id }, query } });
   return {
-    snapshot: (step) =>
+    snapshot: (step, signal) =>
       fetchFresh(["snapshot", id, step], async () => {
-        const reply = api.GET("/api/v1/runs/{id}/snapshot", asking({ step }));
+        const reply = api.GET("/api/v1/runs/{id}/snapshot", { ...asking({ step }), signal });
+        return (await dataOf(reply)) as Schemas["Snapshot"];
+      }),
+    excerpt: (step, to, near) =>
+      fetchFresh(["excerpt", id, step, to, near], async () => {
+        const query = { step, steps: to - step, near };
+        const reply = api.GET("/api/v1/runs/{id}/excerpt", asking(query));
         return (await dataOf(reply)) as Schemas["Snapshot"];
       }),
     steps: (offset, limit) =>

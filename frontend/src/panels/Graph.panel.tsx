@@ -36,6 +36,7 @@ function GraphPanel({ scene }: { scene: Scene }) {
   // Counting takes a walk over the graph, which must not happen on every key press.
   const { span, step } = useSettled(scene, 200);
   const { total, inputs, ops } = useMemo(() => census(span.tableAt(step).values()), [span, step]);
+  if (span.isExcerpt) return <p className="hint">Loading…</p>;
   return (
     <>
       <div className="title">

@@ -159,6 +159,8 @@ function Inputs({ scene, node }: Props) {
                 <span>
                   {producer ? (
                     <NodeLink name={producer.name} suffix={source[1] ? `:${source[1]}` : ""} />
+                  ) : source ? (
+                    "loading…"
                   ) : (
                     "unconnected"
                   )}
@@ -207,6 +209,7 @@ function Outputs({ scene, node }: Props) {
                 <Some of={readersOf(scene, node, output)} first={4}>
                   {(name) => <NodeLink name={name} />}
                 </Some>
+                {scene.span.isExcerpt && <span className="muted">loading…</span>}
               </div>
             </div>
             <TensorDetails port={port} />

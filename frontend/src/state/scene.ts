@@ -3,7 +3,14 @@
 import { type Change, changesOf } from "../graph/changes";
 import { type Node, type OpTable, type Ref, sameRef } from "../graph/model";
 import { closedAround } from "../graph/openBlocks";
-import type { DiagramSource, Focus, Frame, Selection, ViewOptions } from "../graph/view";
+import {
+  DEFAULT_OPTIONS,
+  type DiagramSource,
+  type Focus,
+  type Frame,
+  type Selection,
+  type ViewOptions,
+} from "../graph/view";
 import { frameBetween, sameValue } from "../trace/difference";
 import { editedId, type Step } from "../trace/records";
 import { inGraphOrder, type NodeTable } from "../trace/replay";
@@ -83,7 +90,10 @@ export function sceneOf(
     weights: view.weights,
     controlEdges: view.controlEdges,
     plumbing: view.plumbing,
-    blocks: blockOptions(view, source, [...pointedOut, ...ids]),
+    // An excerpt has only a part of each block.
+    blocks: span.isExcerpt
+      ? DEFAULT_OPTIONS.blocks
+      : blockOptions(view, source, [...pointedOut, ...ids]),
     focus: focusOf(comparison, view, record),
   };
   return {

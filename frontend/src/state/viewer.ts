@@ -198,6 +198,20 @@ function baselineFor(trace: Trace, span: Span, step: number): Baseline | null {
   return farBaseline?.trace === trace && farBaseline.step === step ? farBaseline : null;
 }
 
+/** Whether the view can be drawn from the surroundings of its step, until the whole graph comes. */
+function suitsExcerpt(trace: Trace): boolean {
+  const { summary, view, restored } = get();
+  const isOneStep = view.step > 0 && view.from === null;
+  const isPlacedByStep = view.focus === null && view.inside === null && restored?.view !== view;
+  return isOneStep && isPlacedByStep && trace.hasExcerpts(summary);
+}
+
+function excerptFor(trace: Trace): Span | undefined {
+  const { view, reveal } = get();
+  const excerpt = suitsExcerpt(trace) ? trace.excerptAt(view.step) : undefined;
+  return reveal && !excerpt?.idsNamed(reveal.name).length ? undefined : excerpt;
+}
+
 /** Show the view at once if its steps are loaded; else as soon as they are. */
 function present(): void {
   const { trace, summary, view, scene, reveal } = get();
@@ -208,7 +222,7 @@ function present(): void {
     changeView({ step: summary.steps });
     return;
   }
-  const span = trace.spanAt(view.step);
+  const span = trace.spanAt(view.step) ?? excerptFor(trace);
   const baseline = span && baselineFor(trace, span, baselineStep(view, summary));
   if (!span || !baseline) {
     void load(trace, summary, view);
@@ -225,11 +239,9 @@ async function load(trace: Trace, summary: Summary, view: View): Promise<void> {
   if (loading === trace) return;
   loading = trace;
   try {
-    const span = await trace.load(summary, view.step);
-    const step = baselineStep(view, summary);
-    if (!baselineFor(trace, span, step)) {
-      farBaseline = { trace, step, table: await trace.tableAt(summary, step) };
-    }
+    if (suitsExcerpt(trace) && !trace.excerptAt(view.step)) {
+      await trace.loadExcerpt(summary, view.step, get().scene?.selection?.id);
+    } else await loadWhole(trace, summary, view);
   } catch (error) {
     if (get().trace === trace) set({ error, playing: false });
     return;
@@ -237,4 +249,12 @@ async function load(trace: Trace, summary: Summary, view: View): Promise<void> {
     if (loading === trace) loading = null;
   }
   present();
+}
+
+async function loadWhole(trace: Trace, summary: Summary, view: View): Promise<void> {
+  const span = await trace.load(summary, view.step);
+  const step = baselineStep(view, summary);
+  if (!baselineFor(trace, span, step)) {
+    farBaseline = { trace, step, table: await trace.tableAt(summary, step) };
+  }
 }

@@ -59,7 +59,8 @@ function Finder({ scene: { span, step } }: { scene: Scene }) {
     (): Match[] => search(nodes, searched, tensors.data).map((node) => ({ node })),
     [nodes, searched, tensors.data],
   );
-  const isWide = Boolean(searched) && summary.steps > 0 && (wantsAll || here.length === 0);
+  const isWide =
+    Boolean(searched) && summary.steps > 0 && !span.isExcerpt && (wantsAll || here.length === 0);
   const others = useQuery({ ...otherStepsQuery(trace, summary, reach), enabled: isWide });
   const found = useMemo(
     () =>
@@ -71,7 +72,9 @@ function Finder({ scene: { span, step } }: { scene: Scene }) {
   const shared = useMemo(() => sharedWords(found.map(({ node }) => node.name)), [found]);
   const current = wanted < found.length ? wanted : 0;
   const isSearching =
-    searched !== query.trim() || (found.length === 0 && (tensors.isLoading || others.isLoading));
+    span.isExcerpt ||
+    searched !== query.trim() ||
+    (found.length === 0 && (tensors.isLoading || others.isLoading));
   const [isEntered, setEntered] = useState(false);
   useEffect(() => {
     if (!isEntered || isSearching) return;

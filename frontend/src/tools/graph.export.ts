@@ -7,7 +7,7 @@ function picture(kind: "svg" | "png", extent: "view" | "graph", order: number): 
   return {
     label: `${kind.toUpperCase()} of the ${extent === "view" ? "view" : "whole graph"}`,
     order,
-    isOffered: ({ view }) => view.mode !== "text",
+    isOffered: ({ view, span }) => view.mode !== "text" && !(extent === "graph" && span.isExcerpt),
     async save(_, stem) {
       const content = await drawing.current?.[kind === "svg" ? "exportSvg" : "exportPng"](extent);
       if (content) download(content, `${stem}.${kind}`);

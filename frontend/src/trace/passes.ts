@@ -4,6 +4,7 @@ import type { Pass, Summary } from "./records";
 
 /** A longer pass is loaded and laid out in parts, so that no jump waits for all of it. */
 export const SPAN_LIMIT = 10_000;
+const EXCERPT_REACH = 16;
 
 /** The steps after `from`, up to and including `to`. */
 export interface Range {
@@ -37,4 +38,10 @@ export function rangeAt(summary: Summary, step: number): Range {
   if (!pass) return { from: Math.max(0, step - 1), to: step };
   const from = step - 1 - ((step - pass.first_step) % SPAN_LIMIT);
   return { from, to: Math.min(from + SPAN_LIMIT, lastStep(pass), summary.steps) };
+}
+
+/** The few steps around this one that an excerpt holds. */
+export function excerptRangeAt(summary: Summary, step: number): Range {
+  const { from, to } = rangeAt(summary, step);
+  return { from: Math.max(from, step - 1 - EXCERPT_REACH), to: Math.min(to, step + EXCERPT_REACH) };
 }

@@ -3,7 +3,9 @@ import type { Counts, Decline, History, RuleSource, Step } from "./records";
 
 /** All that the viewer reads of a trace. A plain graph is a trace without steps. */
 export interface TraceSource {
-  snapshot(step: number): Promise<Snapshot>;
+  snapshot(step: number, signal?: AbortSignal): Promise<Snapshot>;
+  /** Of the snapshot at `from`, only the surroundings of the steps up to `to`, and of one node. */
+  excerpt?(from: number, to: number, near?: number): Promise<Snapshot>;
   /** Steps `offset + 1` to `offset + limit`. */
   steps(offset: number, limit: number): Promise<readonly Step[]>;
   /** The text form of the graph at a step. The offline page has none. */

@@ -38,6 +38,8 @@ export class Span implements Range {
     readonly from: number,
     private readonly first: NodeTable,
     readonly steps: readonly Step[],
+    /** Whether it holds only the surroundings of its steps. Its nodes then read some that it lacks. */
+    readonly isExcerpt = false,
   ) {
     this.to = from + steps.length;
     this.nodes = inGraphOrder(first);

@@ -3,6 +3,7 @@ import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
 import { number, shortPassName } from "../ui/text";
 import { useOpened } from "../work/opened";
+import { WholeGraph } from "./WholeGraph";
 
 /** Over the stage, while it does not show what was asked for. */
 export function Waiting() {
@@ -21,7 +22,7 @@ export function Waiting() {
       </div>
     );
   }
-  if (scene?.view === view) return null;
+  if (scene?.view === view) return scene.span.isExcerpt && <WholeGraph excerpt={scene.span} />;
   const isAhead = view.step > summary.steps || summary.passes.length === 0;
   return (
     <div role="status" className="stage-note waiting">

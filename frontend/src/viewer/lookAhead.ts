@@ -16,7 +16,7 @@ export function useLookAhead({ span, step, source, options }: Scene): void {
       const { trace, summary } = useViewer.getState();
       const isNearEnd = span.to - step < NEAR_STEPS && span.to < summary.steps;
       const isNearStart = step - span.from <= NEAR_STEPS && span.to > 0;
-      if (!trace || options.focus || isUnderWay(summary.status)) return;
+      if (!trace || span.isExcerpt || options.focus || isUnderWay(summary.status)) return;
       if (!isNearEnd && !isNearStart) return;
       // A failure shows when the user gets there.
       const next = await trace.load(summary, isNearEnd ? span.to + 1 : span.from).catch(() => null);

@@ -14,8 +14,9 @@ from passlens_server.models import GraphInfo
 from passlens_server.problems import refusal
 from passlens_server.web.graph_uploads import add_onnx_model, add_upload
 from passlens_server.web.parameters import Id, Limit, Offset, Renaming, TheGraph, TheService
-from passlens_server.web.replies import JSON, Page, page_reply, reply, snapshot_reply
+from passlens_server.web.replies import JSON, Page, page_reply, reply
 from passlens_server.web.schemas import returns, returns_text, schema_of
+from passlens_server.web.snapshots import snapshot_reply
 from passlens_server.web.uploads import multipart_body, receive_files
 
 router = APIRouter(prefix="/graphs", tags=["graphs"])

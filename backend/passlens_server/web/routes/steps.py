@@ -12,8 +12,9 @@ from passlens.io.native.document import GraphDoc
 from passlens_server.jobs.views import excerpt_at, json_at, text_at
 from passlens_server.problems import refusal
 from passlens_server.web.parameters import Limit, Offset, TheRun, TheService, TheStep
-from passlens_server.web.replies import Page, page_reply, reply, snapshot_reply
+from passlens_server.web.replies import Page, page_reply, reply
 from passlens_server.web.schemas import returns, returns_text
+from passlens_server.web.snapshots import snapshot_reply
 
 router = APIRouter(prefix="/runs/{id}", tags=["steps"])
 
@@ -77,13 +78,15 @@ async def get_run_excerpt(
     run: TheRun,
     step: TheStep,
     steps: Annotated[int, Query(ge=1, le=1000, description="How many steps follow.")] = 1,
+    near: Annotated[int | None, Query(ge=0, lt=2**32, description="One more node's id.")] = None,
 ) -> Response:
     """A part of the snapshot at a step: the nodes that the next steps edit, and some near them.
 
     An input may name a node that is left out.
     """
     folder, last = service.store.folder.path(run.id), min(step + steps, run.steps)
-    return reply(await service.workers.call(excerpt_at, folder, step, last, run.steps))
+    ids = [] if near is None else [near]
+    return reply(await service.workers.call(excerpt_at, folder, step, last, run.steps, ids))
 
 
 @router.get("/counts", responses=returns(Counts))

@@ -266,7 +266,15 @@ export class CanvasController {
       const pinned = isNewPass && box?.kind === "node" && box === boxOf.get(selection?.id ?? -1);
       const wasOpen = new Set(old?.regions.map(({ block }) => block.path));
       const opened = drawing.regions.findLast(({ block }) => !wasOpen.has(block.path));
-      if (!spot || !box || (options.focus && !pinned) || (isOverview && !old?.plan.isOverview)) {
+      const isFarJump = isNewPass && !spot && !old?.plan.isOverview && subject.length > 0;
+      if (isFarJump && this.chosenZoom !== undefined) {
+        this.followChange(drawing, null);
+      } else if (
+        !spot ||
+        !box ||
+        (options.focus && !pinned) ||
+        (isOverview && !old?.plan.isOverview)
+      ) {
         this.open(drawing);
       } else if (opened && !isNewSubject) {
         this.camera = entering(drawing, opened.bounds, this.size);
