@@ -1,36 +1,28 @@
 """The rewriter: the only way to edit a graph. Undo, diffs and provenance all come from it."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType
 from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
+from passlens.engine.dangling import check_predecessors, check_sources, check_unread
 from passlens.engine.failure_reasons import broken_graph, endless_rewrite
+from passlens.engine.pass_error import PassError as PassError
+from passlens.engine.pass_error import storable_reason
 from passlens.engine.records import storable
 from passlens.engine.settings import Settings
 from passlens.engine.step import Decline, Edit, Exactness, Reason, Step
-from passlens.errors import PassLensError
 from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Ref, freeze
 from passlens.ir.added_weights import AddedWeights
 from passlens.ir.constant import INLINE_LIMIT, Array
-from passlens.ir.node import replaced_positions
 from passlens.ir.order import execution_order, predecessors
+from passlens.ops.definition import OpDef
+from passlens.ops.finding import ids_where
 from passlens.targets import Target
 
 T = TypeVar("T")
-
-
-class PassError(PassLensError):
-    """Raise it in a pass to end the run with a failed step on `node`."""
-
-    def __init__(
-        self, node: Node | None, code: str | Reason, text: str = "", /, **facts: Any
-    ) -> None:
-        self.node = node
-        self.reason = _storable_reason(code, text, facts)
-        super().__init__(self.reason.text)
 
 
 class Rewriter:
@@ -53,20 +45,33 @@ class Rewriter:
         self.declines: list[Decline] = []
         self.results: dict[str, Any] = {}
         """What passes found out about the run as a whole, as JSON under a key each."""
-        self.rules: dict[CodeType, str] = {}
+        self.new_rules: list[tuple[str, CodeType]] = []
+        """Rules that ran for the first time, and that the run has not recorded yet."""
         self.step_count = 0
         self.unrecorded: list[Step] = []
         """Steps that are committed, and that the run has not recorded yet."""
         self._states: dict[type, Any] = {}
         self._originals: dict[int, Node | None] = {}
         self._related: dict[int, tuple[int, ...]] = {}
-        self._only_input: dict[int, int] = {}
-        """For a node whose one pending edit set an input, that input: a wide node has thousands."""
+        self._connected: dict[int, list[int]] = {}
+        """By node, the inputs that pending edits gave a new source."""
+        self._rules: dict[int, tuple[str, CodeType]] = {}
+        """By the identity of their code, which is slow to hash."""
         self._edits_left = self._edit_limit = 1_000_000 + 100 * len(graph)
 
-    def nodes(self) -> Iterator[Node]:
-        """The nodes that exist now, producers first, each as it is when its turn comes."""
-        for node in self.graph.current(execution_order(self.graph)):
+    def nodes(self, wanted: Callable[[OpDef], object] | None = None) -> Iterator[Node]:
+        """The nodes that exist now, producers first, each as it is when its turn comes.
+
+        `wanted` picks ops by their definition, and the others cost no time.
+        """
+        graph = self.graph
+        if wanted is None:
+            order: Iterable[int] = execution_order(graph)
+        elif ids := ids_where(graph, wanted):
+            order = filter(ids.__contains__, execution_order(graph))
+        else:
+            return
+        for node in graph.current(order):
             self.visiting = node
             yield node
 
@@ -94,25 +99,24 @@ class Rewriter:
         graph = self.graph
         node_id = graph._next_id
         name = name or f"{op}_{node_id}"
-        while name in graph:
+        while name in graph._ids:
             name = f"{name}_{node_id}"
-        edges = tuple([edge if isinstance(edge, Input) else self._reading(edge) for edge in inputs])
+        edges = [edge if isinstance(edge, Input) else self._reading(edge) for edge in inputs]
         node = Node(
             node_id,
             name,
             op,
             freeze(attrs),
-            edges,
+            tuple(edges),
             tuple(outputs),
             owner=origin.owner,
             scope=origin.scope,
             source_lines=origin.source_lines,
             inserted_by=self.pass_name,
         )
-        if fields:
-            node = replace(node, **fields)
-        self.put(node, (origin.id,))
-        return graph[node_id]
+        node = self._swap(None, replace(node, **fields) if fields else node)
+        self._related[node_id] = (origin.id,)
+        return node
 
     def store(self, array: Array) -> Constant:
         """Make the content of a `Const` node. A large array is kept beside the graph."""
@@ -124,18 +128,19 @@ class Rewriter:
 
     def put(self, node: Node, origins: tuple[int, ...] = ()) -> None:
         """Make `node` the current version under its id, whether or not there is one."""
-        self._swap(node.id, node)
+        self._swap(self.graph._nodes.get(node.id), node)
         if origins:
             self._related[node.id] = origins
 
     def update(self, node: Node, **fields: Any) -> Node:
         """Change whole fields of a node, such as `op`, `inputs` or `outputs`."""
-        if "attrs" in fields:
-            fields["attrs"] = freeze(fields["attrs"])
-        for key in fields.keys() & {"inputs", "outputs", "after"}:
-            fields[key] = tuple(fields[key])
-        self._swap(node.id, replace(self.graph[node.id], **fields))
-        return self.graph[node.id]
+        for key, value in fields.items():
+            if key in ("inputs", "outputs", "after"):
+                fields[key] = tuple(value)
+            elif key == "attrs":
+                fields[key] = freeze(value)
+        old = self.graph._nodes[node.id]
+        return self._swap(old, replace(old, **fields))
 
     def set_attrs(self, node: Node, **attrs: Any) -> Node:
         return self.update(node, attrs=self.graph[node.id].attrs.updated(attrs))
@@ -144,20 +149,18 @@ class Rewriter:
         self, node: Node, index: int, source: Ref | None = None, port: Port | None = None
     ) -> Node:
         """Change where an input reads from, how it describes the tensor, or both."""
-        node = self.graph[node.id]
-        inputs = list(node.inputs)
-        inputs[index] = Input(source or inputs[index].source, port or inputs[index].port)
-        node = replace(node, inputs=tuple(inputs))
-        self._swap(node.id, node, only_input=index % len(inputs))
-        return node
+        old = self.graph._nodes[node.id]
+        inputs = list(old.inputs)
+        edge = inputs[index]
+        inputs[index] = Input(source or edge.source, port or edge.port)
+        rewired = (index % len(inputs),) if source else ()
+        return self._swap(old, replace(old, inputs=tuple(inputs)), rewired)
 
     def set_output(self, node: Node, index: int, port: Port) -> Node:
-        node = self.graph[node.id]
-        outputs = list(node.outputs)
+        old = self.graph._nodes[node.id]
+        outputs = list(old.outputs)
         outputs[index] = port
-        node = replace(node, outputs=tuple(outputs))
-        self._swap(node.id, node)
-        return node
+        return self._swap(old, replace(old, outputs=tuple(outputs)), ())
 
     def redirect(self, old: Ref, new: Ref, uses: Iterable[Ref] | None = None) -> None:
         """Make the readers of `old`, or just the given `uses`, read `new` instead."""
@@ -179,7 +182,8 @@ class Rewriter:
         for each in removed:
             for index in range(len(each.subgraphs)):
                 removed += self.graph.members(Ref(each.id, index))
-            self._swap(each.id, None)
+            self._originals.setdefault(each.id, each)
+            self.graph._swap(each, None)
         self._related[node.id] = tuple([other.id for other in replaced_by])
 
     def replace(self, old: Node, new: Node) -> None:
@@ -221,23 +225,33 @@ class Rewriter:
         **facts: Any,
     ) -> Step:
         """Make a step of the pending edits, about `node`. The calling function is its rule."""
-        graph, edits, reason = self.graph, [], self._reason(code, text, facts)
-        if self.checks_types and exactness not in get_args(Exactness):
-            raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
-        for node_id, before in self._originals.items():
-            after = graph._nodes.get(node_id)
-            if before != after:
-                self._check_edges(before, after)
-                edits.append(Edit(before, after, self._related.get(node_id, ())))
-        self._originals, self._related = {}, {}
+        reason = code
+        if self.checks_types or not isinstance(reason, Reason):
+            reason = self._reason(code, text, facts)
+            if self.checks_types and exactness not in get_args(Exactness):
+                raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
+        graph, edits, related, connected = self.graph, [], self._related, self._connected
+        for key, before in self._originals.items():
+            after = graph._nodes.get(key)
+            if before == after:
+                continue
+            if before is not None and (after is None or len(after.outputs) < len(before.outputs)):
+                check_unread(graph, before, after)
+            if after is not None:
+                if key in connected:
+                    check_sources(graph, after, connected[key])
+                if after.after:
+                    check_predecessors(graph, after)
+            edits.append(Edit(before, after, related.get(key, ())))
+        self._originals, self._related, self._connected = {}, {}, {}
         self._edits_left = self._edit_limit
         self.step_count += 1
-        rule, line = self._calling_rule()
+        caller = sys._getframe(1)
         step = Step(
             self.step_count,
             self.pass_name,
-            rule,
-            line,
+            self.rule_of(caller),
+            caller.f_lineno,
             reason,
             node.name if node else None,
             tuple(edits),
@@ -250,8 +264,8 @@ class Rewriter:
 
     def decline(self, node: Node, code: str | Reason, text: str = "", /, **facts: Any) -> None:
         """Record that the calling rule looked at `node` and why it did nothing."""
-        rule, line = self._calling_rule()
-        reason = self._reason(code, text, facts)
+        caller, reason = sys._getframe(1), self._reason(code, text, facts)
+        rule, line = self.rule_of(caller), caller.f_lineno
         self.declines.append(
             Decline(self.step_count, self.pass_name, rule, line, node.name, reason)
         )
@@ -273,35 +287,37 @@ class Rewriter:
         """Undo the edits since the last commit."""
         for node_id, before in reversed(self._originals.items()):
             self.graph._swap(self.graph._nodes.get(node_id), before)
-        self._originals, self._related = {}, {}
+        self._originals, self._related, self._connected = {}, {}, {}
         self._edits_left = self._edit_limit
 
     def rule_of(self, frame: FrameType) -> str:
         code = frame.f_code
-        if (rule := self.rules.get(code)) is None:
+        if (known := self._rules.get(id(code))) is None:
             module = frame.f_globals.get("__name__", "").rpartition(".")[2]
-            rule = self.rules[code] = f"{module}:{code.co_qualname}"
-        return rule
+            known = self._rules[id(code)] = f"{module}:{code.co_qualname}", code
+            self.new_rules.append(known)
+        return known[0]
 
-    def _swap(self, node_id: int, new: Node | None, only_input: int | None = None) -> None:
-        old = self.graph._nodes.get(node_id)
+    def _swap(self, old: Node | None, new: Node, rewired: Sequence[int] | None = None) -> Node:
+        """Make `new` the current version of its node. For `rewired`, see `Graph._swap`."""
+        graph, key = self.graph, new.id
         self._edits_left -= 1
         if self._edits_left < 0:
             raise PassError(old or new, endless_rewrite(limit=self._edit_limit))
-        if new is not None and self.checks_types:
+        if self.checks_types:
             new = storable(new)
-        if new is not None and self.graph._ids.get(new.name, node_id) != node_id:
+        if rewired is None and graph._ids.get(new.name, key) != key:
             raise PassError(new, broken_graph(problem="name-taken", node=new.name))
-        self.graph._swap(old, new, only_input)
-        if only_input is not None and node_id not in self._originals:
-            self._only_input[node_id] = only_input
-        else:
-            self._only_input.pop(node_id, None)
-        self._originals.setdefault(node_id, old)
+        self._originals.setdefault(key, old)
+        if rewired == ():
+            graph._nodes[key] = new
+        elif connected := graph._swap(old, new, rewired):
+            self._connected.setdefault(key, []).extend(connected)
+        return new
 
     def _reason(self, code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:
         if self.checks_types:
-            return _storable_reason(code, text, facts)
+            return storable_reason(code, text, facts)
         return code if isinstance(code, Reason) else Reason(code, text, facts)
 
     def _reading(self, source: Ref | None) -> Input:
@@ -311,36 +327,3 @@ class Rewriter:
         for follower in self.graph.followers(node):
             self.update(follower, after=[other for other in follower.after if other != node.id])
             self.order_after(follower, [key for key in replacements if key != node.id])
-
-    def _check_edges(self, before: Node | None, after: Node | None) -> None:
-        """Refuse a step that leaves an edge dangling, as no later step could be trusted."""
-        graph = self.graph
-        if before is not None and (after is None or len(after.outputs) < len(before.outputs)):
-            kept = len(after.outputs) if after else 0
-            lost = (graph.uses(before.out(index)) for index in range(kept, len(before.outputs)))
-            readers = [graph[use.node] for uses in lost for use in uses]
-            if readers := readers or ([] if after else graph.followers(before)):
-                reason = broken_graph(
-                    problem="still-read", node=before.name, reader=readers[0].name
-                )
-                raise PassError(before, reason)
-        if after is not None and (before is None or before.inputs is not after.inputs):
-            only, old = self._only_input.get(after.id), before.inputs if before else ()
-            for index in replaced_positions(old, after.inputs) if only is None else (only,):
-                if index < len(after.inputs) and (source := after.inputs[index].source):
-                    producer = graph._nodes.get(source.node)
-                    if producer is None or not 0 <= source.index < len(producer.outputs):
-                        reason = broken_graph(problem="no-such-output", node=after.name)
-                        raise PassError(after, reason)
-        if after is not None and after.after and not all(key in graph for key in after.after):
-            raise PassError(after, broken_graph(problem="no-such-predecessor", node=after.name))
-
-    def _calling_rule(self) -> tuple[str, int]:
-        frame = sys._getframe(2)
-        return self.rule_of(frame), frame.f_lineno
-
-
-def _storable_reason(code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:
-    if isinstance(code, Reason):
-        return _storable_reason(code.code, code.text, code.facts)
-    return Reason(str(code), str(text), dict(freeze(facts)))

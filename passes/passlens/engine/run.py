@@ -1,7 +1,10 @@
 """Running passes over a graph, one step per iteration."""
 
 import inspect
+import linecache
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from types import CodeType
 
@@ -51,34 +54,35 @@ class Run:
         self.trace = Trace(graph, summary)
         self.trace.declines = rewriter.declines
         self._observers = list(observers)
-        self._known_rules = 0
         self._schedule = Schedule(rewriter, passes, turns)
         self._steps = self._run()
 
     def __iter__(self) -> Iterator[Step]:
-        return self
+        # Not the generator itself, which a `yield from` that is left early would close.
+        return chain(self._steps)
 
     def __next__(self) -> Step:
         return next(self._steps)
 
     def finish(self) -> Trace:
         """Run the remaining steps."""
-        for _ in self:
-            pass
+        deque(self._steps, maxlen=0)
         return self.trace
 
     def _run(self) -> Iterator[Step]:
-        summary, graph = self.trace.summary, self.graph
+        summary, graph, new_rules = self.trace.summary, self.graph, self._rewriter.new_rules
+        record = self.trace.steps.append
         summary.status = "running"
         for each in self._schedule:
             entry = PassEntry(each.title, summary.steps + 1, 0, *_counts(graph))
             summary.passes.append(entry)
             for step in self._steps_of(each):
-                self.trace.steps.append(step)
+                record(step)
                 summary.steps += 1
                 entry.steps += 1
                 entry.transdata, entry.casts = step.transdata, step.casts
-                self._note_rules()
+                if new_rules:
+                    self._note_rules()
                 if step.failed:
                     summary.status = "failed"
                     summary.error = Failure(step.index, step.pass_name, step.node, step.reason.text)
@@ -99,15 +103,16 @@ class Run:
         rewriter = self._rewriter
         rewriter.pass_name, rewriter.visiting = each.title, None
         rewriter.checks_types = not type(each).__module__.startswith("passlens.")
-        limit = None
+        unrecorded, schedule, limit = rewriter.unrecorded, self._schedule, 0
         try:
             for count, step in enumerate(each.run(rewriter), 1):
-                if not isinstance(step, Step) or rewriter.unrecorded != [step]:
+                if not unrecorded or unrecorded[0] is not step or len(unrecorded) > 1:
                     raise _unyielded(rewriter)
-                step = self._observed(step)
-                rewriter.unrecorded.clear()
+                if self._observers:
+                    step = self._observed(step)
+                unrecorded.clear()
                 yield step
-                if step.failed or not self._schedule.continues_after(step.index):
+                if step.failed or (schedule.phases and not schedule.continues_after(step.index)):
                     return
                 limit = limit or _step_limit(self.graph)  # most passes make no step
                 if count > limit:
@@ -151,16 +156,14 @@ class Run:
         )
 
     def _note_rules(self) -> None:
-        rules = self._rewriter.rules
-        if len(rules) > self._known_rules:
-            for code, rule in list(rules.items())[self._known_rules :]:
-                self.trace.rules[rule] = _source_of(code)
-            self._known_rules = len(rules)
+        new_rules = self._rewriter.new_rules
+        self.trace.rules.update((rule, _source_of(code)) for rule, code in new_rules)
+        new_rules.clear()
 
 
 def _step_limit(graph: Graph) -> int:
     """The most steps that one pass may make before it counts as endless."""
-    return 10_000 + 20 * sum(1 + len(node.inputs) for node in graph)
+    return 10_000 + 20 * (len(graph) + sum([len(node.inputs) for node in graph._nodes.values()]))
 
 
 def _counts(graph: Graph) -> tuple[int, int, int]:
@@ -172,8 +175,14 @@ def _unyielded(rewriter: Rewriter) -> PassError:
 
 
 def _source_of(code: CodeType) -> RuleSource:
-    try:
-        lines, first_line = inspect.getsourcelines(code)
-    except OSError:
-        lines, first_line = [], code.co_firstlineno
+    first_line = code.co_firstlineno
+    if code.co_name.isidentifier():
+        # Quicker than `getsourcelines`, which first lists the file of every loaded module.
+        linecache.checkcache(code.co_filename)
+        lines = inspect.getblock(linecache.getlines(code.co_filename)[first_line - 1 :])
+    else:
+        try:
+            lines, first_line = inspect.getsourcelines(code)
+        except OSError:
+            lines = []
     return RuleSource(Path(code.co_filename).name, first_line, "".join(lines))

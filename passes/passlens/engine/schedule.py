@@ -27,7 +27,8 @@ class Schedule:
         self._rewriter = rewriter
         self._passes = list(passes)
         self._started = 0
-        self._phases = deque(phases)
+        self.phases = deque(phases)
+        """Those that are still to come."""
 
     def __iter__(self) -> Iterator[Pass]:
         while self._started < len(self._passes):
@@ -36,9 +37,9 @@ class Schedule:
 
     def continues_after(self, step: int) -> bool:
         """Switch settings if a fork is at `step`. Return whether the current pass continues."""
-        if not self._phases or self._phases[0].step != step:
+        if not self.phases or self.phases[0].step != step:
             return True
-        _, passes, self._rewriter.target, self._rewriter.settings = self._phases.popleft()
+        _, passes, self._rewriter.target, self._rewriter.settings = self.phases.popleft()
         positions = _new_positions(passes, self._passes)
         continues = self._started - 1 in positions
         done = [new for old, new in positions.items() if old < self._started]

@@ -1,8 +1,10 @@
 """A graph: one flat table of nodes, subgraphs included, indexed by name and by edge."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Literal, TypeVar
 
 from msgspec import Struct, field
 
@@ -13,6 +15,9 @@ from passlens.ir.port import Port
 
 Dialect = Literal["ge", "onnx", "mindspore"]
 TRANSDATA_OPS = ("TransData", "TransDataRNN")
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Notice(Struct, frozen=True):
@@ -41,15 +46,30 @@ class Graph:
         self.attrs = attrs
         self.weights: WeightSource | None = None
         self.warnings: list[Notice] = []
+        self.node_count = 0
+        """The number of nodes, without the synthetic ones; likewise the next two."""
+        self.transdata_count = 0
+        self.cast_count = 0
         self._next_id = 0
         self._nodes: dict[int, Node] = {}
         self._ids: dict[str, int] = {}
-        self._uses: defaultdict[Ref, set[Ref]] = defaultdict(set)
         self._followers: defaultdict[int, set[int]] = defaultdict(set)
         self._members: defaultdict[Ref | None, set[int]] = defaultdict(set)
-        self._op_counts: Counter[str] = Counter()
+        self._by_op: defaultdict[str, set[int]] = defaultdict(set)
+        self._order: tuple[int, ...] | None = None
+        """The last execution order, for as long as no node or edge comes or goes."""
         for node in nodes:
-            self._swap(None, node)
+            self._file(node)
+
+    @cached_property
+    def _uses(self) -> defaultdict[Ref, set[Ref]]:
+        """The inputs that read each output. A graph that is only read and stored never asks."""
+        uses: defaultdict[Ref, set[Ref]] = defaultdict(set)
+        for node in self._nodes.values():
+            for index, edge in enumerate(node.inputs):
+                if edge.source is not None:
+                    uses[edge.source].add(Ref(node.id, index))
+        return uses
 
     def __len__(self) -> int:
         return len(self._nodes)
@@ -58,7 +78,7 @@ class Graph:
         return self.current(sorted(self._nodes))
 
     def __contains__(self, key: int | str) -> bool:
-        return key in (self._ids if isinstance(key, str) else self._nodes)
+        return key in self._nodes or key in self._ids
 
     def __getitem__(self, key: int | str) -> Node:
         """The node with this id or name."""
@@ -77,10 +97,7 @@ class Graph:
 
     def by_op(self) -> list[list[Node]]:
         """The nodes, grouped by op and domain, in no particular order."""
-        groups: defaultdict[str, list[Node]] = defaultdict(list)
-        for node in self._nodes.values():
-            groups[node.domain + node.op].append(node)
-        return list(groups.values())
+        return [list(self.current(ids)) for ids in self._by_op.values() if ids]
 
     def port(self, output: Ref) -> Port:
         return self._nodes[output.node].outputs[output.index]
@@ -100,7 +117,7 @@ class Graph:
         """The distinct readers of a node, by output and then in graph order."""
         readers: dict[int, Node] = {}
         for index in range(len(node.outputs)):
-            for use in self.uses(Ref(node.id, index)):
+            for use in sorted(self._uses.get(Ref(node.id, index), ())):
                 readers[use.node] = self._nodes[use.node]
         return list(readers.values())
 
@@ -111,74 +128,115 @@ class Graph:
 
     def is_used(self, node: Node) -> bool:
         """Whether any data or control edge leaves the node."""
-        outputs = (self._uses.get(Ref(node.id, index)) for index in range(len(node.outputs)))
-        return any(outputs) or bool(self._followers.get(node.id))
-
-    @property
-    def node_count(self) -> int:
-        """The number of nodes, without the synthetic ones."""
-        return self._op_counts.total()
-
-    @property
-    def transdata_count(self) -> int:
-        return sum([self._op_counts.get(op, 0) for op in TRANSDATA_OPS])
-
-    @property
-    def cast_count(self) -> int:
-        return self._op_counts.get("Cast", 0)
+        for index in range(len(node.outputs)):
+            if self._uses.get(Ref(node.id, index)):
+                return True
+        return bool(self._followers.get(node.id))
 
     def copy(self) -> "Graph":
         """An independent graph; the immutable nodes are shared."""
-        twin = Graph(self, name=self.name, dialect=self.dialect, attrs=self.attrs)
-        twin.weights, twin.warnings = self.weights, list(self.warnings)
-        twin._next_id = self._next_id
+        twin = copy(self)
+        twin.warnings = list(self.warnings)
+        twin._nodes, twin._ids = self._nodes.copy(), self._ids.copy()
+        twin._followers = _copied(self._followers)
+        twin._members, twin._by_op = _copied(self._members), _copied(self._by_op)
+        vars(twin).pop("_uses", None)
         return twin
 
-    def _swap(self, old: Node | None, new: Node | None, only_input: int | None = None) -> None:
-        """Put `new` in the place of `old`. Only the engine calls this; it keeps the record.
+    def _swap(
+        self, old: Node | None, new: Node | None, rewired: Sequence[int] | None = None
+    ) -> Sequence[int]:
+        """Put `new` in the place of `old`, and return the inputs that have a new source.
 
-        `only_input` saves comparing all the inputs of a wide node, if no other one differs.
+        Only the engine calls this; it keeps the record. A caller that changed nothing but ports
+        and the sources of the inputs `rewired` says so, which saves comparing the two nodes.
         """
-        if old is None or new is None or _filing(old) != _filing(new):
+        if old is None or new is None:
             if old is not None:
                 self._unfile(old)
-            if new is not None:
-                self._file(new)
+                self._unlink(old)
+            if new is None:
+                return ()
+            self._file(new)
+            return self._link(new)
+        if rewired is None and (
+            old.name != new.name
+            or old.op != new.op
+            or old.domain != new.domain
+            or old.owner != new.owner
+            or old.after != new.after
+            or old.subgraphs != new.subgraphs
+            or old.synthetic != new.synthetic
+        ):
+            self._unfile(old)
+            self._file(new)
         else:
             self._nodes[new.id] = new
-        if old is None or new is None or old.inputs is not new.inputs:
-            self._relink(old, new, only_input)
+        if old.inputs is new.inputs:
+            return ()
+        if len(old.inputs) != len(new.inputs):
+            self._unlink(old)
+            return self._link(new)
+        if rewired is None:
+            rewired = replaced_positions(old.inputs, new.inputs)
+        connected = []
+        for index in rewired:
+            was, now = old.inputs[index].source, new.inputs[index].source
+            if was is not now and was != now:
+                self._order, use = None, Ref(new.id, index)
+                if was is not None:
+                    self._uses[was].discard(use)
+                if now is not None:
+                    self._uses[now].add(use)
+                    connected.append(index)
+        return connected
 
     def _file(self, node: Node) -> None:
-        self._nodes[node.id] = node
-        self._ids[node.name] = node.id
-        self._members[node.owner].add(node.id)
-        self._op_counts[node.op] += not node.synthetic
-        if node.id >= self._next_id:
-            self._next_id = node.id + 1
+        key = node.id
+        self._nodes[key] = node
+        self._ids[node.name] = key
+        self._members[node.owner].add(key)
+        self._by_op[f"{node.domain}::{node.op}" if node.domain else node.op].add(key)
+        if key >= self._next_id:
+            self._next_id = key + 1
         for earlier in node.after:
-            self._followers[earlier].add(node.id)
+            self._followers[earlier].add(key)
+        self._order = None
+        self._count(node, 1)
 
     def _unfile(self, node: Node) -> None:
-        del self._nodes[node.id]
+        key = node.id
+        del self._nodes[key]
         # While a step is replayed, another of its nodes may have taken the name already.
-        if self._ids.get(node.name) == node.id:
+        if self._ids.get(node.name) == key:
             del self._ids[node.name]
-        self._members[node.owner].discard(node.id)
-        self._op_counts[node.op] -= not node.synthetic
+        self._members[node.owner].discard(key)
+        self._by_op[f"{node.domain}::{node.op}" if node.domain else node.op].discard(key)
         for earlier in node.after:
-            self._followers[earlier].discard(node.id)
+            self._followers[earlier].discard(key)
+        self._order = None
+        self._count(node, -1)
 
-    def _relink(self, old: Node | None, new: Node | None, only_input: int | None) -> None:
-        before, after = old.inputs if old else (), new.inputs if new else ()
-        for index in replaced_positions(before, after) if only_input is None else (only_input,):
-            was = before[index].source if index < len(before) else None
-            now = after[index].source if index < len(after) else None
-            if old is not None and was is not None and was != now:
-                self._uses[was].discard(Ref(old.id, index))
-            if new is not None and now is not None and was != now:
-                self._uses[now].add(Ref(new.id, index))
+    def _count(self, node: Node, change: int) -> None:
+        if not node.synthetic:
+            self.node_count += change
+            if node.op in TRANSDATA_OPS:
+                self.transdata_count += change
+            elif node.op == "Cast":
+                self.cast_count += change
+
+    def _link(self, node: Node) -> range:
+        self._order = None
+        for index, edge in enumerate(node.inputs):
+            if edge.source is not None:
+                self._uses[edge.source].add(Ref(node.id, index))
+        return range(len(node.inputs))
+
+    def _unlink(self, node: Node) -> None:
+        for index, edge in enumerate(node.inputs):
+            if edge.source is not None:
+                self._uses[edge.source].discard(Ref(node.id, index))
 
 
-def _filing(node: Node) -> tuple[object, ...]:
-    return node.name, node.op, node.owner, node.after, node.synthetic
+def _copied(index: dict[K, set[V]]) -> defaultdict[K, set[V]]:
+    return defaultdict(set, {key: entries.copy() for key, entries in index.items() if entries})
