@@ -24,36 +24,43 @@ def anchors(term: Term, graph: Graph) -> list[int]:
 
 def is_promising(top: Term, graph: Graph, root: Node) -> bool:
     """A quick test of what the root reads, which rules out nearly every node."""
+    if top.size == 1 and not top.needs_constant:
+        return True
     sources = [edge.source for edge in root.inputs[: len(top.operands)] if edge.source]
-    producers = [graph[source.node] for source in sources]
-    if top.size == 1:
-        needs_constant = any(each.kind in ("constant", "number") for each in top.operands)
-        return not needs_constant or any(node.is_fixed for node in producers)
-    return any(
-        definition_of(node).name in top.inner_op_names
-        or (node.inputs and node.inputs[0].source in sources)
-        for node in producers
-    )
+    for source in sources:
+        node = graph[source.node]
+        if top.size == 1:
+            if node.is_fixed:
+                return True
+        elif definition_of(node).name in top.inner_op_names or (
+            node.inputs and node.inputs[0].source in sources
+        ):
+            return True
+    return False
 
 
 def wrong_ops(term: Term, graph: Graph, node: Node | None, allowed: int = 1) -> int:
     """The fewest ops that differ from the pattern's. It stops counting once past `allowed`."""
-    if term.kind == "either":
-        return min(wrong_ops(top, graph, node, allowed) for top in term.tops)
-    if term.kind != "op" or node is None:
+    if term.is_leaf or node is None:
         return 0
-    definition = definition_of(node)
+    if term.kind == "either":
+        return min([wrong_ops(top, graph, node, allowed) for top in term.tops])
+    definition, count = definition_of(node), len(term.operands)
     own = int(definition.name not in term.op_names)
-    if own > allowed or len(node.inputs) < len(term.operands):
+    if own > allowed or not term.inner_op_names or len(node.inputs) < count:
         return own
-    producers = [graph.producer(node, index) for index in range(len(term.operands))]
-    counts = []
-    for order in (producers, producers[::-1])[: 1 + ("commutative" in definition.traits)]:
-        count = own
-        for operand, producer in zip(term.operands, order, strict=True):
-            count += count <= allowed and wrong_ops(operand, graph, producer, allowed - count)
-        counts.append(count)
-    return min(counts)
+    below = _wrong_operands(term, graph, node, range(count), allowed - own)
+    if below and "commutative" in definition.traits:
+        below = min(below, _wrong_operands(term, graph, node, range(count)[::-1], allowed - own))
+    return own + below
+
+
+def _wrong_operands(term: Term, graph: Graph, node: Node, order: range, allowed: int) -> int:
+    count = 0
+    for operand, index in zip(term.operands, order, strict=True):
+        if count <= allowed and not operand.is_leaf:
+            count += wrong_ops(operand, graph, graph.producer(node, index), allowed - count)
+    return count
 
 
 def _by_definition(graph: Graph) -> dict[str, list[Node]]:

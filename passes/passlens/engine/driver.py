@@ -86,7 +86,8 @@ class Driver:
 
     def repass_now(self, node: Node) -> None:
         """Visit the node again next, if it was visited before."""
-        self._immediate.append(node.id)
+        if node.id in self._processed:
+            self._immediate.append(node.id)
 
     def suspend(self, node: Node) -> None:
         """Keep the node and its direct successors from being queued."""
@@ -102,13 +103,13 @@ class Driver:
         isolate(self.rewriter, node, port_map)
 
     def run(self) -> Iterator[Step]:
-        members = self.graph.members(self._owner)
-        self._enqueue(node.id for node in members if not self._waits_for(node))
+        members, nodes = self.graph.members(self._owner), self.graph._nodes
+        self._enqueue([node.id for node in members if not self._waits_for(node)])
         wide = [node.id for node in members if len(node.inputs) > MAX_EAGER_INPUTS]
         for _ in range(MAX_ROUNDS):
             while self._queue:
-                if (node_id := self._queue.popleft()) in self.graph:
-                    yield from self._process(self.graph[node_id])
+                if node := nodes.get(self._queue.popleft()):
+                    yield from self._process(node)
             self._enqueue(node.id for node in self.graph.current(wide) if self._is_ready(node))
             self._enqueue(self._deferred)
             self._deferred = {}
@@ -130,7 +131,8 @@ class Driver:
             successors = self._successors(self.graph[node.id]) | successors
         for successor in self.graph.current(successors):
             if len(successor.inputs) <= MAX_EAGER_INPUTS and self._is_ready(successor):
-                self._enqueue([successor.id])
+                self._seen.add(successor.id)
+                self._queue.append(successor.id)
 
     def _descend(self, node: Node) -> Iterator[Step]:
         """Run over each subgraph, then visit their owner again. An empty one counts as missing."""
@@ -146,25 +148,24 @@ class Driver:
         self.after_subgraphs = False
 
     def _visit(self, node_id: int) -> Iterator[Step]:
+        rewriter, nodes = self.rewriter, self.graph._nodes
         for each in self._passes:
-            if node_id not in self.graph:
+            if (node := nodes.get(node_id)) is None:
                 return
-            self.rewriter.pass_name = each.name
-            self.rewriter.visiting = node = self.graph[node_id]
+            rewriter.pass_name, rewriter.visiting = each.name, node
             for step in each.visit(node, self):
-                # Mark new nodes as seen, so that their consumers can be scheduled.
-                self._seen.update(edit.node.id for edit in step.edits if edit.before is None)
+                for edit in step.edits:
+                    if edit.before is None:
+                        # A new node counts as seen, so that its consumers can be scheduled.
+                        self._seen.add(edit.node.id)
                 yield step
 
     def _apply_requests(self) -> None:
         for node in self.graph.current(dict.fromkeys(reversed(self._immediate))):
-            if node.id in self._processed:
-                self._repass_counts[node.id] += 1
-                if self._repass_counts[node.id] > MAX_IMMEDIATE_REPASSES + len(node.inputs):
-                    raise PassError(
-                        node, endless_repass(limit=MAX_IMMEDIATE_REPASSES, node=node.name)
-                    )
-                self._queue.appendleft(node.id)
+            self._repass_counts[node.id] += 1
+            if self._repass_counts[node.id] > MAX_IMMEDIATE_REPASSES + len(node.inputs):
+                raise PassError(node, endless_repass(limit=MAX_IMMEDIATE_REPASSES, node=node.name))
+            self._queue.appendleft(node.id)
         for node in self.graph.current(self._resumed):
             if node.id in self.suspended:
                 del self.suspended[node.id]

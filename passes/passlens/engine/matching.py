@@ -2,7 +2,11 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from passlens.engine import match_reasons as reasons
 from passlens.engine.anchors import anchors, is_promising, wrong_ops
@@ -23,7 +27,7 @@ class NearMatch(NamedTuple):
     reason: Reason
 
 
-class _State(NamedTuple):
+class _State(Struct, frozen=True):
     """A partial match. It goes on past a miss, to tell a near match from an unrelated graph."""
 
     edges: dict[Hashable, Input]
@@ -36,7 +40,7 @@ class _State(NamedTuple):
     has_wrong_op: bool = False
 
     def missing(self, miss: Reason) -> "_State":
-        return self._replace(misses=(*self.misses, miss))
+        return replace(self, misses=(*self.misses, miss))
 
 
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
@@ -67,9 +71,12 @@ def match_at(term: Term, graph: Graph, root: Node) -> Match | None:
 
 
 def _wrong_ops_at(term: Term, graph: Graph, root: Node) -> int:
-    name = definition_of(root).name
-    tops = [top for top in term.tops if name in top.op_names and is_promising(top, graph, root)]
-    return min((wrong_ops(top, graph, root) for top in tops), default=2)
+    """Count the ops that differ from the pattern's, up to 2."""
+    name, fewest = definition_of(root).name, 2
+    for top in term.tops:
+        if fewest and name in top.op_names and is_promising(top, graph, root):
+            fewest = min(fewest, wrong_ops(top, graph, root, fewest - 1))
+    return fewest
 
 
 def _best(term: Term, graph: Graph, root: Node, *, is_strict: bool) -> Match | NearMatch | None:
@@ -102,45 +109,57 @@ class _Matcher:
 
     def states(self, term: Term, edge: Input, use: Ref | None, state: _State) -> Iterator[_State]:
         """Yield each way in which `term` matches the tensor that the input `use` reads."""
+        if term.is_leaf or term.key in state.edges:
+            if only := self._leaf(term, edge, use, state):
+                yield only
+            return
+        assert edge.source is not None
+        node, edges = self._graph[edge.source.node], state.edges | {term.key: edge}
+        if term.kind == "either":
+            state = replace(state, edges=edges)
+            choices = [self.states(choice, edge, use, state) for choice in term.operands]
+            found: Iterator[_State] = chain(*choices)
+        else:
+            inner_uses = (*state.inner_uses, use) if use else state.inner_uses
+            state = replace(state, edges=edges, inner_uses=inner_uses)
+            found = self._op(term, node, edge, use, state)
+        for each in found:
+            if kept := self._kept(term, node, each):
+                yield kept
+
+    def _leaf(self, term: Term, edge: Input, use: Ref | None, state: _State) -> _State | None:
+        """Match a term that can match in one way only: it holds no op, or was met before."""
         assert edge.source is not None
         node = self._graph[edge.source.node]
-        if use and term.kind == "op":
-            state = state._replace(inner_uses=(*state.inner_uses, use))
         if bound := state.edges.get(term.key):
-            found = iter([self._repeated(bound, edge, use, state)])
-        else:
-            state = state._replace(edges=state.edges | {term.key: edge})
-            found = self._first_seen(term, node, edge, use, state)
-        for each in found:
-            if each.misses and (self._is_strict or (each.has_wrong_op and len(each.misses) > 1)):
-                continue
-            if term.conditions:
-                added = [(condition, node) for condition in term.conditions]
-                each = each._replace(conditions=(*each.conditions, *added))
-            yield each
+            if use and term.kind == "op":
+                state = replace(state, inner_uses=(*state.inner_uses, use))
+            return self._kept(term, node, self._repeated(bound, edge, use, state))
+        state = replace(state, edges=state.edges | {term.key: edge})
+        if term.kind != "any" and use and (miss := self._constant_miss(term, node, use)):
+            state = state.missing(miss)
+        return self._kept(term, node, state)
 
-    def _first_seen(
-        self, term: Term, node: Node, edge: Input, use: Ref | None, state: _State
-    ) -> Iterator[_State]:
-        if term.kind == "either":
-            for choice in term.operands:
-                yield from self.states(choice, edge, use, state)
-        elif term.kind == "op":
-            yield from self._op(term, node, edge, use, state)
-        elif term.kind == "any" or use is None:
-            yield state
-        elif not node.is_fixed:
-            reader = self._graph[use.node].name
-            yield state.missing(reasons.not_constant(node=reader, input=use.index, got=node.name))
-        elif term.kind == "number" and not self._equals(node, term.number):
-            reader = self._graph[use.node].name
-            yield state.missing(reasons.other_number(node=reader, got=node.name, want=term.number))
-        else:
-            yield state
+    def _kept(self, term: Term, node: Node, state: _State) -> _State | None:
+        """Drop a state with too many misses, or else add the term's conditions to it."""
+        if state.misses and (self._is_strict or (state.has_wrong_op and len(state.misses) > 1)):
+            return None
+        if not term.conditions:
+            return state
+        added = [(condition, node) for condition in term.conditions]
+        return replace(state, conditions=(*state.conditions, *added))
+
+    def _constant_miss(self, term: Term, node: Node, use: Ref) -> Reason | None:
+        reader = self._graph[use.node].name
+        if not node.is_fixed:
+            return reasons.not_constant(node=reader, input=use.index, got=node.name)
+        if term.kind == "number" and not self._equals(node, term.number):
+            return reasons.other_number(node=reader, got=node.name, want=term.number)
+        return None
 
     def _repeated(self, bound: Input, edge: Input, use: Ref | None, state: _State) -> _State:
         if bound.source == edge.source:
-            return state._replace(repeats=state.repeats + 1)
+            return replace(state, repeats=state.repeats + 1)
         assert use and bound.source and edge.source
         node, got, want = (self._graph[ref.node].name for ref in (use, edge.source, bound.source))
         return state.missing(reasons.other_tensor(node=node, got=got, want=want))
@@ -154,29 +173,34 @@ class _Matcher:
             if use is None or state.misses or self._is_strict:
                 return
             miss = reasons.other_op(node=node.name, got=node.op, want=list(term.ops))
-            state = state.missing(miss)._replace(has_wrong_op=True)
+            state = replace(state.missing(miss), has_wrong_op=True)
         elif edge.source and edge.source.index:
             state = state.missing(reasons.other_output(node=node.name, output=edge.source.index))
-        has_all = len(node.inputs) >= wanted and all(each.source for each in node.inputs[:wanted])
-        has_more = not term.is_open and any(each.source for each in node.inputs[wanted:])
-        if is_right and (has_more or not has_all):
-            count = sum(1 for each in node.inputs if each.source)
+        connected = [each.source is not None for each in node.inputs]
+        has_all = len(connected) >= wanted and all(connected[:wanted])
+        if is_right and (not has_all or (not term.is_open and any(connected[wanted:]))):
+            count = sum(connected)
             state = state.missing(reasons.other_inputs(node=node.name, got=count, want=wanted))
         orders: list[Sequence[int]] = [range(wanted) if has_all else ()]
         if has_all and wanted == 2 and "commutative" in definition.traits:
             orders.append((1, 0))
         for order in orders:
             for each in self._operands(term.operands, node, order, state):
-                yield each._replace(ops=(*each.ops, (term, node))) if is_right else each
+                yield replace(each, ops=(*each.ops, (term, node))) if is_right else each
 
     def _operands(
         self, terms: Sequence[Term], node: Node, order: Sequence[int], state: _State
     ) -> Iterator[_State]:
-        if not order:
-            yield state
-            return
-        for each in self.states(terms[0], node.inputs[order[0]], Ref(node.id, order[0]), state):
-            yield from self._operands(terms[1:], node, order[1:], each)
+        for at, index in enumerate(order):
+            term, edge, use = terms[at], node.inputs[index], Ref(node.id, index)
+            if not term.is_leaf:
+                for each in self.states(term, edge, use, state):
+                    yield from self._operands(terms[at + 1 :], node, order[at + 1 :], each)
+                return
+            if (matched := self._leaf(term, edge, use, state)) is None:
+                return
+            state = matched
+        yield state
 
     def _equals(self, constant: Node, number: float) -> bool:
         """Whether its one element is `number`, as nearly as its dtype can hold that."""

@@ -29,6 +29,15 @@ class Term:
     conditions: tuple[Condition, ...] = ()
 
     @cached_property
+    def is_leaf(self) -> bool:
+        return self.kind not in ("op", "either")
+
+    @cached_property
+    def needs_constant(self) -> bool:
+        """Whether one of its own operands must be a constant."""
+        return any(each.kind in ("constant", "number") for each in self.operands)
+
+    @cached_property
     def op_names(self) -> frozenset[str]:
         """The names of the definitions of `ops`."""
         return frozenset(lookup(op).name for op in self.ops)

@@ -1,5 +1,7 @@
 """The role that each input of a node plays."""
 
+from collections.abc import Iterable
+
 from passlens.ir import Node, Port
 from passlens.ir.dtypes import is_integer
 from passlens.ops.definition import OpDef, definition_of
@@ -12,12 +14,17 @@ _FOUND_BY_RANK: dict[int, OperandRole] = {0: "axis", 1: "sizes"}
 
 def operand_roles(node: Node) -> list[OperandRole]:
     """Return the role of each of a node's inputs."""
-    declared = declared_roles(definition_of(node))
+    return roles_of_ports(definition_of(node), [edge.port for edge in node.inputs])
+
+
+def roles_of_ports(definition: OpDef, inputs: Iterable[Port]) -> list[OperandRole]:
+    """Return the role of each input of an op that reads tensors of these types."""
+    declared = declared_roles(definition)
     in_order = [role for role in declared if role not in _FOUND_BY_RANK.values()] or ["data"]
     roles: list[OperandRole] = []
     position = 0
-    for edge in node.inputs:
-        if len(in_order) < len(declared) and (role := _role_by_type(edge.port)) in declared:
+    for port in inputs:
+        if len(in_order) < len(declared) and (role := _role_by_type(port)) in declared:
             roles.append(role)
         else:
             roles.append(in_order[min(position, len(in_order) - 1)])

@@ -30,10 +30,11 @@ class Layout(NamedTuple):
     groups: int = 1
     reshape_type: str = ""
 
-    @classmethod
-    def of(cls, port: Port) -> "Layout":
+    @staticmethod
+    @lru_cache(maxsize=8192)
+    def of(port: Port) -> "Layout":
         side = port.physical
-        return cls() if port.is_default else cls(side.format, side.groups, side.reshape_type)
+        return Layout() if port.is_default else Layout(side.format, side.groups, side.reshape_type)
 
 
 class Candidate(NamedTuple):
@@ -63,6 +64,7 @@ def is_listed(target: Target, request: Request) -> bool:
     return listed_name(target, request) is not None
 
 
+@lru_cache(maxsize=4096)
 def table_entry(target: Target, request: Request) -> OpKernels:
     """An op that the table lacks is taken to accept any dtype, in the default format."""
     entry = target.ops.get(listed_name(target, request) or "", _GUESSED)

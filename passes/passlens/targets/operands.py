@@ -1,18 +1,26 @@
 """A node as a kernel table sees it, whatever its dialect."""
 
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, Literal
 
-from passlens.ir import Graph, Node, Port
+from msgspec import Struct
+from msgspec.structs import replace
+
+from passlens.ir import Dialect, Graph, Node, Port
 from passlens.ir.device_shapes import CUBE
 from passlens.ir.shapes import has_rank
-from passlens.ops import OpDef, OperandRole, definition_of, operand_roles
+from passlens.ops import OpDef, OperandRole, definition_of
+from passlens.ops.operand_roles import roles_of_ports
 from passlens.ops.vocabulary import ARGUMENT_ROLES
 from passlens.targets.compiler_ops import compiler_op
 
 _ARGUMENT_KINDS = ("scalar", "tuple", "dtype")
 
+_Source = Literal["tensor", "argument"] | None
+"""What an input is connected to. An argument is a constant number, tuple or dtype."""
 
-class Request(NamedTuple):
+
+class Request(Struct, frozen=True, cache_hash=True, dict=True):
     """All that decides which kernels a node may have. Equal requests share one cached answer."""
 
     op: str
@@ -21,7 +29,10 @@ class Request(NamedTuple):
     """Inputs, then outputs, with no device side."""
     input_count: int
     operands: tuple[int | None, ...]
-    """For each input of the table's rows, the node's input that fills it."""
+    """For each input of the table's rows, the node's input that fills it.
+
+    Arguments, such as a shape or an axis, are left out.
+    """
     roles: tuple[OperandRole, ...] = ()
     """The role of each of the node's inputs."""
     axes: tuple[int, ...] | None = None
@@ -34,12 +45,12 @@ class Request(NamedTuple):
     compiler_op: str = ""
     """The vendor's type for the node, under which today's compiler lists its rows."""
 
-    @property
-    def positions(self) -> list[int]:
+    @cached_property
+    def positions(self) -> tuple[int, ...]:
         """The indices into `ports` of the tensors that the kernel reads and writes."""
         inputs = [index for index in self.operands if index is not None]
         outputs = range(self.input_count, len(self.ports))
-        return inputs + [index for index in outputs if self.ports[index].is_tensor]
+        return (*inputs, *[index for index in outputs if self.ports[index].is_tensor])
 
     @property
     def fused_inputs(self) -> list[int]:
@@ -50,29 +61,81 @@ class Request(NamedTuple):
 
 def request_for(graph: Graph, node: Node) -> Request:
     definition = definition_of(node)
-    ports = tuple([port.with_device(None) for port in node.ports])
-    roles = tuple(operand_roles(node))
-    operands = _operands(graph, node, roles)
-    first = next((ports[index] for index in operands if index is not None), Port())
-    rank = len(first.shape) if has_rank(first.shape) else 0
-    op = _table_name(definition, rank, ports)
+    sources: list[_Source] = []
+    for edge in node.inputs:
+        if edge.source is None:
+            sources.append(None)
+        else:
+            constant = graph[edge.source.node].constant
+            sources.append(
+                "argument" if constant and constant.kind in _ARGUMENT_KINDS else "tensor"
+            )
     vendor_type = compiler_op(graph, node)
-    request = Request(
-        op, definition.family, ports, len(node.inputs), operands, roles, compiler_op=vendor_type
+    request = _by_types(definition, graph.dialect, node.ports, tuple(sources), vendor_type)
+    arguments = _arguments(graph, node, definition, request)
+    return _with_arguments(request, **arguments) if arguments else request
+
+
+@lru_cache(maxsize=4096)
+def _by_types(
+    definition: OpDef,
+    dialect: Dialect,
+    ports: tuple[Port, ...],
+    sources: tuple[_Source, ...],
+    vendor_type: str,
+) -> Request:
+    """Make the part of a request that no attribute and no constant's value decides."""
+    ports = tuple([port.with_device(None) for port in ports])
+    roles = tuple(roles_of_ports(definition, ports[: len(sources)]))
+    indices = [index for index, role in enumerate(roles) if role not in ARGUMENT_ROLES]
+    if dialect == "ge" and "reversed-in-ge" in definition.traits:
+        indices.reverse()
+
+    def is_data(index: int) -> bool:
+        if sources[index] is None or not ports[index].is_tensor:
+            return False
+        if index and sources[index] == "argument":
+            return roles[index] == "indices" or definition.family in ("elementwise", "state")
+        return True
+
+    operands = tuple([index if is_data(index) else None for index in indices])
+    op = _table_name(definition, _rank(_first_operand(ports, operands)), ports)
+    return Request(
+        op, definition.family, ports, len(sources), operands, roles, compiler_op=vendor_type
     )
+
+
+def _arguments(graph: Graph, node: Node, definition: OpDef, request: Request) -> dict[str, Any]:
+    """Read the fields of a request that the node's attributes and constant inputs decide."""
     if definition.name in ("GlobalAveragePool", "GlobalMaxPool"):
-        return request._replace(axes=tuple(range(2, rank)) or None, keeps_dims=True)
+        rank = _rank(_first_operand(request.ports, request.operands))
+        return {"axes": tuple(range(2, rank)) or None, "keeps_dims": True}
     if definition.family == "convolution":
-        return request._replace(groups=_size(node, 1, "group", "groups"))
-    if definition.base == "DynamicRNN":
-        sizes = _size(node, CUBE, "input_size"), _size(node, CUBE, "hidden_size")
-        return request._replace(rnn_sizes=sizes)
-    if definition.family == "reduction" and rank:
-        keeps_dims = bool(node.outputs) and len(node.outputs[0].shape or ()) == rank
-        return request._replace(axes=_reduced_axes(graph, node, rank), keeps_dims=keeps_dims)
-    if definition.base in ("Slice", "StridedSlice") and rank == 4:
-        return request._replace(offset=_channel_offset(graph, node, first))
-    return request
+        return {"groups": _size(node, 1, "group", "groups")}
+    if (base := definition.base) == "DynamicRNN":
+        return {"rnn_sizes": (_size(node, CUBE, "input_size"), _size(node, CUBE, "hidden_size"))}
+    if definition.family == "reduction" or base in ("Slice", "StridedSlice"):
+        rank = _rank(first := _first_operand(request.ports, request.operands))
+        if definition.family == "reduction" and rank:
+            keeps_dims = bool(node.outputs) and len(node.outputs[0].shape or ()) == rank
+            return {"axes": _reduced_axes(graph, node, rank), "keeps_dims": keeps_dims}
+        if rank == 4:
+            return {"offset": _channel_offset(graph, node, first)}
+    return {}
+
+
+@lru_cache(maxsize=4096)
+def _with_arguments(request: Request, **arguments: Any) -> Request:
+    """Equal requests are one object, so that each is hashed once and compared at a glance."""
+    return replace(request, **arguments)
+
+
+def _first_operand(ports: tuple[Port, ...], operands: tuple[int | None, ...]) -> Port:
+    return next((ports[index] for index in operands if index is not None), Port())
+
+
+def _rank(port: Port) -> int:
+    return len(port.shape) if has_rank(port.shape) else 0
 
 
 def _table_name(definition: OpDef, rank: int, ports: tuple[Port, ...]) -> str:
@@ -82,23 +145,6 @@ def _table_name(definition: OpDef, rank: int, ports: tuple[Port, ...]) -> str:
     if definition.batched and any(len(port.shape or ()) > 2 for port in ports):
         return definition.batched
     return definition.name
-
-
-def _operands(graph: Graph, node: Node, roles: tuple[OperandRole, ...]) -> tuple[int | None, ...]:
-    """List the inputs that the kernel reads, without arguments such as a shape or an axis."""
-    indices = [index for index, role in enumerate(roles) if role not in ARGUMENT_ROLES]
-    if graph.dialect == "ge" and "reversed-in-ge" in definition_of(node).traits:
-        indices.reverse()
-    return tuple([at if _is_data(graph, node, at, roles[at]) else None for at in indices])
-
-
-def _is_data(graph: Graph, node: Node, index: int, role: OperandRole) -> bool:
-    producer = graph.producer(node, index)
-    if producer is None or not node.inputs[index].port.is_tensor:
-        return False
-    if index and producer.constant and producer.constant.kind in _ARGUMENT_KINDS:
-        return role == "indices" or definition_of(node).family in ("elementwise", "state")
-    return True
 
 
 def _size(node: Node, default: int, *keys: str) -> int:

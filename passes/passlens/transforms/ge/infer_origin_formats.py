@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 
-from passlens.conversions.kinds import is_kernel
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.engine.reasons import reason
 from passlens.ir import Graph, Input, Node, Port, formats
 from passlens.ir.shapes import has_rank
-from passlens.ops import definition_of, operand_roles
+from passlens.ops import OpDef, definition_of
+from passlens.ops.operand_roles import roles_of_ports
 
 ND = "ND"
 
@@ -27,7 +27,7 @@ class InferOriginFormats(Pass):
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         nodes = list(rewriter.nodes())
         origins = Origins(rewriter.graph, nodes)
-        for node in nodes:
+        for node in rewriter.graph.current(list(origins.anchors)):
             origins.spread_from(node)
         is_onnx = rewriter.graph.dialect == "onnx"
         input_format = rewriter.settings.atc.input_format or ("NCHW" if is_onnx else ND)
@@ -35,20 +35,18 @@ class InferOriginFormats(Pass):
             if definition_of(node).name == "Data" and node.owner is None and input_format != ND:
                 origins.name_input(node, input_format)
         # A weight needs no step: on its edges, an end in ND takes the other end's origin format.
-        for node in (node for node in nodes if node.constant is None):
-            ports = tuple(map(_with_origin, node.ports, origins.formats[node.id]))
-            if ports != node.ports:
+        for node in [node for node in nodes if node.constant is None]:
+            if named := _with_origins(node.ports, tuple(origins.formats[node.id])):
                 rewriter.visiting = node
-                yield set_origins(rewriter, node, ports, origins.anchors.get(node.id))
+                yield set_origins(rewriter, node, *named, origins.anchors.get(node.id))
 
 
 def set_origins(
-    rewriter: Rewriter, node: Node, ports: tuple[Port, ...], anchor: str | None
+    rewriter: Rewriter, node: Node, ports: tuple[Port, ...], format: str, anchor: str | None
 ) -> Step:
-    format = next(new.format for old, new in zip(node.ports, ports, strict=True) if old != new)
     inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
     rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
-    return rewriter.commit(node, origin_format(node=node.name, format=str(format), anchor=anchor))
+    return rewriter.commit(node, origin_format(node=node.name, format=format, anchor=anchor))
 
 
 class Origins:
@@ -56,11 +54,16 @@ class Origins:
 
     def __init__(self, graph: Graph, nodes: list[Node]) -> None:
         self.graph = graph
-        self.formats = {node.id: _own_formats(graph, node) for node in nodes}
-        self.anchors = {n.id: n.name for n in nodes if set(self.formats[n.id]) - {ND}}
+        self.formats: dict[int, list[str]] = {}
+        self.anchors: dict[int, str] = {}
         """For each node that has a named format, the node where that came from."""
-        self._has_own_rule = {node.id for node in nodes if _names_its_axes(node)}
         self._left: set[int] = set()
+        is_onnx = graph.dialect == "onnx"
+        for node in nodes:
+            own = _own_formats(definition_of(node), node.ports, len(node.inputs), is_onnx)
+            self.formats[node.id] = list(own)
+            if own.count(ND) < len(own):
+                self.anchors[node.id] = node.name
 
     def name_input(self, data: Node, format: str) -> None:
         own = self.formats[data.id]
@@ -71,30 +74,21 @@ class Origins:
 
     def spread_from(self, anchor: Node) -> None:
         """Walk breadth first, backwards and forwards."""
-        if self.anchors.get(anchor.id) != anchor.name:
-            return
         queue = deque([anchor])
         while queue:
             node = queue.popleft()
-            if node.id in self._left or _ends_walk(node):
+            if node.id in self._left or _ends_walk(definition := definition_of(node)):
                 continue
             self._left.add(node.id)
-            self._fill(node)
+            own = self.formats[node.id]
+            if ND in own and not _names_its_axes(definition):
+                _fill(own, node)
             for format, other, position in self._edges(node):
                 theirs = self.formats[other.id]
                 if format != ND == theirs[position] and _may_enter(other, position):
                     theirs[position] = format
                     self.anchors.setdefault(other.id, anchor.name)
                     queue.append(other)
-
-    def _fill(self, node: Node) -> None:
-        """Copy one named format, an output's if there is one, to the node's other ports."""
-        own, split = self.formats[node.id], len(node.inputs)
-        if node.id not in self._has_own_rule:
-            named = next(format for format in own[split:] + own[:split] if format != ND)
-            for position, port in enumerate(node.ports):
-                if own[position] == ND and port.shape != () and port.is_tensor:
-                    own[position] = named
 
     def _edges(self, node: Node) -> Iterator[tuple[str, Node, int]]:
         graph, own = self.graph, self.formats[node.id]
@@ -107,31 +101,43 @@ class Origins:
                 yield format, graph[use.node], use.index
 
 
-def _own_formats(graph: Graph, node: Node) -> list[str]:
+def _fill(own: list[str], node: Node) -> None:
+    """Copy one named format, an output's if there is one, to the node's other ports."""
+    split = len(node.inputs)
+    named = next(format for format in own[split:] + own[:split] if format != ND)
+    for position, port in enumerate(node.ports):
+        if own[position] == ND and port.shape != () and port.is_tensor:
+            own[position] = named
+
+
+@lru_cache(maxsize=8192)
+def _own_formats(
+    definition: OpDef, ports: tuple[Port, ...], input_count: int, is_onnx: bool
+) -> tuple[str, ...]:
     """ONNX names no formats: its parser gives them to the ops whose axes have a meaning."""
-    if graph.dialect != "onnx" or any(port.format == "NHWC" for port in node.ports):
-        return [p.logical_format if p.logical_format in formats.PLAIN else ND for p in node.ports]
-    if not _names_its_axes(node):
-        return [ND] * (len(node.inputs) + len(node.outputs))
-    roles = [*operand_roles(node), *["data"] * len(node.outputs)]
-    ranks = [len(port.shape or ()) for port in node.ports]
+    if not is_onnx or any(port.format == "NHWC" for port in ports):
+        return tuple(p.logical_format if p.logical_format in formats.PLAIN else ND for p in ports)
+    if not _names_its_axes(definition):
+        return (ND,) * len(ports)
+    roles = [*roles_of_ports(definition, ports[:input_count]), *["data"] * len(ports[input_count:])]
+    ranks = [len(port.shape or ()) for port in ports]
     format = "NCDHW" if 5 in ranks else "NCHW"
-    return [
+    return tuple(
         format if role in ("data", "filter") and rank > 1 else ND
         for role, rank in zip(roles, ranks, strict=True)
-    ]
+    )
 
 
-def _names_its_axes(node: Node) -> bool:
-    definition = definition_of(node)
+@lru_cache(maxsize=1024)
+def _names_its_axes(definition: OpDef) -> bool:
     is_per_channel = definition.family == "normalization" and "per-channel" in definition.operands
     is_image_op = definition.base in ("Resize", "ResizeBilinear", "ResizeNearestNeighbor", "LRN")
     return definition.family in ("convolution", "pooling") or is_per_channel or is_image_op
 
 
-def _ends_walk(node: Node) -> bool:
+def _ends_walk(definition: OpDef) -> bool:
     """The ports of a NetOutput or a control-flow op have nothing to do with each other."""
-    return not is_kernel(node) and "source" not in definition_of(node).traits
+    return "virtual" in definition.traits and "source" not in definition.traits
 
 
 def _may_enter(node: Node, position: int) -> bool:
@@ -143,6 +149,15 @@ def _may_enter(node: Node, position: int) -> bool:
 
 
 @lru_cache(maxsize=8192)
+def _with_origins(
+    ports: tuple[Port, ...], origins: tuple[str, ...]
+) -> tuple[tuple[Port, ...], str] | None:
+    """Return the ports in these origin formats, and the first new format; None if none is new."""
+    named = tuple(map(_with_origin, ports, origins))
+    changed = (new for old, new in zip(ports, named, strict=True) if old != new)
+    return (named, str(first.format)) if (first := next(changed, None)) else None
+
+
 def _with_origin(port: Port, format: str) -> Port:
     """A port that a compiler has laid out, or whose rank is not known, stays as it is."""
     if port.device or not has_rank(port.shape) or port.logical_format not in formats.PLAIN:

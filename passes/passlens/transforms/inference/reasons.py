@@ -184,16 +184,18 @@ def _cannot_infer(given: Inputs, problem: str | None) -> str:
 
 
 def _data_inputs(given: Inputs) -> list[str]:
+    if "unconnected" not in given and "monad" not in given["inputs"]:
+        return given["inputs"]
     unconnected = set(given.get("unconnected", ()))
     inputs = enumerate(given["inputs"])
     return [type for index, type in inputs if type != "monad" and index not in unconnected]
 
 
 def _listed(types: Sequence[str]) -> str:
-    if len(types) > _MAX_LISTED:
-        types = [*types[: _MAX_LISTED - 1], f"{len(types) - _MAX_LISTED + 1:,} more"]
     if len(types) < 2:
         return types[0] if types else "nothing"
+    if len(types) > _MAX_LISTED:
+        types = [*types[: _MAX_LISTED - 1], f"{len(types) - _MAX_LISTED + 1:,} more"]
     return f"{', '.join(types[:-1])} and {types[-1]}"
 
 

@@ -1,6 +1,6 @@
 """Gathering what a rule may see of a node: its ports, and the values of its small inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from passlens.ir import NO_ATTRS, Attrs, Constant, Graph, Input, Node, Port, freeze
@@ -14,18 +14,24 @@ from passlens.ops.shape_rules.plumbing import repadded
 from passlens.ops.site import Site, Values
 from passlens.ops.values import is_carried
 
+_NO_DATA = ("monad", "none")
+"""An input of these dtypes is absent, like an unconnected one, for which GE keeps a port."""
+
 
 def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
     """Return the node's definition, and the node as a rule sees it."""
     definition, attrs = definition_of(node), node.attrs
-    edges = list(node.inputs)
+    edges: Sequence[Input] = node.inputs
     if "reads-tuple" in definition.traits:
         edges = list(_unpacked(graph, edges))
     elif definition.name == "TupleGetItem" and edges:
-        edges[0], attrs = _picked(graph, node)
+        picked, attrs = _picked(graph, node)
+        edges = [picked, *edges[1:]]
     elif definition.name == "Reshape" and node.inserted_by and len(edges) == 1:
         attrs = _padding_attrs(graph, node)
-    ports = [None if _is_absent(edge) else edge.port for edge in edges]
+    ports = [
+        None if edge.source is None or edge.port.dtype in _NO_DATA else edge.port for edge in edges
+    ]
     while ports and ports[-1] is None:
         ports.pop()
     values = _argument_values(graph, edges[: len(ports)], "float-arguments" in definition.traits)
@@ -51,16 +57,19 @@ def with_values(graph: Graph, edge: Input) -> Port:
 
 
 def _argument_values(
-    graph: Graph, edges: list[Input], reads_floats: bool
+    graph: Graph, edges: Sequence[Input], reads_floats: bool
 ) -> tuple[Values | None, ...]:
-    """Collect the inputs' known values. Leaving out small weights makes more sites equal."""
-    reads_floats = reads_floats or all(_may_be_argument(edge.port) for edge in edges)
-    return tuple(
-        [
-            input_values(graph, edge) if reads_floats or not is_float(edge.port.dtype) else None
-            for edge in edges
-        ]
-    )
+    values: list[Values | None] = [None] * len(edges)
+    for index in _possible_arguments(tuple([edge.port for edge in edges]), reads_floats):
+        values[index] = input_values(graph, edges[index])
+    return tuple(values)
+
+
+@lru_cache(maxsize=8192)
+def _possible_arguments(ports: tuple[Port, ...], reads_floats: bool) -> tuple[int, ...]:
+    """List the inputs whose values a rule may read. Without small weights, more sites are equal."""
+    reads_floats = reads_floats or all(map(_may_be_argument, ports))
+    return tuple([at for at, port in enumerate(ports) if reads_floats or not is_float(port.dtype)])
 
 
 @lru_cache(maxsize=8192)
@@ -78,12 +87,7 @@ def _constant_values(constant: Constant, port: Port) -> Values | None:
     return None if array is None else tuple(array.ravel().tolist())
 
 
-def _is_absent(edge: Input) -> bool:
-    """Whether an input carries no data. GE keeps a meaningless port for an omitted input."""
-    return edge.source is None or edge.port.dtype in ("monad", "none")
-
-
-def _unpacked(graph: Graph, edges: list[Input]) -> Iterator[Input]:
+def _unpacked(graph: Graph, edges: Sequence[Input]) -> Iterator[Input]:
     """Replace each tuple by its elements: MindSpore passes a list of operands as one tuple."""
     for edge in edges:
         is_tuple = edge.source is not None and edge.port.dtype == "tuple"

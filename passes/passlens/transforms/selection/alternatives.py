@@ -1,9 +1,11 @@
 """The other formats that a node could work in, once its dtypes are settled."""
 
+from functools import lru_cache
+
 from passlens.conversions.kinds import handles_tuples, is_conversion, is_kernel
 from passlens.engine.pins import pin_of
 from passlens.engine.settings import Settings
-from passlens.ir import Graph, Node
+from passlens.ir import Graph, Node, Port
 from passlens.ops import definition_of
 from passlens.targets import Target
 from passlens.targets.candidates import (
@@ -13,7 +15,7 @@ from passlens.targets.candidates import (
     candidates,
     table_entry,
 )
-from passlens.targets.operands import request_for
+from passlens.targets.operands import Request, request_for
 from passlens.transforms.selection.choice import pretended_candidates
 
 
@@ -31,14 +33,22 @@ def alternatives(
     graph: Graph, target: Target, settings: Settings, node: Node, also: tuple[Layout, ...] = ()
 ) -> list[Candidate]:
     """The legal kernels with the node's present dtypes. `also` holds its neighbours' layouts."""
-    request, ports = request_for(graph, node), node.ports
+    pretended = settings.supports.get(node.name)
+    return list(_with_dtypes_of(target, request_for(graph, node), node.ports, also, pretended))
+
+
+@lru_cache(maxsize=4096)
+def _with_dtypes_of(
+    target: Target,
+    request: Request,
+    ports: tuple[Port, ...],
+    also: tuple[Layout, ...],
+    pretended_format: str | None,
+) -> tuple[Candidate, ...]:
     dtypes = tuple([ports[position].physical.dtype for position in request.positions])
     if not dtypes:
-        return []
+        return ()
     found = candidates(target, request, dtypes, also)
     if not found and not all(port.is_default for port in ports):
         found = borrowed_candidates(target, request, dtypes)
-    return [
-        *found,
-        *pretended_candidates(target, request, [dtypes], settings.supports.get(node.name)),
-    ]
+    return *found, *pretended_candidates(target, request, [dtypes], pretended_format)

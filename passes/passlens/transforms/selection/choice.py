@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct
+
 from passlens.engine.settings import Pin, Precision
 from passlens.errors import PassLensError
 from passlens.ir import Port, formats
@@ -28,7 +30,7 @@ from passlens.transforms.selection.scoring import COUNTERS, Supply, deciding_cou
 Rules = Literal["mindspore", "ge"]
 
 
-class Policy(NamedTuple):
+class Policy(Struct, frozen=True):
     precision: Precision
     pin: Pin | None = None
     pretended_format: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.ir import Input, Node, Port, formats
 from passlens.ir.dtypes import is_float
-from passlens.ops import definition_of
+from passlens.ops import OpDef, definition_of
 from passlens.transforms.selection import reasons
 from passlens.transforms.support.editing import describe_downstream
 
@@ -34,13 +34,12 @@ class RefreshCubeC0(Pass):
                 yield rewriter.commit(node, reasons.cube_c0(node=node.name, c0=c0))
 
 
-def is_product(node: Node) -> bool:
-    return definition_of(node).base in ("MatMul", "BatchMatMul", "MatMulExt", "Dense")
+def is_product(definition: OpDef) -> bool:
+    return definition.base in ("MatMul", "BatchMatMul", "MatMulExt", "Dense")
 
 
-def is_cube(node: Node) -> bool:
-    definition = definition_of(node)
-    is_dense = is_product(node) or definition.base == "FullyConnection"
+def is_cube(definition: OpDef) -> bool:
+    is_dense = is_product(definition) or definition.base == "FullyConnection"
     return is_dense or definition.family == "convolution"
 
 
@@ -48,7 +47,7 @@ def is_fp32_cube(node: Node) -> bool:
     """Whether the matrix unit reads and writes float32 for the node. It also runs Pooling."""
     if not node.outputs or node.outputs[0].physical.dtype != "float32":
         return False
-    if not is_cube(node) and definition_of(node).base != "Pooling":
+    if not is_cube(definition := definition_of(node)) and definition.base != "Pooling":
         return False
     floats = (edge.port.physical.dtype for edge in node.inputs if is_float(edge.port.dtype))
     return next(floats, None) == "float32"

@@ -1,6 +1,7 @@
 """The reasons of the passes that choose kernels."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 from passlens.engine.reasons import reason
@@ -48,7 +49,30 @@ def kernel_chosen(
     filters: Sequence[Mapping[str, Any]] = (),
     dtype_rule: DtypeRule | None = None,
 ) -> str:
-    why_dtype = {
+    why_dtype = _why_dtype(
+        op, target, listed, precision, model_dtype, dtypes, dtype_rule, has_counters=bool(counters)
+    )
+    why_format = _why_format(format_rule, len(candidates), decided_by)
+    return f"{node} runs as {runs_as}: {why_dtype}; {why_format}."
+
+
+@lru_cache(maxsize=1024)
+def _why_dtype(
+    op: str,
+    target: str,
+    listed: bool,
+    precision: str,
+    model_dtype: str | None,
+    dtypes: Tier,
+    dtype_rule: DtypeRule | None,
+    *,
+    has_counters: bool,
+) -> str:
+    if not listed:
+        return f"{target} lists no kernel for {op}, so a plain one is assumed"
+    if dtypes == "fallback" and not has_counters:  # the op judge, which has no counters
+        return f"{target} has no row that {precision} allows, so a plain kernel is assumed"
+    why = {
         "exact": f"{precision} keeps the model's {model_dtype}, since a kernel takes it",
         "raised": f"{op} has no kernel for the model's dtypes, so they are widened",
         "reduced": f"{op} has no kernel for the model's dtypes, so they are narrowed",
@@ -58,23 +82,23 @@ def kernel_chosen(
         "fallback": f"{target} has no kernel that fits, so a plain CPU kernel is assumed",
     }[dtypes]
     if dtype_rule and (dtypes != "exact" or dtype_rule in _WORTH_NAMING):
-        why_dtype = _DTYPE_RULES.get(dtype_rule, why_dtype).format(mode=precision, op=op)
-    if dtypes == "fallback" and not counters:  # the op judge, which has no counters
-        why_dtype = f"{target} has no row that {precision} allows, so a plain kernel is assumed"
-    if not listed:
-        why_dtype = f"{target} lists no kernel for {op}, so a plain one is assumed"
-    why_format = {
+        return _DTYPE_RULES.get(dtype_rule, why).format(mode=precision, op=op)
+    return why
+
+
+@lru_cache(maxsize=1024)
+def _why_format(rule: FormatRule, candidates: int, decided_by: str | None) -> str:
+    if rule == "scores" and decided_by:
+        return f"it beats {counted(candidates - 1, 'other')} on the {decided_by} counter"
+    return {
         "pinned": "its format is pinned",
-        "scores": f"it is the first of {len(candidates)} with equal scores",
+        "scores": f"it is the first of {candidates} with equal scores",
         "heavy": "a heavy op takes a packed format if it has one",
         "packed-input": "a graph input is handed to it in that format",
         "not-heavy": "only a heavy op starts out in a packed format",
         "format-agnostic": "it works in whatever format it is given",
         "only-format": "no other format is on offer",
-    }[format_rule]
-    if format_rule == "scores" and decided_by:
-        why_format = f"it beats {counted(len(candidates) - 1, 'other')} on the {decided_by} counter"
-    return f"{node} runs as {runs_as}: {why_dtype}; {why_format}."
+    }[rule]
 
 
 @reason("tuple-operand")

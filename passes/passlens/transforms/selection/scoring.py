@@ -1,6 +1,6 @@
 """MindSpore's five counters. They are compared in order, and the earliest candidate wins a tie."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from passlens.ir import Port, formats
 from passlens.ir.shapes import has_rank
@@ -15,7 +15,7 @@ FEATURE_MAP, WEIGHT, UNDECIDED = 10, 2, 1
 Scores = tuple[int, int, int, int, int]
 
 
-class Supply(NamedTuple):
+class Supply(Struct, frozen=True):
     """What the producer of one input gives."""
 
     port: Port

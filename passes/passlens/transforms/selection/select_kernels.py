@@ -57,16 +57,17 @@ class SelectKernels(Pass):
             check_mindspore_precision(rewriter.settings.precision)
         feature_maps = run_time_nodes(rewriter.graph)
         guessed: set[tuple[str, str | None]] = set()
+        graph, settings = rewriter.graph, rewriter.settings
         for node in rewriter.nodes():
             if not is_kernel(node):
-                if pin := rewriter.settings.pins.get(node.name):
+                if pin := settings.pins.get(node.name):
                     target = rewriter.target.for_ge if self.rules == "ge" else rewriter.target
                     yield pin_boundary(rewriter, target, node, pin)
-            elif has_kernel_chosen(node) and not pin_of(rewriter.settings, rewriter.graph, node):
+            elif has_kernel_chosen(node) and not pin_of(settings, graph, node):
                 rewriter.decline(node, has_kernel(node=node.name))
-            elif handles_tuples(rewriter.graph, node):
+            elif handles_tuples(graph, node):
                 rewriter.decline(node, reasons.tuple_operand(node=node.name))
-            elif (request := request_for(rewriter.graph, node)).positions:
+            elif (request := request_for(graph, node)).positions:
                 yield self.select(rewriter, node, request, feature_maps, guessed)
 
     def select(

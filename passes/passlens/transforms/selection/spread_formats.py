@@ -1,13 +1,15 @@
 """spread-formats, after the heavy-format propagation of GE's fusion engine."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from passlens.conversions.agreement import needs_transdata, same_memory_layout
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.engine.pins import pin_of
-from passlens.ir import Graph, Node, Port, Ref
+from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
 from passlens.targets import refusals
@@ -24,7 +26,7 @@ _SCORED_AS_HEAVY = ("NC1HWC0", "FRACTAL_Z", "FRACTAL_Z_3D", "C1HWNCoC0", "FRACTA
 _NEED_ONE_ORIGIN = ("NC1HWC0", "FRACTAL_Z", "FRACTAL_Z_C04")
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, frozen=True):
     """A packed format that reaches one port of a node, from the other end of its edge."""
 
     node: int
@@ -34,7 +36,8 @@ class Arrival(NamedTuple):
     neighbour: str
 
 
-class Options(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Options:
     """The rows that a node has for one arriving layout, best first."""
 
     request: Request
@@ -70,7 +73,7 @@ class Walk:
 
     def is_seed(self, node: Node) -> bool:
         """A heavy op spreads its packed formats, and so does a node that is pinned to one."""
-        if (port := next(filter(needs_transdata, node.ports), None)) is None:
+        if (port := _first_packed(node.ports)) is None:
             return False
         if (pin := pin_of(self.rewriter.settings, self.graph, node)) and pin.format:
             self._settled.add(node.id)
@@ -85,12 +88,13 @@ class Walk:
         return True
 
     def spread_from(self, seed: Node) -> Iterator[Step]:
-        stack = list(_arrivals_from(self.graph, seed))
+        stack = self._arrivals_from(seed)
         while stack:
             arrival = stack.pop()
-            if arrival.node in self._settled or arrival[:2] in self._visited_ports:
+            port = arrival.node, arrival.position
+            if arrival.node in self._settled or port in self._visited_ports:
                 continue
-            self._visited_ports.add(arrival[:2])
+            self._visited_ports.add(port)
             self.rewriter.visiting = node = self.graph[arrival.node]
             if definition_of(node).name in ("Data", "Const", "Variable"):
                 stack += self._other_readers(node, arrival)
@@ -98,7 +102,7 @@ class Walk:
                 self._settled.add(node.id)
             else:
                 options = self._options_at(node, arrival)
-                row = _first_fit(options, arrival)
+                row = _first_fit(options, arrival.position, arrival.offered)
                 if row is None and (key := (node.id, _format(arrival))) not in self._refused:
                     self._refused.add(key)
                     take_format(self.rewriter, node, options, arrival, seed)
@@ -106,12 +110,27 @@ class Walk:
                     self._settled.add(node.id)
                     if step := take_format(self.rewriter, node, options, arrival, seed):
                         yield step
-                    stack += _arrivals_from(self.graph, self.graph[node.id])
+                    stack += self._arrivals_from(self.graph[node.id])
+
+    def _arrivals_from(self, node: Node) -> list[Arrival]:
+        """The readers of the node's packed outputs, then the producers of its packed inputs."""
+        graph, arrivals = self.graph, []
+        for index, port in enumerate(node.outputs):
+            if needs_transdata(port):
+                for use in real_uses(graph, Ref(node.id, index)):
+                    arrivals.append(Arrival(use.node, use.index, port, node.name))
+        for index, source in data_inputs(node):
+            if needs_transdata(port := node.inputs[index].port):
+                origin = real_source(graph, source)
+                position = len(graph[origin.node].inputs) + origin.index
+                arrivals.append(Arrival(origin.node, position, port, node.name))
+        return arrivals
 
     def _is_open(self, node: Node, arrival: Arrival) -> bool:
         if (node.id, Layout.of(arrival.offered)) in self._options:
             return True
-        if is_product(node) and any(p.physical.format == "FRACTAL_NZ" for p in node.ports):
+        is_matrix_op = is_product(definition_of(node))
+        if is_matrix_op and any(p.physical.format == "FRACTAL_NZ" for p in node.ports):
             return False
         return is_free(self.graph, self.target, self.rewriter.settings, node)
 
@@ -135,7 +154,7 @@ class Walk:
             reader = self.graph[each.node]
             if same_memory_layout(each.offered, reader.inputs[each.position].port):
                 continue
-            if not _first_fit(self._options_at(reader, each), each):
+            if not _first_fit(self._options_at(reader, each), each.position, each.offered):
                 why = reasons.weight_holds_format(
                     node=source.name, format=_format(arrival), reader=reader.name
                 )
@@ -149,7 +168,7 @@ def take_format(
 ) -> Step | None:
     """Give the node its best row with the arriving layout, or record why it has none."""
     format = _format(arrival)
-    if (row := _first_fit(options, arrival)) is None:
+    if (row := _first_fit(options, arrival.position, arrival.offered)) is None:
         refusal = (
             format_objection(rewriter.target.for_ge, options.request, format)
             or options.refusal
@@ -193,11 +212,17 @@ def _ranked(request: Request, rows: tuple[Candidate, ...], format: str) -> Optio
     return Options(request, valid, next(filter(None, objections), None))
 
 
-def _first_fit(options: Options, arrival: Arrival) -> Candidate | None:
+@lru_cache(maxsize=4096)
+def _first_packed(ports: tuple[Port, ...]) -> Port | None:
+    return next(filter(needs_transdata, ports), None)
+
+
+@lru_cache(maxsize=4096)
+def _first_fit(options: Options, position: int, offered: Port) -> Candidate | None:
     for row in options.rows:
-        port = row.ports[arrival.position]
-        is_same = needs_transdata(port) and same_memory_layout(arrival.offered, port)
-        if is_same and not _edge_objection(arrival.offered, port):
+        port = row.ports[position]
+        is_same = needs_transdata(port) and same_memory_layout(offered, port)
+        if is_same and not _edge_objection(offered, port):
             return row
     return None
 
@@ -218,16 +243,3 @@ def _reading_any_format(node: Node, arrival: Arrival) -> Candidate:
 
 def _format(arrival: Arrival) -> str:
     return arrival.offered.physical.format
-
-
-def _arrivals_from(graph: Graph, node: Node) -> Iterator[Arrival]:
-    """The readers of the node's packed outputs, then the producers of its packed inputs."""
-    for index, port in enumerate(node.outputs):
-        if needs_transdata(port):
-            for use in real_uses(graph, node.out(index)):
-                yield Arrival(use.node, use.index, port, node.name)
-    for index, source in data_inputs(node):
-        if needs_transdata(port := node.inputs[index].port):
-            origin = real_source(graph, source)
-            position = len(graph[origin.node].inputs) + origin.index
-            yield Arrival(origin.node, position, port, node.name)
