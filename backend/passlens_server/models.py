@@ -44,6 +44,8 @@ class Progress(Struct):
     done: int
     total: int
     label: str
+    detail: str = ""
+    """What is being done within it, such as an evaluation for the numeric check."""
 
 
 class LineageInfo(Struct):

@@ -27,6 +27,7 @@ from passlens.errors import UsageError
 from passlens.io import load
 from passlens.io.reading import Loadable
 from passlens.ir import Graph
+from passlens.progress import doing
 from passlens.targets import Target
 from passlens.what_ifs import what_if_runner
 
@@ -121,9 +122,10 @@ def explain_graph(
         # No Ascend table says anything about a compile for a CPU or a GPU.
         target, what_ifs = Target(str(device), "Its kernels are unknown.", {}), False
     runner = _runner(graph, origin, target) if what_ifs and is_last else None
-    return build_explanation(
-        graph, summary, added_at, is_last=is_last, runner=runner, target=target, profile=profile
-    )
+    with doing("explaining"):
+        return build_explanation(
+            graph, summary, added_at, is_last=is_last, runner=runner, target=target, profile=profile
+        )
 
 
 def baseline_settings(graph: Graph, target: Target | None = None) -> Settings:

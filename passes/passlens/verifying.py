@@ -30,6 +30,7 @@ from passlens.learning import learn as learn_target
 from passlens.options import RunOptions, load_files
 from passlens.options.atc.applying import recorded_flags
 from passlens.plugins import load_plugins
+from passlens.progress import doing
 from passlens.targets.loader import target_of_chip
 
 _PRECISION_FLAGS = {"precision_mode", "precision_mode_v2"}
@@ -82,10 +83,12 @@ def verify_model(
     trace = run.finish()
     if error := trace.summary.error:
         raise PassLensError(f"the prediction fails: {error.message}")
-    verification = verify_graph(run.graph, Origin.of(trace), real)
+    with doing(f"matching with {real.name}"):
+        verification = verify_graph(run.graph, Origin.of(trace), real)
     verification.warnings += warnings
     if learn_to:
-        text, verification.learnt = learn_target(model, trace.summary.settings, real)
+        with doing("learning a target"):
+            text, verification.learnt = learn_target(model, trace.summary.settings, real)
         write_file(learn_to, text.encode())
     return verification
 

@@ -1,55 +1,40 @@
-"""The `passlens` command. Each module in commands/ holds the function of its own name."""
+"""The `passlens` command. Nothing large is imported here, so that an early Ctrl-C is caught too."""
 
 import gc
-import importlib
-import io
-import pkgutil
+import signal
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+if TYPE_CHECKING:
+    from typer import Typer
 
-from passlens.errors import PassLensError
-from passlens_server.cli import commands
-from passlens_server.cli.output import BAD_USAGE, complain
+CANCELLED = 128 + signal.SIGINT
 
 
-def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_passlens)
-    for module in pkgutil.iter_modules(commands.__path__):
-        holder = importlib.import_module(f"{commands.__name__}.{module.name}")
-        app.command()(getattr(holder, module.name))
-    return app
+def build_app() -> "Typer":
+    from passlens_server.cli.app import with_commands
+
+    return with_commands()
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()(prog_name="passlens")
-    except PassLensError as error:
-        complain("error", str(error))
-        sys.exit(BAD_USAGE)
-    except MemoryError:
-        complain("error", "there is not enough memory for this")
-        sys.exit(BAD_USAGE)
+        from passlens_server.cli.app import run_command
+
+        run_command()
+    except BaseException as error:
+        if not _follows_ctrl_c(error):
+            raise
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        print("cancelled", file=sys.stderr)
+        sys.exit(CANCELLED)
     finally:
         # Otherwise the garbage collector would scan the whole trace again at exit.
         gc.freeze()
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("passlens", version("passlens"))
-        raise typer.Exit
-
-
-def _passlens(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """A graph viewer and compiler-pass debugger for Ascend NPU models."""
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """Typer turns `KeyboardInterrupt` into an exit, and an import may wrap it in another error."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None

@@ -1,8 +1,7 @@
 """What commands print. Text from a file is never read as markup or as a terminal escape."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import typer
@@ -20,7 +19,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and 
 Bookkeeping = Annotated[
     bool, typer.Option("--bookkeeping", help="Count ids, offsets and streams as changes too.")
 ]
-ShowProgress = Callable[[str, int, int], None]
 
 _MAX_WARNINGS = 20
 
@@ -87,21 +85,3 @@ def exit_if_failed(summary: Summary) -> None:
     if (report := summary.results.get("numerics")) and (message := unmet_max_error(report)):
         complain("error", message)
         raise typer.Exit(FAILED)
-
-
-@contextmanager
-def progress_bar() -> Iterator[ShowProgress]:
-    """Show a progress bar if standard error is a terminal. Yields show(label, done, total)."""
-    if not sys.stderr.isatty():
-        yield lambda label, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-
-    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("reading", total=None)
-        yield lambda label, done, total: bar.update(
-            task, completed=done, total=total or None, description=printable(label)
-        )

@@ -17,7 +17,8 @@ from passlens.ir import Graph
 from passlens.options import OPTIONS, RunOptions, load_files
 from passlens.options.kinds import Option, Switch
 from passlens.plugins import load_plugins
-from passlens_server.cli.output import complain, progress_bar
+from passlens_server.cli.output import complain
+from passlens_server.cli.progress import progress_bar
 
 Plugins = Annotated[
     list[Path] | None,
@@ -27,15 +28,9 @@ Plugins = Annotated[
 
 def run_with_progress(graph: Graph, options: RunOptions) -> Run:
     """Run to the end, showing progress. What a pass prints goes to standard error."""
-    settings = resolve_settings(graph, **options)
-    run = start(graph, settings)
-    passes, shown = run.trace.summary.passes, 0
-    with progress_bar() as show, redirect_stdout(sys.stderr):
-        for step in run:
-            if len(passes) > shown or settings.numerics:
-                shown = len(passes)
-                checked = f", {step.index:,} steps checked" if settings.numerics else ""
-                show(passes[-1].name + checked, shown - 1, len(settings.passes))
+    with progress_bar(), redirect_stdout(sys.stderr):
+        run = start(graph, resolve_settings(graph, **options))
+        run.finish()
     return run
 
 

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,9 +23,8 @@ from passlens.transforms.pipelines import default_pipeline
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
 from passlens_server.jobs.runs import pass_progress, record
-from passlens_server.models import Progress, RunUpdate
+from passlens_server.jobs.searching import reporting_search
 from passlens_server.store.files import read_record, sync, write_whole
-from passlens_server.workers.child import report
 from passlens_server.workers.deadline import deadline
 from passlens_server.workers.extensions import require_extensions
 
@@ -59,27 +57,22 @@ def resolve_fix(graph_folder: Path, job: FixJob) -> Settings:
 
 
 def execute_fix(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
-    job, done = read_record(run_folder / _REQUEST, FixJob), count()
-
-    def tell(text: str) -> None:
-        report(
-            encode(RunUpdate(Summary("running", settings=settings), Progress(next(done), 0, text)))
-        )
-
+    job = read_record(run_folder / _REQUEST, FixJob)
     require_extensions()
     with deadline(limits.RUN_SECONDS), tempfile.TemporaryDirectory(dir=run_folder) as scratch:
-        graph, folder = open_graph(graph_folder), Path(scratch, "fixed")
-        folder.mkdir()
-        found = fix_graph(
-            graph,
-            folder,
-            job.options,
-            change_io=job.change_io,
-            accuracy=job.accuracy,
-            samples=_sample_files(job, Path(scratch)),
-            tell=tell,
-        )
-        sync(Path(shutil.make_archive(str(run_folder / Path(FILES).stem), "zip", folder)))
+        with reporting_search(settings) as tell:
+            graph, folder = open_graph(graph_folder), Path(scratch, "fixed")
+            folder.mkdir()
+            found = fix_graph(
+                graph,
+                folder,
+                job.options,
+                change_io=job.change_io,
+                accuracy=job.accuracy,
+                samples=_sample_files(job, Path(scratch)),
+                tell=tell,
+            )
+            sync(Path(shutil.make_archive(str(run_folder / Path(FILES).stem), "zip", folder)))
         write_whole(run_folder / REPORT, encode(found))
         run = start(graph, _fixed_settings(graph, found, folder))
         run.trace.summary.results["fix"] = {"kept": len(found.fixes)}

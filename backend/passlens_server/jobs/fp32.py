@@ -1,6 +1,5 @@
 """The search for what must stay in fp32, as a run: the search, then the plan with its file."""
 
-from itertools import count
 from pathlib import Path
 
 from msgspec import Struct, to_builtins
@@ -16,9 +15,8 @@ from passlens.ir import Graph
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
 from passlens_server.jobs.runs import pass_progress, record
-from passlens_server.models import Progress, RunUpdate
+from passlens_server.jobs.searching import reporting_search
 from passlens_server.store.files import read_record, share, write_whole
-from passlens_server.workers.child import report
 from passlens_server.workers.deadline import deadline
 from passlens_server.workers.extensions import require_extensions
 
@@ -63,18 +61,14 @@ def check_fp32_job(graph_folder: Path, job: Fp32Job) -> None:
 
 
 def execute_fp32_search(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
-    job, done = Fp32Job.read(run_folder), count()
+    job = Fp32Job.read(run_folder)
     assert job
-
-    def tell(text: str) -> None:
-        summary = Summary("running", settings=settings)
-        report(encode(RunUpdate(summary, Progress(next(done), 0, text))))
-
     require_extensions()
     with deadline(limits.RUN_SECONDS):
-        graph = open_graph(graph_folder)
-        samples = read_samples(graph, job.settings, job.samples)
-        found = find_fp32_nodes(graph, job.settings, job.bound, samples, tell)
+        with reporting_search(settings) as tell:
+            graph = open_graph(graph_folder)
+            samples = read_samples(graph, job.settings, job.samples)
+            found = find_fp32_nodes(graph, job.settings, job.bound, samples, tell)
         run = start(graph, _with_file(graph, job.settings, found))
         run.trace.summary.results["fp32"] = to_builtins(found)
         return record(run, run_folder, pass_progress)

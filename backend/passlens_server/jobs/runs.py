@@ -10,6 +10,7 @@ from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.options import JsonOptions, options_of
+from passlens.progress import current_activity
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
 from passlens_server.models import Progress, RunUpdate
@@ -35,7 +36,9 @@ def run_options(settings: Settings) -> JsonOptions:
 
 def pass_progress(summary: Summary) -> Progress:
     total = max(len(summary.settings.passes), len(summary.passes))
-    return Progress(len(summary.passes) - 1, total, summary.passes[-1].name)
+    return Progress(
+        len(summary.passes) - 1, total, summary.passes[-1].name, current_activity().label
+    )
 
 
 def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:

@@ -21,6 +21,7 @@ from passlens.engine.settings import Settings
 from passlens.engine.step import RuleSource, Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
 from passlens.ir import Graph, Notice
+from passlens.progress import Activity, doing
 from passlens.targets import Target
 from passlens.targets.loader import chip_warnings
 
@@ -66,8 +67,16 @@ class Run:
 
     def finish(self) -> Trace:
         """Run the remaining steps."""
-        deque(self._steps, maxlen=0)
+        with doing(self._activity):
+            deque(self._steps, maxlen=0)
         return self.trace
+
+    def _activity(self) -> Activity:
+        summary = self.trace.summary
+        if not (begun := len(summary.passes)) or not summary.settings.passes:
+            return Activity("")
+        label = f"{summary.passes[-1].name}, step {summary.steps:,}"
+        return Activity(label, begun - 1, max(begun, len(summary.settings.passes)))
 
     def _run(self) -> Iterator[Step]:
         summary, graph, new_rules = self.trace.summary, self.graph, self._rewriter.new_rules

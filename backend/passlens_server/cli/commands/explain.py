@@ -27,6 +27,7 @@ from passlens.io.files import write_file
 from passlens.io.reading import collector_paused
 from passlens.ir import Graph
 from passlens.options import RunOptions
+from passlens.progress import doing
 from passlens.targets import load_target
 from passlens.targets.loader import chip_warnings
 from passlens.timeline import holds_dumps, open_dumps, replay
@@ -38,8 +39,8 @@ from passlens_server.cli.output import (
     exit_if_failed,
     print_json,
     print_warnings,
-    progress_bar,
 )
+from passlens_server.cli.progress import progress_bar
 from passlens_server.cli.run_options import run_with_progress, with_run_options
 
 
@@ -105,9 +106,15 @@ def _of_graph(
 ) -> tuple[Explanation, Comparison | None, RunOptions]:
     """Explain a graph or its run. Also gives the what-if's comparison, and the options used."""
     times = _read_profile(profile) if profile else None
-    with collector_paused(), redirect_stdout(sys.stderr), TemporaryDirectory() as scratch:
+    with (
+        collector_paused(),
+        progress_bar(),
+        redirect_stdout(sys.stderr),
+        TemporaryDirectory() as scratch,
+    ):
         dump = _replayed(file, lineage, Path(scratch))
-        graph, comparison = dump.graph if dump else load(file), None
+        with doing(f"reading {file.name}"):
+            graph, comparison = dump.graph if dump else load(file), None
         if _asks_for_run(options, graph):
             options = _replanning(options, graph)
             if options.get("reset") and options.get("precision"):

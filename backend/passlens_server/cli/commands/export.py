@@ -25,9 +25,9 @@ from passlens_server.cli.output import (
     Bookkeeping,
     exit_if_failed,
     print_warnings,
-    progress_bar,
     say,
 )
+from passlens_server.cli.progress import progress_bar
 from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
 
 _HINT = " To write it, give `--step {step}`."

@@ -1,6 +1,5 @@
 import sys
 from contextlib import redirect_stdout
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -18,9 +17,9 @@ from passlens_server.cli.output import (
     complain,
     print_json,
     print_table,
-    progress_bar,
     say,
 )
+from passlens_server.cli.progress import progress_bar
 from passlens_server.cli.run_options import with_run_options
 
 
@@ -49,8 +48,8 @@ def fix(
 
     Each fix is priced by planning again, and checked on the model's weights. atc is never run.
     """
-    done = count()
     with progress_bar() as show, redirect_stdout(sys.stderr):
+        show(f"reading {file.name}", 0, 0)
         report = fix_file(
             file,
             output,
@@ -58,7 +57,7 @@ def fix(
             change_io=change_io,
             accuracy=accuracy,
             samples=samples or (),
-            tell=lambda text: show(text, next(done), 0),
+            tell=lambda text: show(text, 0, 0),
         )
     if as_json:
         print_json(report)

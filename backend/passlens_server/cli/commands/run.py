@@ -7,6 +7,7 @@ from passlens.analysis.numerics import report_lines
 from passlens.io.reading import collector_paused, load_in_place
 from passlens.io.writing import save_step, writer_for
 from passlens.options import RunOptions
+from passlens.progress import doing
 from passlens_server.cli.output import (
     AsJson,
     exit_if_failed,
@@ -15,6 +16,7 @@ from passlens_server.cli.output import (
     print_warnings,
     say,
 )
+from passlens_server.cli.progress import progress_bar
 from passlens_server.cli.run_options import run_with_progress, with_run_options
 
 _HINT = " To write it, use `passlens export` with the same options and `--step {step}`."
@@ -33,9 +35,14 @@ def run(
     if output:
         writer_for(output)
     with collector_paused():
-        finished = run_with_progress(load_in_place(file), options)
+        with progress_bar():
+            with doing(f"reading {file.name}"):
+                graph = load_in_place(file)
+            finished = run_with_progress(graph, options)
         if output:
-            print_warnings(save_step(finished.graph, finished.trace, output, _HINT))
+            with progress_bar(), doing(f"writing {output.name}"):
+                warnings = save_step(finished.graph, finished.trace, output, _HINT)
+            print_warnings(warnings)
         summary = finished.trace.summary
         (print_json if as_json else print_summary)(summary)
         if not as_json and "numerics" in summary.results:

@@ -21,9 +21,9 @@ from passlens_server.cli.output import (
     print_summary,
     print_table,
     print_warnings,
-    progress_bar,
     say,
 )
+from passlens_server.cli.progress import progress_bar
 
 _MAX_SKIPPED = 10
 

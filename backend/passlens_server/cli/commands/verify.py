@@ -11,8 +11,10 @@ from passlens.io import load
 from passlens.io.reading import collector_paused
 from passlens.ir import Graph
 from passlens.options import RunOptions
+from passlens.progress import doing
 from passlens.verifying import verify_model
 from passlens_server.cli.output import AsJson, exit_if_failed, print_json, print_warnings
+from passlens_server.cli.progress import progress_bar
 from passlens_server.cli.run_options import run_with_progress, with_run_options
 from passlens_server.cli.verification_output import print_learnt, print_verification
 
@@ -35,8 +37,9 @@ def verify(
 
     The chip, the input shapes and the flags are those that REAL records, unless they are given.
     """
-    with collector_paused(), redirect_stdout(sys.stderr):
-        model, real = load(file), read_real(against, with_fusions=learn is not None)
+    with collector_paused(), progress_bar(), redirect_stdout(sys.stderr):
+        with doing(f"reading {file.name} and {against.name}"):
+            model, real = load(file), read_real(against, with_fusions=learn is not None)
         verification = verify_model(model, real, options, learn_to=learn, finish=_finished)
     print_warnings(verification.warnings)
     if as_json:

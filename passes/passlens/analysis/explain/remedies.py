@@ -16,6 +16,7 @@ from passlens.analysis.explain.wording import means as sentences
 from passlens.conversions.codes import Cause
 from passlens.engine.pass_roles import has_role
 from passlens.engine.roles import Role
+from passlens.progress import doing
 
 _LEAST_BYTES = 1024
 _LEAST_SHARE = 1 / 200
@@ -82,7 +83,8 @@ class Remedies:
         rows = [row for row in remedy.rows if row.means is None]
         runs, is_runnable = self._runs, self._is_runnable(remedy)
         if runs and runs.can_run and is_runnable:
-            outcome = runs.measure(remedy.what_if, is_fix=remedy.means == "fix")
+            with doing(f"what-if {runs.count + 1}"):
+                outcome = runs.measure(remedy.what_if, is_fix=remedy.means == "fix")
             matters = outcome.saved.bytes >= self._least or outcome.saved.dynamic
             rows = [r for r in rows if matters and outcome.removes(self._flow, self._graph[r.node])]
             if outcome.objection:
@@ -133,7 +135,8 @@ class Remedies:
     def _fixes(self, rows: list[Conversion]) -> Iterator[_Remedy]:
         if not (rows and self._runner and self._runs and self._runs.can_run and self._uses_atc):
             return
-        sites = self._runner.fix_sites()
+        with doing("looking for fixes"):
+            sites = self._runner.fix_sites()
         self._knows_fixes = sites is not None
         found: dict[str, tuple[dict[str, None], dict[str, Conversion]]] = {}
         for row, site in self._rows_at(sites or (), rows):

@@ -79,14 +79,15 @@ class WhatIfRuns:
         self._flow = flow
         self._kernels = kernels
         self._runner = runner
-        self._left = MAX_NODES // max(runner.nodes, 1) - runner.is_replan
+        self._most = MAX_NODES // max(runner.nodes, 1) - runner.is_replan
+        self.count = 0
 
     @property
     def can_run(self) -> bool:
-        return self._left > 0
+        return self.count < self._most
 
     def measure(self, options: Trial, *, is_fix: bool) -> Outcome:
-        self._left -= 1
+        self.count += 1
         before, after = self._baseline, self._run(options)
         if not before or not after or (options.check_numerics and self._lacks_kernels(after)):
             return NO_GAIN

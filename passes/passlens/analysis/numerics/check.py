@@ -26,6 +26,7 @@ from passlens.engine.settings import Settings
 from passlens.ir import Graph, Ref
 from passlens.ir.dtypes import bit_width, is_float
 from passlens.ir.shapes import shape_text
+from passlens.progress import doing
 
 _NEARBY = 200
 """How many nodes are searched for a path between two touched ones, before all of them are."""
@@ -41,7 +42,7 @@ class NumericCheck:
         self._options = settings.numerics or NumericOptions()
         sets_boundary = has_role(settings.passes, Role.SETS_BOUNDARY)
         self._out_nodes = settings.atc.out_nodes if sets_boundary else ()
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), doing("reading the weights"):
             self._sources = Sources(self.first, settings, self._options)
         self._before = RunningEvaluator(self.first.copy(), self._sources)
         self._report = Report(self.first, self._sources, self._options)
@@ -53,7 +54,7 @@ class NumericCheck:
             step.apply(self._before.graph)
             return
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), doing("checking"), doing(self._before.activity):
                 comparison = self._checked(step, rewriter, part)
         except LIMITS as error:
             raise PassError(
@@ -79,8 +80,10 @@ class NumericCheck:
         rewriter.results["numerics"] = self._report.data
         self._before.results.clear()
         chosen = [self.first[each.name].out(each.index) for each in self._out_nodes]
-        firsts = StreamingEvaluator(self.first, self._sources).returned(chosen)
-        lasts = StreamingEvaluator(self._before.graph, self._sources).returned()
+        with doing("outputs of the first graph"):
+            firsts = StreamingEvaluator(self.first, self._sources).returned(chosen)
+        with doing("outputs of the last graph"):
+            lasts = StreamingEvaluator(self._before.graph, self._sources).returned()
         self._report.note_outputs(output_errors(firsts, lasts))
         has_overflow = any(notice.code == "overflow" for notice in rewriter.warnings)
         if not has_overflow and (message := not_finite_warning(self._report.data)):

@@ -21,6 +21,7 @@ from passlens.analysis.numerics.tensors import Gap, Tensor, Unsupported, Value, 
 from passlens.ir import Graph, Node, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import hands_on
+from passlens.progress import Activity, doing
 
 CACHE_BYTES = 192 << 20
 """What a run keeps of the results; or half the size of the weights, if that is more."""
@@ -43,6 +44,8 @@ class Evaluator:
         self.results: dict[int, Result] = {}
         self.unconverted: Container[Ref] = ()
         """The inputs that take the raw bytes, whatever the producer's port says."""
+        self._latest = ""
+        """The name of the node that is being computed."""
 
     def result(self, node_id: int) -> Result:
         stack, waiting = [node_id], set()
@@ -57,10 +60,12 @@ class Evaluator:
                 needed = () if has_no_kernel else needed_by(self.graph, node)
                 stack += [each for each in needed if each not in waiting]
                 continue
+            self._latest = node.name
             indices = () if has_no_kernel else range(len(node.inputs))
             inputs = [self._arrived(node, index) for index in indices]
             run = partial(self._run_subgraph, node, self._allowance()) if node.subgraphs else None
             self._keep(key, run_node(self.graph, node, inputs, self.sources, run))
+        self._latest = ""
         return self.results[node_id]
 
     def input(self, node: Node, index: int) -> Value:
@@ -73,6 +78,9 @@ class Evaluator:
         """What the graph returns, each with the name of the node that makes it."""
         for source, reader in returned_tensors(self.graph):
             yield self.graph[source.node].name, self._at(source, reader)
+
+    def activity(self) -> Activity:
+        return Activity(f"evaluating {self._latest}" if self._latest else "")
 
     def _at(self, source: Ref, reader: Ref | None) -> Value:
         value = self.result(source.node).outputs[source.index]
@@ -158,7 +166,7 @@ class StreamingEvaluator(Evaluator):
         ends: Sequence[tuple[Ref, Ref | None]] = [(each, None) for each in chosen]
         ends = ends or returned_tensors(self.graph)
         self._readers.update(source.node for source, _ in ends)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), doing(self.activity):
             values = [self._at(*end) for end in ends]
         self.sources.recent.clear()
         return [
