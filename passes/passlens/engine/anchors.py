@@ -1,24 +1,23 @@
 """Quick tests that keep the matcher away from nodes at which no match can end."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container
 
 from passlens.engine.terms import Term
 from passlens.ir import Graph, Node
 from passlens.ops import definition_of
+from passlens.ops.finding import definition_names, ids_where
 
 
-def ids_of(graph: Graph, ops: Iterable[str]) -> list[int]:
+def ids_of(graph: Graph, ops: Container[str]) -> list[int]:
     """The ids of the nodes whose definitions have these names, in graph order."""
-    return _ids(_by_definition(graph), ops)
+    return sorted(ids_where(graph, lambda definition: definition.name in ops))
 
 
 def anchors(term: Term, graph: Graph) -> list[int]:
     """List the nodes at which a match may end; with an optional last op, the longest first."""
-    groups = _by_definition(graph)
-    if len(term.ops_lacking(groups)) > 1:
+    if len(term.ops_lacking(definition_names(graph))) > 1:
         return []
-    found = _ids(groups, {name for top in term.tops for name in top.op_names})
+    found = ids_of(graph, {name for top in term.tops for name in top.op_names})
     return found[::-1] if len({top.size for top in term.tops}) > 1 else found
 
 
@@ -63,14 +62,22 @@ def _wrong_operands(term: Term, graph: Graph, node: Node, order: range, allowed:
     return count
 
 
-def _by_definition(graph: Graph) -> dict[str, list[Node]]:
-    groups: defaultdict[str, list[Node]] = defaultdict(list)
-    for nodes in graph.by_op():
-        # Nodes that GE wraps have one op, and many definitions.
-        for alike in [[node] for node in nodes] if nodes[0].op == "FrameworkOp" else [nodes]:
-            groups[definition_of(alike[0]).name] += alike
-    return groups
-
-
-def _ids(groups: dict[str, list[Node]], ops: Iterable[str]) -> list[int]:
-    return sorted(node.id for op in ops for node in groups.get(op, ()))
+def most_ops(term: Term, graph: Graph, node: Node | None, *, may_differ: bool = True) -> int:
+    """An upper bound on the pattern's ops that are there, with one wrong op above each at most."""
+    if term.is_leaf or node is None:
+        return 0
+    if term.kind == "either":
+        return max([most_ops(top, graph, node, may_differ=may_differ) for top in term.tops])
+    definition, count = definition_of(node), len(term.operands)
+    is_right = definition.name in term.op_names
+    if not (is_right or may_differ) or len(node.inputs) < count:
+        return int(is_right)
+    orders = [range(count), range(count)[::-1]][: 1 + ("commutative" in definition.traits)]
+    return is_right + max(
+        sum(
+            most_ops(operand, graph, graph.producer(node, at), may_differ=may_differ and is_right)
+            for operand, at in zip(term.operands, order, strict=True)
+            if not operand.is_leaf
+        )
+        for order in orders
+    )

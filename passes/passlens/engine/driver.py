@@ -23,6 +23,7 @@ MAX_ROUNDS = 10_000
 MAX_IMMEDIATE_REPASSES = 1_000
 MAX_EAGER_INPUTS = 1_000
 """A node with more inputs waits until the queue is empty."""
+_FEW_INPUTS = 8
 
 
 class NodePass(Pass):
@@ -209,11 +210,12 @@ class Driver:
 
     def _successors(self, node: Node) -> dict[int, None]:
         """Readers by port, then control successors, then the owners of readers in subgraphs."""
+        graph, owner = self.graph, self._owner
         found: dict[int, None] = {}
-        for successor in (*self.graph.consumers(node), *self.graph.followers(node)):
-            while successor.owner != self._owner and successor.owner is not None:
-                successor = self.graph[successor.owner.node]
-            if successor.owner == self._owner:
+        for successor in graph.consumers(node) + graph.followers(node):
+            while successor.owner is not None and successor.owner != owner:
+                successor = graph[successor.owner.node]
+            if successor.owner == owner:
                 found[successor.id] = None
         return found
 
@@ -234,6 +236,10 @@ class Driver:
         """Whether an unseen node may be queued. Seen means queued, not yet processed."""
         if node.id in self._seen or node.id in self.suspended:
             return False
+        if len(node.inputs) <= _FEW_INPUTS and not node.subgraphs:
+            earlier = self._waits_for(node)
+            is_clear = self._seen.issuperset(earlier) and not self.suspended
+            return is_clear or not any(map(self._blocks, earlier))
         # Each producer's visit asks again, so a node with many resumes the scan where it stopped.
         version, blockers = self._blockers.get(node.id, (None, []))
         while blockers and not self._blocks(blockers[-1]):

@@ -1,7 +1,8 @@
 """The pattern matcher. It recurses over a pattern's depth, and never over a graph's."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from passlens.engine import match_reasons as reasons
-from passlens.engine.anchors import anchors, is_promising, wrong_ops
+from passlens.engine.anchors import anchors, is_promising, most_ops, wrong_ops
 from passlens.engine.match import Match
 from passlens.engine.rewriter import Rewriter
 from passlens.engine.step import Reason
@@ -54,10 +55,11 @@ def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
             yield match
         else:
             failed.append(node.id)
-    near = []
+    near, lenient = [], _Matcher(graph, is_strict=False)
     for node in graph.current(failed):
         rewriter.visiting = node
-        if isinstance(found := _best(term, graph, node, is_strict=False), NearMatch):
+        found = _best(term, lenient, node) if _may_be_near(term, graph, node) else None
+        if isinstance(found, NearMatch):
             near.append(found)
     inner = {each.id for found in near for each in found.nodes[:-1]}
     for nodes, reason in near:
@@ -66,7 +68,7 @@ def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
 
 
 def match_at(term: Term, graph: Graph, root: Node) -> Match | None:
-    found = _best(term, graph, root, is_strict=True)
+    found = _best(term, _Matcher(graph, is_strict=True), root)
     return found if isinstance(found, Match) else None
 
 
@@ -79,21 +81,28 @@ def _wrong_ops_at(term: Term, graph: Graph, root: Node) -> int:
     return fewest
 
 
-def _best(term: Term, graph: Graph, root: Node, *, is_strict: bool) -> Match | NearMatch | None:
+def _may_be_near(term: Term, graph: Graph, root: Node) -> bool:
+    """Whether enough of the pattern's ops may be there for `_best` to find a near match."""
+    if term.size == 1 or (count := most_ops(term, graph, root)) >= term.size:
+        return True
+    return 2 * count >= term.size and (count >= _LEAST_EVIDENCE or term.has_repeats)
+
+
+def _best(term: Term, matcher: "_Matcher", root: Node) -> Match | NearMatch | None:
     """Match `term` with `root` as its last op, or else find the nearest miss, if one is near."""
     best: tuple[tuple[int, int], NearMatch] | None = None
     edge = Input(root.out(), root.outputs[0] if root.outputs else Port())
-    for state in _Matcher(graph, is_strict).states(term, edge, None, _State({})):
+    for state in matcher.states(term, edge, None, _State({})):
         if not state.ops or state.ops[-1][1].id != root.id:
             continue
         nodes = tuple({node.id: node for _, node in state.ops}.values())
         evidence = len(nodes) + state.repeats
         if not state.misses:
-            match = Match(graph, state.edges, nodes)
-            if not (miss := _failed_condition(match, state) or _outside_edge(graph, state)):
+            match = Match(matcher.graph, state.edges, nodes)
+            if not (miss := _failed_condition(match, state) or matcher.outside_edge(state)):
                 return match
         elif (
-            evidence < _LEAST_EVIDENCE or 2 * len(nodes) < term.size or _outside_edge(graph, state)
+            evidence < _LEAST_EVIDENCE or 2 * len(nodes) < term.size or matcher.outside_edge(state)
         ):
             continue  # Too little of the pattern is there, or it fails in more ways than one.
         else:
@@ -104,8 +113,14 @@ def _best(term: Term, graph: Graph, root: Node, *, is_strict: bool) -> Match | N
 
 
 class _Matcher:
-    def __init__(self, graph: Graph, is_strict: bool) -> None:
-        self._graph, self._is_strict = graph, is_strict
+    """A lenient one looks for near matches, in a graph that no longer changes."""
+
+    def __init__(self, graph: Graph, *, is_strict: bool) -> None:
+        self.graph, self._is_strict = graph, is_strict
+        # A tensor may have thousands of readers that each end a near match. Only a decline names
+        # one of them, so only there do they have to be in order.
+        self._uses: Callable[[Ref], Iterable[Ref] | None]
+        self._uses = graph._uses.get if is_strict else cache(graph.uses)
 
     def states(self, term: Term, edge: Input, use: Ref | None, state: _State) -> Iterator[_State]:
         """Yield each way in which `term` matches the tensor that the input `use` reads."""
@@ -114,7 +129,7 @@ class _Matcher:
                 yield only
             return
         assert edge.source is not None
-        node, edges = self._graph[edge.source.node], state.edges | {term.key: edge}
+        node, edges = self.graph[edge.source.node], state.edges | {term.key: edge}
         if term.kind == "either":
             state = replace(state, edges=edges)
             choices = [self.states(choice, edge, use, state) for choice in term.operands]
@@ -127,10 +142,26 @@ class _Matcher:
             if kept := self._kept(term, node, each):
                 yield kept
 
+    def outside_edge(self, state: _State) -> Reason | None:
+        """Find an edge that ties a matched op to the rest of the graph, so that it cannot go."""
+        graph, root = self.graph, state.ops[-1][1]
+        for term, node in state.ops:
+            if node.owner != root.owner:
+                return reasons.other_subgraph(node=node.name, root=root.name)
+            if node.id == root.id or term.is_shared:
+                continue
+            for index in range(len(node.outputs)):
+                for use in self._uses(Ref(node.id, index)) or ():
+                    if use not in state.inner_uses:
+                        return reasons.read_elsewhere(node=node.name, reader=graph[use.node].name)
+            if followers := graph.followers(node):
+                return reasons.read_elsewhere(node=node.name, reader=followers[0].name)
+        return None
+
     def _leaf(self, term: Term, edge: Input, use: Ref | None, state: _State) -> _State | None:
         """Match a term that can match in one way only: it holds no op, or was met before."""
         assert edge.source is not None
-        node = self._graph[edge.source.node]
+        node = self.graph[edge.source.node]
         if bound := state.edges.get(term.key):
             if use and term.kind == "op":
                 state = replace(state, inner_uses=(*state.inner_uses, use))
@@ -150,7 +181,7 @@ class _Matcher:
         return replace(state, conditions=(*state.conditions, *added))
 
     def _constant_miss(self, term: Term, node: Node, use: Ref) -> Reason | None:
-        reader = self._graph[use.node].name
+        reader = self.graph[use.node].name
         if not node.is_fixed:
             return reasons.not_constant(node=reader, input=use.index, got=node.name)
         if term.kind == "number" and not self._equals(node, term.number):
@@ -161,7 +192,7 @@ class _Matcher:
         if bound.source == edge.source:
             return replace(state, repeats=state.repeats + 1)
         assert use and bound.source and edge.source
-        node, got, want = (self._graph[ref.node].name for ref in (use, edge.source, bound.source))
+        node, got, want = (self.graph[ref.node].name for ref in (use, edge.source, bound.source))
         return state.missing(reasons.other_tensor(node=node, got=got, want=want))
 
     def _op(
@@ -207,7 +238,7 @@ class _Matcher:
         operand = constant.operand
         if operand is None or element_count(operand.shape) not in (1, None):
             return False
-        array = operand.small_array(self._graph.weights)
+        array = operand.small_array(self.graph.weights)
         tolerance = 4e-3 if operand.dtype == "bfloat16" else 1e-6
         if operand.dtype == "float16":
             tolerance = 5e-4
@@ -220,20 +251,4 @@ def _failed_condition(match: Match, state: _State) -> Reason | None:
     for condition, node in state.conditions:
         if not condition.test(match):
             return reasons.failed_condition(node=node.name, condition=condition.name)
-    return None
-
-
-def _outside_edge(graph: Graph, state: _State) -> Reason | None:
-    """Find an edge that ties a matched op to the rest of the graph, so that it cannot go."""
-    root = state.ops[-1][1]
-    for term, node in state.ops:
-        if node.owner != root.owner:
-            return reasons.other_subgraph(node=node.name, root=root.name)
-        if node.id == root.id or term.is_shared:
-            continue
-        # Unsorted, because a tensor may have thousands of readers that each end a near match.
-        uses = (use for at in range(len(node.outputs)) for use in graph._uses.get(node.out(at), ()))
-        readers = (graph[use.node] for use in uses if use not in state.inner_uses)
-        if reader := next(readers, None) or next(iter(graph.followers(node)), None):
-            return reasons.read_elsewhere(node=node.name, reader=reader.name)
     return None

@@ -61,6 +61,18 @@ class Term:
         """The fewest ops that a match has."""
         return len(self.ops_lacking(()))
 
+    @cached_property
+    def keys(self) -> frozenset[Hashable]:
+        """Its own key, and those of all the terms below it."""
+        return frozenset([self.key]).union(*(each.keys for each in self.operands))
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        """Whether a match may meet one key twice."""
+        below = [each.keys for each in self.operands]
+        count = len(frozenset().union(*below)) if self.kind == "either" else sum(map(len, below))
+        return len(self.keys) <= count or any(each.has_repeats for each in self.operands)
+
     def ops_lacking(self, present: Container[str]) -> frozenset[Hashable]:
         """The keys of the fewest ops that a graph with only the ops `present` cannot supply."""
         below = [operand.ops_lacking(present) for operand in self.operands]

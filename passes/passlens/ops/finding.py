@@ -1,6 +1,6 @@
 """Finding the nodes of some ops, without looking at every node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 
 from passlens.ir import Graph
 from passlens.ops.definition import OpDef, definition_of
@@ -8,11 +8,18 @@ from passlens.ops.definition import OpDef, definition_of
 
 def ids_where(graph: Graph, wanted: Callable[[OpDef], object]) -> set[int]:
     """Return the ids of the nodes whose definitions are wanted."""
-    found: set[int] = set()
+    return set().union(*[ids for definition, ids in _groups(graph) if wanted(definition)])
+
+
+def definition_names(graph: Graph) -> set[str]:
+    """Return the names of the definitions that the graph's nodes have."""
+    return {definition.name for definition, _ in _groups(graph)}
+
+
+def _groups(graph: Graph) -> Iterator[tuple[OpDef, Collection[int]]]:
     for ids in filter(None, graph._by_op.values()):
         sample = graph[next(iter(ids))]
         if sample.domain or sample.op == "FrameworkOp":  # one op, but many definitions
-            found.update(node.id for node in graph.current(ids) if wanted(definition_of(node)))
-        elif wanted(definition_of(sample)):
-            found |= ids
-    return found
+            yield from ((definition_of(node), [node.id]) for node in graph.current(ids))
+        else:
+            yield definition_of(sample), ids

@@ -55,7 +55,8 @@ def trace_back(graph: Graph, source: Ref) -> tuple[Ref, list[Ref]]:
 
 def real_source(graph: Graph, source: Ref) -> Ref:
     """The output that really makes the tensor which `source` carries."""
-    return trace_back(graph, source)[0] if hands_on(graph[source.node]) else source
+    is_forwarded = "forwards" in definition_of(graph[source.node]).traits
+    return trace_back(graph, source)[0] if is_forwarded else source
 
 
 def real_uses(graph: Graph, output: Ref) -> Iterator[Ref]:
@@ -79,7 +80,8 @@ def is_ordering_input(node: Node, index: int) -> bool:
 
 def data_inputs(node: Node) -> list[tuple[int, Ref]]:
     """The index and source of each input whose tensor the node itself reads."""
-    if definition_of(node).family == "plumbing" and definition_of(node).name != "MakeTuple":
+    definition = definition_of(node)
+    if definition.family == "plumbing" and definition.name != "MakeTuple":
         return []
     edges = enumerate(node.inputs)
     return [(index, edge.source) for index, edge in edges if edge.source and edge.port.is_tensor]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from passlens.ir import Port, formats
@@ -104,14 +105,15 @@ class Target:
 
     def converts(self, op: str, source: Port, result: Port) -> bool:
         """Whether a kernel of a one-input op, such as TransData, turns `source` into `result`."""
-        return op in self.ops and any(
-            all(
-                map(
-                    _fits, (source, result), kernel.dtypes.spread(1, 1), kernel.formats.spread(1, 1)
-                )
-            )
-            for kernel in self.ops[op].kernels
-        )
+        return _converts(self, op, source, result)
+
+
+@lru_cache(maxsize=4096)
+def _converts(target: Target, op: str, source: Port, result: Port) -> bool:
+    return op in target.ops and any(
+        all(map(_fits, (source, result), kernel.dtypes.spread(1, 1), kernel.formats.spread(1, 1)))
+        for kernel in target.ops[op].kernels
+    )
 
 
 def _fits(port: Port, dtype: str, format: str) -> bool:

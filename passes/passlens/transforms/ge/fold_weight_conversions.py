@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.kinds import is_conversion
+from passlens.conversions.kinds import FREE_OPS, is_conversion
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Constant, Graph, Node, Port
+from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of
 from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
 from passlens.transforms.support.reasons import pinned
+
+_LINKS = FREE_OPS | {"Cast", "Transpose", *TRANSDATA_OPS}
 
 
 @register
@@ -18,9 +21,10 @@ class FoldWeightConversions(Pass):
     name = "fold-weight-conversions"
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
-            weight = rewriter.graph.producer(node) if _is_foldable(rewriter.graph, node) else None
-            if weight is None or weight.constant is None:
+        graph = rewriter.graph
+        for node in rewriter.nodes(lambda definition: definition.name in _LINKS):
+            weight = graph.producer(node)
+            if weight is None or weight.constant is None or not _is_foldable(graph, node):
                 continue
             if weight.name in rewriter.settings.pins:
                 rewriter.decline(node, pinned(node=weight.name))
@@ -32,11 +36,10 @@ class FoldWeightConversions(Pass):
 
 def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
     graph, chain = rewriter.graph, [first]
-    while graph.use_count(chain[-1].out()) == 1:
-        [use] = graph.uses(chain[-1].out())
-        if use.index or not _is_foldable(graph, graph[use.node]):
+    while len(uses := graph.uses(chain[-1].out())) == 1:
+        if uses[0].index or not _is_foldable(graph, reader := graph[uses[0].node]):
             break
-        chain.append(graph[use.node])
+        chain.append(reader)
     stored, port = weight.outputs[0], chain[-1].outputs[0]
     constant = _content_as(weight, port)
     if graph.use_count(weight.out()) == 1:
@@ -55,7 +58,8 @@ def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
     for node in chain:
         dtype_input = graph.producer(node, 1)
         rewriter.bypass(node, [folded.out()])
-        remove_unread(rewriter, [dtype_input])
+        if dtype_input:
+            remove_unread(rewriter, [dtype_input])
     describe_downstream(rewriter, folded.out())
     why = reasons.weight_folded(weight=weight.name, stored_as=str(port.physical))
     # Only the last dtype is kept, so a rounding along the way is lost.
@@ -69,13 +73,16 @@ def _is_foldable(graph: Graph, node: Node) -> bool:
     """A Transpose that changes the logical tensor moves elements, which a port cannot say."""
     if not is_conversion(node) or not node.inputs or len(node.outputs) != 1:
         return False
-    is_transpose = definition_of(node).name == "Transpose"
-    if is_transpose and node.inputs[0].port.shape != node.outputs[0].shape:
+    if (
+        node.inputs[0].port.shape != node.outputs[0].shape
+        and definition_of(node).name == "Transpose"
+    ):
         return False
-    others = (graph.producer(node, index) for index in range(1, len(node.inputs)))
-    return all(
-        other is None or (other.constant and other.constant.kind == "dtype") for other in others
-    )
+    for index in range(1, len(node.inputs)):
+        other = graph.producer(node, index)
+        if other and not (other.constant and other.constant.kind == "dtype"):
+            return False
+    return True
 
 
 def _content_as(weight: Node, port: Port) -> Constant | None:

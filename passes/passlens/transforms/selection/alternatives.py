@@ -15,26 +15,26 @@ from passlens.targets.candidates import (
     candidates,
     table_entry,
 )
-from passlens.targets.operands import Request, request_for
+from passlens.targets.operands import Request
 from passlens.transforms.selection.choice import pretended_candidates
 
 
-def is_free(graph: Graph, target: Target, settings: Settings, node: Node) -> bool:
+def is_free(graph: Graph, target: Target, settings: Settings, node: Node, request: Request) -> bool:
     """Whether a pass may change the node's format: it is not heavy, pinned or a conversion."""
     pin = pin_of(settings, graph, node)
     is_model_cast = definition_of(node).name == "Cast" and not node.inserted_by
     is_inserted = is_conversion(node) and not is_model_cast
     if not is_kernel(node) or is_inserted or (pin and pin.format) or handles_tuples(graph, node):
         return False
-    return not table_entry(target, request_for(graph, node)).heavy
+    return not table_entry(target, request).heavy
 
 
 def alternatives(
-    graph: Graph, target: Target, settings: Settings, node: Node, also: tuple[Layout, ...] = ()
-) -> list[Candidate]:
+    target: Target, settings: Settings, node: Node, request: Request, also: tuple[Layout, ...]
+) -> tuple[Candidate, ...]:
     """The legal kernels with the node's present dtypes. `also` holds its neighbours' layouts."""
     pretended = settings.supports.get(node.name)
-    return list(_with_dtypes_of(target, request_for(graph, node), node.ports, also, pretended))
+    return _with_dtypes_of(target, request, node.ports, also, pretended)
 
 
 @lru_cache(maxsize=4096)

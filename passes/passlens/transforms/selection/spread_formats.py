@@ -12,7 +12,7 @@ from passlens.engine.pins import pin_of
 from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
 from passlens.ops.plumbing import data_inputs, real_source, real_uses
-from passlens.targets import refusals
+from passlens.targets import Target, refusals
 from passlens.targets.candidates import Candidate, Layout, format_objection, table_entry
 from passlens.targets.operands import Request, request_for
 from passlens.targets.origins import origin_objection
@@ -70,6 +70,7 @@ class Walk:
         self._visited_ports: set[tuple[int, int]] = set()
         self._refused: set[tuple[int, str]] = set()
         self._options: dict[tuple[int, Layout], Options] = {}
+        self._requests: dict[int, Request] = {}
 
     def is_seed(self, node: Node) -> bool:
         """A heavy op spreads its packed formats, and so does a node that is pinned to one."""
@@ -122,8 +123,12 @@ class Walk:
         for index, source in data_inputs(node):
             if needs_transdata(port := node.inputs[index].port):
                 origin = real_source(graph, source)
-                position = len(graph[origin.node].inputs) + origin.index
-                arrivals.append(Arrival(origin.node, position, port, node.name))
+                producer = graph[origin.node]
+                # A weight has no one to pass the format on to, unless it has another reader.
+                is_weight = definition_of(producer).name == "Const"
+                if not is_weight or origin != source or graph.use_count(origin) > 1:
+                    position = len(producer.inputs) + origin.index
+                    arrivals.append(Arrival(origin.node, position, port, node.name))
         return arrivals
 
     def _is_open(self, node: Node, arrival: Arrival) -> bool:
@@ -132,17 +137,22 @@ class Walk:
         is_matrix_op = is_product(definition_of(node))
         if is_matrix_op and any(p.physical.format == "FRACTAL_NZ" for p in node.ports):
             return False
-        return is_free(self.graph, self.target, self.rewriter.settings, node)
+        return is_free(self.graph, self.target, self.rewriter.settings, node, self._request(node))
+
+    def _request(self, node: Node) -> Request:
+        if node.id not in self._requests:
+            self._requests[node.id] = request_for(self.graph, node)
+        return self._requests[node.id]
 
     def _options_at(self, node: Node, arrival: Arrival) -> Options:
         layout = Layout.of(arrival.offered)
-        if (node.id, layout) not in self._options:
-            request = request_for(self.graph, node)
-            rows = alternatives(self.graph, self.target, self.rewriter.settings, node, (layout,))
+        if (options := self._options.get((node.id, layout))) is None:
+            request = self._request(node)
+            rows = alternatives(self.target, self.rewriter.settings, node, request, (layout,))
             if "reads-shape" in definition_of(node).traits and len(node.inputs) == 1:
-                rows.append(_reading_any_format(node, arrival))
-            self._options[node.id, layout] = _ranked(request, tuple(rows), layout.format)
-        return self._options[node.id, layout]
+                rows += (_reading_any_format(node, arrival),)
+            options = self._options[node.id, layout] = _ranked(request, rows, layout.format)
+        return options
 
     def _other_readers(self, source: Node, arrival: Arrival) -> list[Arrival]:
         """An input or a weight keeps its own format, but passes the arriving one on."""
@@ -169,11 +179,7 @@ def take_format(
     """Give the node its best row with the arriving layout, or record why it has none."""
     format = _format(arrival)
     if (row := _first_fit(options, arrival.position, arrival.offered)) is None:
-        refusal = (
-            format_objection(rewriter.target.for_ge, options.request, format)
-            or options.refusal
-            or _edge_objection(arrival.offered, options.request.ports[arrival.position])
-        )
+        refusal = _refusal(rewriter.target.for_ge, options, arrival.position, arrival.offered)
         why = reasons.format_refused(
             node=node.name,
             format=format,
@@ -225,6 +231,15 @@ def _first_fit(options: Options, position: int, offered: Port) -> Candidate | No
         if is_same and not _edge_objection(offered, port):
             return row
     return None
+
+
+@lru_cache(maxsize=4096)
+def _refusal(target: Target, options: Options, position: int, offered: Port) -> Refusal | None:
+    return (
+        format_objection(target, options.request, offered.physical.format)
+        or options.refusal
+        or _edge_objection(offered, options.request.ports[position])
+    )
 
 
 def _edge_objection(offered: Port, port: Port) -> Refusal | None:

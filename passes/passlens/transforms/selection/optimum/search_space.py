@@ -118,12 +118,12 @@ def legal_kernels(rewriter: Rewriter, node: Node, strategy: Strategy) -> list[Po
     graph, settings, is_ge = rewriter.graph, rewriter.settings, strategy == Strategy.ON_MISMATCH
     target = rewriter.target.for_ge if is_ge else rewriter.target
     rewriter.visiting = node
-    if not any(port.device for port in node.ports) or not is_free(graph, target, settings, node):
+    request = request_for(graph, node) if any(port.device for port in node.ports) else None
+    if request is None or not is_free(graph, target, settings, node, request):
         return [node.ports]
-    others = alternatives(graph, target, settings, node, _layouts_around(graph, node))
+    others = alternatives(target, settings, node, request, _layouts_around(graph, node))
     if is_ge:
-        request = request_for(graph, node)
-        others = [kernel for kernel in others if not origin_objection(request, kernel.ports)]
+        others = tuple([each for each in others if not origin_objection(request, each.ports)])
     return list(dict.fromkeys([node.ports, *(kernel.ports for kernel in others)]))
 
 
