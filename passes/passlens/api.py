@@ -5,7 +5,6 @@ from copy import copy
 from itertools import takewhile
 from typing import Unpack
 
-from passlens.analysis.numerics import NumericCheck
 from passlens.engine.pass_roles import has_role, passes_with_role
 from passlens.engine.pass_specs import build_pass, pass_names
 from passlens.engine.roles import Role
@@ -41,6 +40,8 @@ def start(graph: Graph, settings: Settings) -> Run:
         graph.weights = AddedWeights(graph.weights)
     observers: list[Observer] = [Verifier(graph)] if settings.verify_each else []
     if settings.numerics:
+        from passlens.analysis.numerics import NumericCheck
+
         observers.append(check := NumericCheck(graph, settings))
         graph = check.first
     if settings.atc.words:

@@ -1,7 +1,8 @@
 """Reasons: a code and its facts, from which one function for each code makes the sentence."""
 
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import cache, wraps
+from importlib import import_module
 from typing import Any, NamedTuple, ParamSpec
 
 from passlens.engine.step import Reason
@@ -55,10 +56,18 @@ def reason(
 
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
+    _declare_remaining_sentences()
     try:
         return _SENTENCES[code].make(**_own_facts(facts)) + _gap_text(facts.get(GAP_AFTER))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         return None
+
+
+@cache
+def _declare_remaining_sentences() -> None:
+    """Import the sentences that do not come with the passes, as a stored trace may have any."""
+    for module in ("timeline", "analysis.numerics"):
+        import_module(f"passlens.{module}")
 
 
 def across_gap(made: Reason, last_stage: str | None) -> Reason:

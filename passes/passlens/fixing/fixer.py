@@ -24,7 +24,8 @@ from passlens.fixing.markdown import markdown
 from passlens.fixing.report import AippOffer, FixReport, PlanTotals
 from passlens.fixing.search import INFERENCE, Search, plan_of
 from passlens.fp32 import SampleFile, check_bound, read_samples
-from passlens.io import load, save
+from passlens.io import load
+from passlens.io.writing import save
 from passlens.io.reading import Loadable
 from passlens.ir import Graph
 from passlens.options import RunOptions, load_files

@@ -1,6 +1,5 @@
 """One reader or writer per file format."""
 
 from passlens.io.reading import load
-from passlens.io.writing import save
 
-__all__ = ["load", "save"]
+__all__ = ["load"]

@@ -4,7 +4,6 @@ from typing import Any, Unpack, cast
 
 from msgspec.structs import replace
 
-from passlens.analysis.numerics import check_inputs
 from passlens.engine.pass_roles import has_role
 from passlens.engine.roles import Role
 from passlens.engine.settings import Fork, Settings, check_precision
@@ -66,7 +65,10 @@ def apply_what_if(
         changed = _with_replanned_shapes(graph, changed)
     changed = with_pin_patterns(graph, changed)
     _check_nodes(graph, changed)
-    check_inputs(graph, changed)
+    if changed.numerics:
+        from passlens.analysis.numerics import check_inputs
+
+        check_inputs(graph, changed)
     return replace(changed, fork=settings.fork if fork_step is None else _fork(settings, fork_step))
 
 

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from passlens.io import load, save
+from passlens.io import load
+from passlens.io.writing import save
 from passlens.io.reading import collector_paused
 from passlens.io.writing import writer_for
 from passlens_server.cli.output import print_warnings

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from passlens.conversions.kinds import is_compiled
 from passlens.engine.atc_options import AippConfig, AtcOptions
 from passlens.errors import ReadError, unknown_name
-from passlens.io.ge.text_tokens import CLOSE, OPEN, LineTokens
 from passlens.ir import Graph
 from passlens.ops.boundary import graph_inputs
 from passlens.options.atc.values import SWITCHES
@@ -83,6 +82,8 @@ def with_aipp(graph: Graph, file: str, text: str, atc: AtcOptions) -> AtcOptions
 
 
 def _blocks(text: str) -> Iterator[_Block]:
+    from passlens.io.ge.text_tokens import CLOSE, OPEN, LineTokens  # slow, and seldom needed
+
     tokens, block = LineTokens(), None
     # A brace may stand on the line after its name.
     for number, line in enumerate(re.sub(r"\b(\s+)\{", r"{\1", text).splitlines(), 1):

@@ -1,0 +1,28 @@
+"""What a fresh process has imported. Each test needs a process of its own."""
+
+import subprocess
+import sys
+
+import passlens
+
+
+def output_of(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def test_a_stored_sentence_is_known_whatever_was_imported_first():
+    before, after = output_of("""
+import importlib, pkgutil, passlens
+from passlens.engine import reasons
+reasons.sentence_of("none", {})
+print(len(reasons._SENTENCES))
+for module in pkgutil.walk_packages(passlens.__path__, "passlens."):
+    importlib.import_module(module.name)
+print(len(reasons._SENTENCES))
+""")
+    assert before == after
+
+
+def test_names_that_are_imported_on_first_use_are_listed():
+    assert set(passlens.__all__) <= set(dir(passlens))
+    assert not hasattr(passlens, "no_such_name")
