@@ -26,3 +26,19 @@ print(len(reasons._SENTENCES))
 def test_names_that_are_imported_on_first_use_are_listed():
     assert set(passlens.__all__) <= set(dir(passlens))
     assert not hasattr(passlens, "no_such_name")
+
+
+def test_a_plain_run_imports_no_other_command_and_no_analysis(tmp_path):
+    (model := tmp_path / "model.pir").write_text("x = Data() -> <f32[1,16]>\ny = Relu(x)")
+    modules = output_of(f"""
+import sys
+from passlens_server.cli import main
+sys.argv = ["passlens", "run", {str(model)!r}, "--json"]
+try:
+    main()
+finally:
+    print(*sys.modules)
+""")
+    assert "passlens_server.cli.commands.run" in modules
+    unneeded = ("passlens.analysis", "passlens.timeline", "passlens.fixing", "rich", "quickjs")
+    assert not [name for name in modules if name.startswith(unneeded)]

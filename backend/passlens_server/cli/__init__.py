@@ -9,6 +9,15 @@ if TYPE_CHECKING:
     from typer import Typer
 
 CANCELLED = 128 + signal.SIGINT
+_OBJECTS_PER_COLLECTION = 200_000
+"""Nearly all that a command makes lives until it ends. Python's 700 would scan it many times."""
+
+_kept: list[object] = []
+
+
+def keep_until_exit(large: object) -> None:
+    """Leave an object for the system to reclaim: freeing a trace step by step takes long."""
+    _kept.append(large)
 
 
 def build_app() -> "Typer":
@@ -18,6 +27,7 @@ def build_app() -> "Typer":
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         from passlens_server.cli.app import run_command
 
@@ -29,7 +39,8 @@ def main() -> None:
         print("cancelled", file=sys.stderr)
         sys.exit(CANCELLED)
     finally:
-        # Otherwise the garbage collector would scan the whole trace again at exit.
+        # At exit Python neither scans what is frozen, nor frees a frozen list that holds itself.
+        _kept.append(_kept)
         gc.freeze()
 
 

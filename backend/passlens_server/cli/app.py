@@ -13,12 +13,13 @@ from passlens_server.cli import commands
 from passlens_server.cli.output import BAD_USAGE, complain
 
 
-def with_commands() -> typer.Typer:
+def with_commands(wanted: str | None = None) -> typer.Typer:
+    """Build the app. If `wanted` names a command, the others are not even imported."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_passlens)
-    for module in pkgutil.iter_modules(commands.__path__):
-        holder = importlib.import_module(f"{commands.__name__}.{module.name}")
-        app.command()(getattr(holder, module.name))
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
     return app
 
 
@@ -26,7 +27,7 @@ def run_command() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with_commands()(prog_name="passlens")
+        with_commands(next(iter(sys.argv[1:]), None))(prog_name="passlens")
     except PassLensError as error:
         complain("error", str(error))
         sys.exit(BAD_USAGE)

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from passlens.analysis.numerics import unmet_max_error
 from passlens.engine.records import encode
 from passlens.engine.trace import Summary
 from passlens.ir import Notice
@@ -82,6 +81,9 @@ def exit_if_failed(summary: Summary) -> None:
         node = f", node '{error.node}'" if error.node else ""
         complain("error", f"step {error.step}, {error.pass_name}{node}: {error.message}")
         raise typer.Exit(FAILED)
-    if (report := summary.results.get("numerics")) and (message := unmet_max_error(report)):
-        complain("error", message)
-        raise typer.Exit(FAILED)
+    if report := summary.results.get("numerics"):
+        from passlens.analysis.numerics import unmet_max_error
+
+        if message := unmet_max_error(report):
+            complain("error", message)
+            raise typer.Exit(FAILED)

@@ -25,8 +25,8 @@ from passlens.fixing.report import AippOffer, FixReport, PlanTotals
 from passlens.fixing.search import INFERENCE, Search, plan_of
 from passlens.fp32 import SampleFile, check_bound, read_samples
 from passlens.io import load
-from passlens.io.writing import save
 from passlens.io.reading import Loadable
+from passlens.io.writing import save
 from passlens.ir import Graph
 from passlens.options import RunOptions, load_files
 from passlens.plugins import load_plugins

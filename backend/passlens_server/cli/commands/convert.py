@@ -4,9 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from passlens.io import load
-from passlens.io.writing import save
 from passlens.io.reading import collector_paused
-from passlens.io.writing import writer_for
+from passlens.io.writing import save, writer_for
 from passlens_server.cli.output import print_warnings
 
 

@@ -3,11 +3,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from passlens.analysis.numerics import report_lines
 from passlens.io.reading import collector_paused, load_in_place
-from passlens.io.writing import save_step, writer_for
 from passlens.options import RunOptions
 from passlens.progress import doing
+from passlens_server.cli import keep_until_exit
 from passlens_server.cli.output import (
     AsJson,
     exit_if_failed,
@@ -33,12 +32,15 @@ def run(
 ) -> None:
     """Run passes on a graph, and count what each one did."""
     if output:
+        from passlens.io.writing import save_step, writer_for
+
         writer_for(output)
     with collector_paused():
         with progress_bar():
             with doing(f"reading {file.name}"):
                 graph = load_in_place(file)
             finished = run_with_progress(graph, options)
+        keep_until_exit(finished)
         if output:
             with progress_bar(), doing(f"writing {output.name}"):
                 warnings = save_step(finished.graph, finished.trace, output, _HINT)
@@ -46,6 +48,8 @@ def run(
         summary = finished.trace.summary
         (print_json if as_json else print_summary)(summary)
         if not as_json and "numerics" in summary.results:
+            from passlens.analysis.numerics import report_lines
+
             for line in report_lines(summary.results["numerics"]):
                 say(line)
         exit_if_failed(summary)
