@@ -236,7 +236,7 @@ class Driver:
         """Whether an unseen node may be queued. Seen means queued, not yet processed."""
         if node.id in self._seen or node.id in self.suspended:
             return False
-        if len(node.inputs) <= _FEW_INPUTS and not node.subgraphs:
+        if len(node.inputs) + len(node.after) <= _FEW_INPUTS and not node.subgraphs:
             earlier = self._waits_for(node)
             is_clear = self._seen.issuperset(earlier) and not self.suspended
             return is_clear or not any(map(self._blocks, earlier))
