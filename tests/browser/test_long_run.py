@@ -62,6 +62,11 @@ def test_a_key_press_fetches_nothing_and_a_jump_only_what_is_near(app, server):
             fetched.append("graph")
             nodes = [node_at(index, int(query["step"])) for index in range(NODES)]
             return route.fulfill(json={"name": "long", "dialect": "ge", "nodes": nodes})
+        if what == "/excerpt":
+            step = int(query["step"])
+            near = range(max(0, step % NODES - 50), min(NODES, step % NODES + 50))
+            nodes = [node_at(index, step) for index in near]
+            return route.fulfill(json={"name": "long", "dialect": "ge", "nodes": nodes})
         if what == "/steps":
             first = int(query["offset"]) + 1
             indices = range(first, first + int(query["limit"]))
@@ -73,6 +78,8 @@ def test_a_key_press_fetches_nothing_and_a_jump_only_what_is_near(app, server):
     app.page.route(f"**/api/v1/runs/{run['id']}**", answer)
     middle = 3 * NODES + 25_000
     app.open_run(run["id"], middle)
+    expect(loading := app.page.locator(".excerpt")).to_be_attached()
+    loading.wait_for(state="detached")
     fetched.clear()
     for step in range(middle + 1, middle + 6):
         app.press("ArrowRight", arrives_at=step)
@@ -83,6 +90,7 @@ def test_a_key_press_fetches_nothing_and_a_jump_only_what_is_near(app, server):
 
     app.press("End", arrives_at=STEPS)
     expect(app.panel("Step").locator("ins")).to_have_text(str(PASS_COUNT))
+    loading.wait_for(state="detached")
     assert fetched.count("graph") == 1
     assert len(fetched) < STEPS / 20
     app.find("n7")

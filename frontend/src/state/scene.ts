@@ -59,10 +59,8 @@ export function sceneOf(
   previous: Scene | null,
 ): Scene {
   const { span, baseline, ops } = loaded;
-  const isSame =
-    previous?.span === span &&
-    previous.step === view.step &&
-    previous.baseline.step === baseline.step;
+  const isSamePair = previous?.step === view.step && previous.baseline.step === baseline.step;
+  const isSame = isSamePair && previous.span === span;
   const comparison = isSame ? previous : compare(span, view.step, baseline);
   const { nodes, steps } = comparison;
   const record = span.step(view.step);
@@ -106,7 +104,7 @@ export function sceneOf(
     selection,
     changes,
     change,
-    subject: isSame && sameValue(previous.subject, ids) ? previous.subject : ids,
+    subject: isSamePair && sameValue(previous.subject, ids) ? previous.subject : ids,
   };
 }
 

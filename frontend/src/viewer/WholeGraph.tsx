@@ -25,7 +25,7 @@ export function WholeGraph({ excerpt }: { excerpt: Span }) {
   }, [excerpt]);
   return (
     <div role="status" className="stage-note waiting excerpt">
-      These are the surroundings of the step. The rest of the graph is loading…
+      Only this step's surroundings so far. Loading the rest…
     </div>
   );
 }

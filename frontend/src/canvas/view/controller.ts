@@ -276,7 +276,7 @@ export class CanvasController {
         (isOverview && !old?.plan.isOverview)
       ) {
         this.open(drawing);
-      } else if (opened && !isNewSubject) {
+      } else if (opened && !isNewSubject && !isNewPass) {
         this.camera = entering(drawing, opened.bounds, this.size);
       } else if (old?.plan.isOverview && !isOverview && !pinned) {
         this.open(drawing);
