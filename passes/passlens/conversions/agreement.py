@@ -53,6 +53,7 @@ def same_memory_layout(have: Port, want: Port) -> bool:
     return mismatch(have, want, Mode.LAYOUT) is None
 
 
+@lru_cache(maxsize=8192)
 def needs_transdata(port: Port) -> bool:
     """Whether the port's layout differs from the default in memory, not only in name."""
     if port.is_default or not port.is_tensor:

@@ -3,7 +3,7 @@
 from passlens.ir import Graph, Node
 from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ir.order import execution_order
-from passlens.ops import definition_of
+from passlens.ops import OpDef, definition_of
 
 FREE_OPS = frozenset({"Reshape", "ReFormat", "SqueezeV2", "UnsqueezeV2"})
 """The ops that a compiler inserts beside a TransData, and that move no bytes."""
@@ -24,6 +24,11 @@ def is_conversion(node: Node) -> bool:
     name = definition_of(node).name
     is_helper = bool(node.inserted_by) and (name in FREE_OPS or name == "Transpose")
     return is_helper or name == "Cast" or name in TRANSDATA_OPS
+
+
+def may_convert(definition: OpDef) -> bool:
+    """Whether a node of this op can be one for which `is_conversion` holds."""
+    return definition.name in {*FREE_OPS, *TRANSDATA_OPS, "Transpose", "Cast"}
 
 
 def is_pass_through(node: Node) -> bool:
@@ -66,8 +71,9 @@ def run_time_nodes(graph: Graph) -> set[int]:
     """The nodes that depend on a graph input, as opposed to on weights alone."""
     found: set[int] = set()
     for node in graph.current(execution_order(graph)):
-        sources = [edge.source.node for edge in node.inputs if edge.source]
-        is_own_source = not sources or node.subgraphs or "side-effect" in definition_of(node).traits
-        if node.constant is None and (is_own_source or not found.isdisjoint(sources)):
-            found.add(node.id)
+        if node.constant is None:
+            sources = [edge.source.node for edge in node.inputs if edge.source]
+            is_fed = not sources or node.subgraphs or not found.isdisjoint(sources)
+            if is_fed or "side-effect" in definition_of(node).traits:
+                found.add(node.id)
     return found

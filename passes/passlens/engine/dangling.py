@@ -9,13 +9,11 @@ from passlens.ir import Graph, Node, Ref
 
 def check_unread(graph: Graph, before: Node, after: Node | None) -> None:
     """Check that nothing depends on a node that is gone, or on the outputs that it lost."""
-    readers = []
     for index in range(len(after.outputs) if after else 0, len(before.outputs)):
-        if graph.use_count(lost := Ref(before.id, index)):
-            readers.append(graph[graph.uses(lost)[0].node])
-    if readers := readers or ([] if after else graph.followers(before)):
-        reason = broken_graph(problem="still-read", node=before.name, reader=readers[0].name)
-        raise PassError(before, reason)
+        if uses := graph._uses.get(Ref(before.id, index)):
+            raise _still_read(before, graph[min(uses).node])
+    if after is None and (followers := graph._followers.get(before.id)):
+        raise _still_read(before, graph[min(followers)])
 
 
 def check_sources(graph: Graph, node: Node, indices: Iterable[int]) -> None:
@@ -30,3 +28,7 @@ def check_sources(graph: Graph, node: Node, indices: Iterable[int]) -> None:
 def check_predecessors(graph: Graph, node: Node) -> None:
     if not all(key in graph for key in node.after):
         raise PassError(node, broken_graph(problem="no-such-predecessor", node=node.name))
+
+
+def _still_read(node: Node, reader: Node) -> PassError:
+    return PassError(node, broken_graph(problem="still-read", node=node.name, reader=reader.name))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from types import CodeType, FrameType
 from typing import Any, TypeVar, cast, get_args
 
@@ -23,6 +24,10 @@ from passlens.ops.finding import ids_where
 from passlens.targets import Target
 
 T = TypeVar("T")
+
+_ID = attrgetter("id")
+_UNINDEXED = frozenset({"outputs", "attrs", "constant"})
+"""Fields of a node on which none of the graph's indexes depends."""
 
 
 class Rewriter:
@@ -140,7 +145,9 @@ class Rewriter:
             elif key == "attrs":
                 fields[key] = freeze(value)
         old = self.graph._nodes[node.id]
-        return self._swap(old, replace(old, **fields))
+        return self._swap(
+            old, replace(old, **fields), () if _UNINDEXED.issuperset(fields) else None
+        )
 
     def set_attrs(self, node: Node, **attrs: Any) -> Node:
         return self.update(node, attrs=self.graph[node.id].attrs.updated(attrs))
@@ -167,7 +174,7 @@ class Rewriter:
         graph = self.graph
         for use in graph.uses(old) if uses is None else uses:
             if use.node != new.node:
-                self.set_input(graph[use.node], use.index, new)
+                self.set_input(graph._nodes[use.node], use.index, new)
 
     def order_after(self, node: Node, earlier: Iterable[int]) -> None:
         """Add control edges, leaving out duplicates and self-loops."""
@@ -178,13 +185,14 @@ class Rewriter:
 
     def remove(self, node: Node, replaced_by: Iterable[Node] = ()) -> None:
         """Remove a node and its subgraphs. Nothing may read it by the end of the step."""
-        removed = [self.graph[node.id]]
+        graph = self.graph
+        removed = [graph._nodes[node.id]]
         for each in removed:
             for index in range(len(each.subgraphs)):
-                removed += self.graph.members(Ref(each.id, index))
+                removed += graph.members(Ref(each.id, index))
             self._originals.setdefault(each.id, each)
-            self.graph._swap(each, None)
-        self._related[node.id] = tuple([other.id for other in replaced_by])
+            graph._swap(each, None)
+        self._related[node.id] = tuple(map(_ID, replaced_by))
 
     def replace(self, old: Node, new: Node) -> None:
         """Let `new` take over the readers and the control edges of `old`, which is removed."""
@@ -208,11 +216,14 @@ class Rewriter:
         if node.after:
             for consumer in graph.consumers(node):
                 self.order_after(consumer, node.after)
+        heirs = []
         for index, source in enumerate(sources):
             if source is not None:
-                self.redirect(node.out(index), source)
-        self._move_followers(node, predecessors(node))
-        self.remove(node, [graph[source.node] for source in sources if source is not None])
+                self.redirect(Ref(node.id, index), source)
+                heirs.append(graph._nodes[source.node])
+        if graph._followers.get(node.id):
+            self._move_followers(node, predecessors(node))
+        self.remove(node, heirs)
 
     def commit(
         self,

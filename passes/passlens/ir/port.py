@@ -76,6 +76,9 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
 
     def with_device_dtype(self, dtype: str | None) -> "Port":
         """The same layout, C0 included, holding another dtype."""
+        side = self.device
+        if side is not None and side.dtype == dtype:
+            return self
         return self.with_device(replace(self.physical, dtype=dtype))
 
     def laid_out(
@@ -107,11 +110,15 @@ class Port(Struct, frozen=True, cache_hash=True, omit_defaults=True, gc=False):
         return self.with_device(Device(dtype, format, shape, c0, groups, reshape_type))
 
     def __str__(self) -> str:
-        side = self.physical
-        return f"{side} {shape_text(side.shape)}"
+        return _text_of(self.physical)
 
 
 @lru_cache(maxsize=8192)
 def _with_device(port: Port, device: Device | None) -> Port:
     # A model repeats a few descriptions thousands of times; the cache makes them one object.
     return replace(port, device=device)
+
+
+@lru_cache(maxsize=8192)
+def _text_of(side: Device) -> str:
+    return f"{side} {shape_text(side.shape)}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, register
 from passlens.engine.step import Reason
 from passlens.ir import Attrs, Graph, Node, Port
@@ -45,9 +47,9 @@ class BindTensors(Pass):
 
     def _bind(self, rewriter: Rewriter, node: Node, refused: _Refused) -> Step | None:
         outputs, tensors = list(node.outputs), []
+        is_tuple = definition_of(node).name == "MakeTuple"
         for index, port in enumerate(node.outputs):
             try:
-                is_tuple = definition_of(node).name == "MakeTuple"
                 tensor = _tuple_for(rewriter.graph, node) if is_tuple else tensor_for(node, index)
             except NoTensor as refusal:
                 why = refusal.reason_at(node, index)
@@ -57,7 +59,7 @@ class BindTensors(Pass):
                 refused.setdefault(why.code, []).append((node, why.text))
                 continue
             if port.attrs.get(TENSOR) != tensor:
-                outputs[index] = port.replace(attrs=Attrs({**port.attrs, TENSOR: tensor}))
+                outputs[index] = replace(port, attrs=Attrs({**port.attrs, TENSOR: tensor}))
                 tensors.append(tensor)
         if not tensors:
             return None

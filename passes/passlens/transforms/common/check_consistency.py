@@ -20,7 +20,7 @@ class CheckConsistency(Pass):
             for index, source in data_inputs(node):
                 origin = real_source(graph, source)
                 given, wanted = graph.port(origin), node.inputs[index].port
-                if what := mismatch(given, wanted, Mode.MINDSPORE_CHECK):
+                if given is not wanted and (what := mismatch(given, wanted, Mode.MINDSPORE_CHECK)):
                     why = ends_disagree(
                         reader=node.name,
                         input=index,

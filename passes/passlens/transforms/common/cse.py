@@ -6,7 +6,7 @@ from typing import Literal
 from passlens.conversions.kinds import is_conversion
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.engine.reasons import reason
-from passlens.ir import Node
+from passlens.ir import Node, Ref
 from passlens.ops import definition_of
 from passlens.transforms.support.merging import SHARING_PASS, switch_obstacle
 
@@ -23,17 +23,32 @@ class Cse(Pass):
     )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        first_of: dict[Hashable, Node] = {}
+        twins = _Twins()
         for node in rewriter.nodes():
             if node.inputs and node.outputs and not node.subgraphs:
-                first = first_of.setdefault(_identity(node), node)
-                if first is node:
+                if (first := twins.first_like(node)) is node:
                     continue
                 switch = SHARING_PASS if is_conversion(node) else _CSE_PASS
                 if self.rules == "ge" and (obstacle := switch_obstacle(rewriter, switch)):
                     rewriter.decline(node, obstacle)
                 elif step := merge_twin(rewriter, node, first):
                     yield step
+
+
+class _Twins:
+    """The nodes seen so far. Most are alone in reading their first input, and are not compared."""
+
+    def __init__(self) -> None:
+        self._only_reader: dict[Ref | None, Node | None] = {}
+        self._first_of: dict[Hashable, Node] = {}
+
+    def first_like(self, node: Node) -> Node:
+        source = node.inputs[0].source
+        if (earlier := self._only_reader.setdefault(source, node)) is node:
+            return node
+        if earlier is not None:
+            self._first_of[_identity(earlier)], self._only_reader[source] = earlier, None
+        return self._first_of.setdefault(_identity(node), node)
 
 
 def merge_twin(rewriter: Rewriter, node: Node, first: Node) -> Step | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from passlens.conversions.kinds import may_convert
 from passlens.engine import Pass, Rewriter, Step, option, register
 from passlens.engine.reasons import reason
 from passlens.engine.step import Reason
@@ -38,7 +39,7 @@ class EliminateRedundant(Pass):
     )
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
+        for node in rewriter.nodes(lambda op: op.inverse or may_convert(op)):
             step = drop_unread_conversion(rewriter, node) if node.inserted_by else None
             if step is None and definition_of(node).inverse:
                 step = self.cancel_pair(rewriter, node)
@@ -137,10 +138,12 @@ def _remove_pair(
 ) -> None:
     graph = rewriter.graph
     between = [graph[hop.node] for hop in path]
-    settings = [graph.producer(second, 1)]
+    setting = graph.producer(second, 1)
     tensor = source
-    is_private = all(graph.use_count(node.out()) == 1 for node in between)
-    for depend in reversed([node for node in between if definition_of(node).name == "Depend"]):
+    is_private = not between or all(graph.use_count(node.out()) == 1 for node in between)
+    for depend in reversed(between):
+        if definition_of(depend).name != "Depend":
+            continue
         port = graph.port(tensor)
         inputs = [Input(tensor, port), *depend.inputs[1:]]
         if is_private:
@@ -153,8 +156,7 @@ def _remove_pair(
     if first.after:
         rewriter.order_after(second, first.after)
     rewriter.bypass(second, [tensor])
-    constants = [node for node in settings if node and node.constant]
-    remove_unread(rewriter, [*between, first, *constants])
+    remove_unread(rewriter, [*between, first, setting if setting and setting.constant else None])
     describe_downstream(rewriter, tensor)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,11 @@ def tensor_for(node: Node, index: int) -> Attrs:
     side = port.physical
     if side.shape and max(side.shape) > _INT32_MAX:
         raise PassError(node, reasons.dim_overflow(tensor=name, output=index, shape=side.shape))
-    fields = _fields(side) if constant is None else _fields(side) | _content(node, constant, port)
-    return Attrs(name=str(port.attrs.get("name") or name), **fields)
+    if port.attrs:
+        name = str(port.attrs.get("name") or name)
+    if constant is None:
+        return Attrs({"name": name, **_fields(side)})
+    return Attrs({"name": name, **_fields(side), **_content(node, constant, port)})
 
 
 def described_by(node: Node, index: int) -> Port:
@@ -84,24 +88,39 @@ def _content(node: Node, constant: Constant, port: Port) -> dict[str, Any]:
     is_const = definition_of(node).name != "Variable" or constant != Constant(constant.kind)
     compression = port.attrs.get("compression") or node.attrs.get("compression") or "none"
     content = {"const": is_const, "compression": str(compression)}
-    wanted = element_count(port.shape)
+    wanted, dtype = _storage(port)
     if (
         constant.value is not None
         and wanted is not None
         and wanted != (given := _count(constant.value))
     ):
         raise PassError(node, reasons.wrong_size(node=node.name, given=given, wanted=wanted))
-    # The bytes of a packed or compressed weight are not its elements in order.
-    if node.operand and port.is_default and compression == "none":
-        array, dtype = node.operand.inline_array(), numpy_dtype(port.physical.dtype or "")
-        if array is not None and dtype and dtype.itemsize * 8 == bit_width(port.physical.dtype):
-            with np.errstate(all="ignore"):
-                content |= _data(array.astype(dtype))
+    # The bytes of a compressed weight are not its elements in order.
+    operand = node.operand if compression == "none" else None
+    if operand and dtype is not None and (array := operand.inline_array()) is not None:
+        content |= _data(array if array.dtype == dtype else _converted(array, dtype))
     return content
 
 
+@lru_cache(maxsize=8192)
+def _storage(port: Port) -> tuple[int | None, np.dtype[Any] | None]:
+    """Return the number of elements, and their type if they lie in order, in whole bytes."""
+    dtype = numpy_dtype(port.physical.dtype or "")
+    is_plain = port.is_default and dtype and dtype.itemsize * 8 == bit_width(port.physical.dtype)
+    return element_count(port.shape), dtype if is_plain else None
+
+
+@np.errstate(all="ignore")
+def _converted(array: Array, dtype: np.dtype[Any]) -> Array:
+    return array.astype(dtype)
+
+
 def _count(value: Any) -> int:
-    return sum(map(_count, value)) if isinstance(value, tuple) else 1
+    """Count the numbers in nested tuples, a whole level at a time."""
+    level = value if isinstance(value, tuple) else (value,)
+    while (kinds := set(map(type, level))) == {tuple}:
+        level = tuple(chain.from_iterable(level))
+    return sum(map(_count, level)) if tuple in kinds else len(level)
 
 
 def _data(array: Array) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.kinds import is_conversion
+from passlens.conversions.kinds import is_conversion, may_convert
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.engine.reasons import reason
 from passlens.ir import Node
@@ -18,7 +18,7 @@ class SimplifyTuples(Pass):
     name = "simplify-tuples"
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
+        for node in rewriter.nodes(lambda op: op.name == "TupleGetItem" or may_convert(op)):
             if definition_of(node).name == "TupleGetItem":
                 step = pick_element(rewriter, node)
             else:

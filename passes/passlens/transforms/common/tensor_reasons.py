@@ -1,6 +1,7 @@
 """The reasons of bind-tensors."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from passlens.engine.reasons import reason
@@ -25,11 +26,16 @@ def bind_tensor(
         return f"{node} gets a runtime tensor for each of {tensors} outputs."
     if dtype == "tuple":
         return f"{node} gets a tuple of the runtime tensors of its inputs."
+    return f"{node} gets {_tensor_text(dtype, tuple(shape), format, constant, bytes)}."
+
+
+@lru_cache(maxsize=8192)
+def _tensor_text(dtype: str, shape: Shape, format: str, constant: bool, size: int | None) -> str:
     kind = "constant" if constant else "runtime"
-    text = f"{node} gets a {kind} tensor, {dtype} {shape_text(tuple(shape))} in {format}"
-    if bytes is None:
-        return f"{text}, whose size is known only at run time."
-    return f"{text}, of {counted(bytes, 'byte')}."
+    text = f"a {kind} tensor, {dtype} {shape_text(shape)} in {format}"
+    if size is None:
+        return f"{text}, whose size is known only at run time"
+    return f"{text}, of {counted(size, 'byte')}"
 
 
 @reason("write-back-tensor")

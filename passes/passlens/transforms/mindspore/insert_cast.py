@@ -36,7 +36,8 @@ class InsertCast(Pass):
 def cast_input(rewriter: Rewriter, node: Node, index: int, source: Ref) -> Step | None:
     graph, port = rewriter.graph, node.inputs[index].port
     origin = real_source(graph, source)
-    producer, given = graph[origin.node], graph.port(origin)
+    producer = graph[origin.node]
+    given = producer.outputs[origin.index]
     # A kernel's result has been cast back to the model's dtype; a weight stays as it is stored.
     have = given.dtype if is_kernel(producer) else given.physical.dtype
     want = port.physical.dtype

@@ -28,7 +28,7 @@ class InsertTensorMove(Pass):
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         is_shared = cache(partial(_is_read_by_a_kernel, rewriter.graph))
-        for node in rewriter.nodes():
+        for node in rewriter.nodes(lambda op: op.name == "GetNext" or "communication" in op.traits):
             definition = definition_of(node)
             if definition.name == "GetNext" and self.loop_sink:
                 yield from _copy_outputs(rewriter, node)

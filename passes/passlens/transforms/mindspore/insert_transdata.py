@@ -42,8 +42,9 @@ def unpack_stored_tensor(rewriter: Rewriter, node: Node, index: int, source: Ref
     """A weight or graph input that is held in a device format is unpacked once per reader."""
     graph = rewriter.graph
     stored = real_source(graph, source)
-    holder, port = graph[stored.node], graph.port(stored)
-    if is_kernel(holder) or not needs_transdata(port):
+    holder = graph[stored.node]
+    port = holder.outputs[stored.index]
+    if not needs_transdata(port) or is_kernel(holder):
         return None
     _refuse_hardware_format(holder, port)
     chain = add_unpacking(rewriter, source, port.with_device_dtype(port.dtype), node)

@@ -24,8 +24,8 @@ class MergeCast(Pass):
     keep_lossy: bool = option(False, "Never merge away a narrowing Cast that the model asks for.")
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
-            if definition_of(node).name != "Cast" or not node.inputs or not node.outputs:
+        for node in rewriter.nodes(lambda op: op.name == "Cast"):
+            if not node.inputs or not node.outputs:
                 continue
             source = node.inputs[0].source
             if source is None or source.node == node.id or node.outputs[0].device is None:

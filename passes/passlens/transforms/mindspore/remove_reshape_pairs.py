@@ -17,8 +17,8 @@ class RemoveReshapePairs(Pass):
     name = "remove-reshape-pairs"
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
-            first = rewriter.graph.producer(node) if _is_reshape(node) else None
+        for node in rewriter.nodes(lambda op: op.name == "Reshape"):
+            first = rewriter.graph.producer(node) if node.outputs else None
             if first and _is_reshape(first) and (step := cancel_pair(rewriter, first, node)):
                 yield step
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from passlens.conversions.planning import tensor_of, transdata_hop
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Input, Node, Port, formats
-from passlens.ops import definition_of
 from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import splice_after
 
@@ -19,13 +18,13 @@ class SplitTransData(Pass):
     name = "split-transdata"
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        for node in rewriter.nodes():
-            if definition_of(node).name != "TransData" or not node.inputs or not node.outputs:
+        for node in rewriter.nodes(lambda op: op.name == "TransData"):
+            if not node.inputs or not node.outputs:
                 continue
             have, want = node.inputs[0].port, node.outputs[0]
-            if _is_nchw(have) and want.physical.format in _ONLY_FROM_HWCN:
+            if want.physical.format in _ONLY_FROM_HWCN and _is_nchw(have):
                 yield transpose_before(rewriter, node)
-            elif _is_nchw(want) and have.physical.format in _ONLY_FROM_HWCN:
+            elif have.physical.format in _ONLY_FROM_HWCN and _is_nchw(want):
                 yield transpose_after(rewriter, node)
 
 

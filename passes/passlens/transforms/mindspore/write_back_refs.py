@@ -32,7 +32,7 @@ class WriteBackRefs(Pass):
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         # The result of an in-place op is the parameter again, which a later op may update too.
         aliases: dict[Ref, Ref] = {}
-        for node in rewriter.nodes():
+        for node in rewriter.nodes(lambda op: "in-place" in op.traits):
             for output, index in enumerate(_written_inputs(node)):
                 if copy := node.inputs[index].source:
                     origin = follow_back(rewriter.graph, copy, _converts)
@@ -44,8 +44,6 @@ class WriteBackRefs(Pass):
 def _written_inputs(node: Node) -> list[int]:
     """Output k is the new value of the k-th of these."""
     definition = definition_of(node)
-    if "in-place" not in definition.traits:
-        return []
     written = definition.signature.written if definition.signature else [0]
     return [index for index in written if index < len(node.inputs)]
 

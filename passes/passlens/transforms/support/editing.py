@@ -22,8 +22,9 @@ def add_hops(rewriter: Rewriter, source: Ref, hops: Iterable[Hop], origin: Node)
     for op, have, want, attrs in hops:
         if op == "TransDataRNN":
             attrs = attrs.updated({key: origin.attrs.get(key, CUBE) for key in _RNN_SIZES})
-        chain.append(rewriter.add(op, [Input(source, have)], [want], origin=origin, attrs=attrs))
-        source = chain[-1].out()
+        node = rewriter.add(op, (Input(source, have),), (want,), origin=origin, attrs=attrs)
+        chain.append(node)
+        source = Ref(node.id)
     return chain
 
 
@@ -63,11 +64,11 @@ def describe_downstream(rewriter: Rewriter, output: Ref) -> None:
     graph = rewriter.graph
     pending, seen = [output], {output}
     while pending:
-        device = graph.port(source := pending.pop()).device
-        for use in graph.uses(source):
+        for use in graph.uses(source := pending.pop()):
             reader = graph[use.node]
             if definition_of(reader).family != "plumbing":
                 continue
+            device = graph.port(source).device
             passes_it = use.index == 0 and hands_on(reader) and bool(reader.outputs)
             if passes_it or is_ordering_input(reader, use.index):
                 port = reader.inputs[use.index].port
@@ -81,23 +82,24 @@ def describe_downstream(rewriter: Rewriter, output: Ref) -> None:
 def remove_unread(rewriter: Rewriter, nodes: Iterable[Node | None]) -> None:
     """Remove those of `nodes` that nothing reads any more, then the constants only they read."""
     graph = rewriter.graph
-    pending = [node for node in nodes if node is not None]
+    pending = list(nodes)
     for stale in pending:
-        if stale.id not in graph or is_read(rewriter, node := graph[stale.id]):
+        if stale is None or stale.id not in graph or is_read(rewriter, node := graph[stale.id]):
             continue
-        producers = (graph.producer(node, index) for index in range(len(node.inputs)))
-        pending += [producer for producer in producers if producer and is_fixed_weight(producer)]
-        if graph.is_used(node):
+        for edge in node.inputs:
+            if edge.source and (producer := graph[edge.source.node]).is_fixed:
+                pending.append(producer)
+        if graph.followers(node):
             rewriter.bypass(node, ())
         else:
             rewriter.remove(node)
 
 
 def is_read(rewriter: Rewriter, node: Node) -> bool:
-    return any(
-        rewriter.graph.use_count(node.out(index)) or port.attrs.get(INTERNAL_OUTPUT)
-        for index, port in enumerate(node.outputs)
-    )
+    for index, port in enumerate(node.outputs):
+        if rewriter.graph.use_count(Ref(node.id, index)) or port.attrs.get(INTERNAL_OUTPUT):
+            return True
+    return False
 
 
 def is_fixed_weight(node: Node) -> bool:

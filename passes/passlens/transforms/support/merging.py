@@ -10,6 +10,7 @@ from passlens.engine.switches import is_merging_on
 from passlens.ir import Graph, Node, Port, Ref
 from passlens.ir.dtypes import holds_exactly, is_float
 from passlens.ops import definition_of
+from passlens.ops.finding import ids_where
 from passlens.transforms.support.editing import cast_text
 
 SHARING_PASS = "TransOpBreadthFusionPass"
@@ -19,8 +20,7 @@ SYMMETRY_PASS = "TransOpSymmetryEliminationPass"
 def links_named(rewriter: Rewriter, names: Collection[str]) -> Iterator[Node]:
     """Yield the current version of each node of these ops that can be part of a chain."""
     graph = rewriter.graph
-    groups = (group for group in graph.by_op() if definition_of(group[0]).name in names)
-    for node in graph.current(sorted(node.id for group in groups for node in group)):
+    for node in graph.current(sorted(ids_where(graph, lambda op: op.name in names))):
         if is_link(graph, node):
             rewriter.visiting = node
             yield node
@@ -30,9 +30,11 @@ def is_link(graph: Graph, node: Node) -> bool:
     """Whether it turns one tensor into another, with no control edge and no run-time argument."""
     if len(node.outputs) != 1 or not node.inputs or node.inputs[0].source is None:
         return False
-    arguments = (graph.producer(node, index) for index in range(1, len(node.inputs)))
-    is_ordered = node.after or graph.followers(node)
-    return not is_ordered and all(each is None or each.constant for each in arguments)
+    if node.after or graph.followers(node):
+        return False
+    return len(node.inputs) == 1 or all(
+        edge.source is None or graph[edge.source.node].constant for edge in node.inputs[1:]
+    )
 
 
 def chain_ending_at(graph: Graph, last: Node, belongs: Callable[[Node], bool]) -> list[Node]:
