@@ -21,6 +21,8 @@ from tests.shared_files import ROOT
 
 HERE = Path(__file__).parent
 MODEL = ROOT / "examples/insert-transdata.pir"
+ONNX_MODEL = ROOT / "examples/detector.onnx"
+ATC = "--soc_version=Ascend310B4 --input_shape=images:1,3,256,256"
 PASSES = ["select-kernels", "insert-transdata", "eliminate-redundant"]
 
 
@@ -63,8 +65,11 @@ def _use(server, trace_file):
     trace_file.write_bytes(server.api.get(f"/runs/{run['id']}/export").content)
     expect(server.import_files({trace_file.name: trace_file.read_bytes()}), 202)
     expect(server.import_files(DUMP), 202)
+    expect(server.api.post(f"/runs/{run['id']}/what-if", json={"precision": "keep"}), 202)
+    fixing = server.api.post(f"/graphs/{server.upload(ONNX_MODEL)}/fix", json={"atc": ATC})
+    fix_id = expect(fixing, 202)["id"]
     runs = [server.ended(each["id"]) for each in server.get("/runs")["items"]]
-    paths = ["/graphs", "/runs", f"/graphs/{run['graph_id']}/content"]
+    paths = ["/graphs", "/runs", f"/graphs/{run['graph_id']}/content", f"/runs/{fix_id}/fix"]
     for each in runs:
         parts = ["steps", "counts", "declines", "rules", f"graph?step={each['steps'] // 2}"]
         paths += [f"/runs/{each['id']}/{part}" for part in parts]
