@@ -29,6 +29,9 @@ _FEW_INPUTS = 8
 class NodePass(Pass):
     """A pass that looks at one node at a time, and may ask the driver to revisit others."""
 
+    keeps_edges: ClassVar[bool] = False
+    """Whether it only changes ports and attributes, so that a node's successors stay the same."""
+
     @abstractmethod
     def visit(self, node: Node, driver: "Driver") -> Iterator[Step]: ...
 
@@ -77,6 +80,8 @@ class Driver:
         self._deferred: dict[int, None] = {}
         self._repass_counts: Counter[int] = Counter()
         self._blockers: dict[int, tuple[Node, list[int]]] = {}
+        self._is_rewired = False
+        """Whether the present visit may have changed edges."""
         self._repass: list[int] = []
         self._immediate: list[int] = []
         self._resumed: list[int] = []
@@ -122,13 +127,13 @@ class Driver:
         self._deferred.pop(node.id, None)
         self._processed.add(node.id)
         successors = self._successors(node)
-        steps_before = self.rewriter.step_count
+        self._is_rewired = bool(node.subgraphs)
         yield from self._visit(node.id)
         if node.subgraphs and node.id in self.graph:
             yield from self._descend(self.graph[node.id])
         if self._repass or self._immediate or self._resumed:
             self._apply_requests()
-        if self.rewriter.step_count != steps_before and node.id in self.graph:
+        if self._is_rewired and node.id in self.graph:
             successors = self._successors(self.graph[node.id]) | successors
         for successor in self.graph.current(successors):
             if len(successor.inputs) <= MAX_EAGER_INPUTS and self._is_ready(successor):
@@ -155,10 +160,10 @@ class Driver:
                 return
             rewriter.pass_name, rewriter.visiting = each.name, node
             for step in each.visit(node, self):
-                for edit in step.edits:
-                    if edit.before is None:
-                        # A new node counts as seen, so that its consumers can be scheduled.
-                        self._seen.add(edit.node.id)
+                if not each.keeps_edges:
+                    self._is_rewired = True
+                    # Mark new nodes as seen, so that their consumers can be scheduled.
+                    self._seen.update(edit.node.id for edit in step.edits if edit.before is None)
                 yield step
 
     def _apply_requests(self) -> None:
@@ -191,9 +196,8 @@ class Driver:
     def _queue_unreached(self, members: list[Node]) -> bool:
         """Queue the nodes whose last edge from an unvisited node was cut; report any cycle."""
         self._blockers.clear()
-        unreached = list(
-            self.graph.current(each.id for each in members if each.id not in self._seen)
-        )
+        unseen = [each.id for each in members if each.id not in self._seen]
+        unreached = list(self.graph.current(unseen))
         self._enqueue(node.id for node in unreached if self._is_ready(node))
         if unreached and not self._queue:
             message = (
@@ -236,10 +240,11 @@ class Driver:
         """Whether an unseen node may be queued. Seen means queued, not yet processed."""
         if node.id in self._seen or node.id in self.suspended:
             return False
-        if len(node.inputs) + len(node.after) <= _FEW_INPUTS and not node.subgraphs:
-            earlier = self._waits_for(node)
-            is_clear = self._seen.issuperset(earlier) and not self.suspended
-            return is_clear or not any(map(self._blocks, earlier))
+        if len(node.inputs) <= _FEW_INPUTS and not (node.after or node.subgraphs or self._owner):
+            for edge in node.inputs:
+                if edge.source is not None and self._blocks(edge.source.node):
+                    return False
+            return True
         # Each producer's visit asks again, so a node with many resumes the scan where it stopped.
         version, blockers = self._blockers.get(node.id, (None, []))
         while blockers and not self._blocks(blockers[-1]):
@@ -251,11 +256,11 @@ class Driver:
         return not blockers
 
     def _blocks(self, node_id: int) -> bool:
-        if node_id in self.suspended:
-            return node_id in self.graph
-        if node_id in self._seen or node_id not in self.graph:
+        if node_id in self._seen and node_id not in self.suspended:
             return False
-        return "back-edge" not in definition_of(self.graph[node_id]).traits
+        if (node := self.graph._nodes.get(node_id)) is None:
+            return False
+        return node_id in self.suspended or "back-edge" not in definition_of(node).traits
 
 
 def isolate(rewriter: Rewriter, node: Node, port_map: Sequence[int] = (0,)) -> None:

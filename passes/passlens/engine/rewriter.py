@@ -169,6 +169,13 @@ class Rewriter:
         outputs[index] = port
         return self._swap(old, replace(old, outputs=tuple(outputs)), ())
 
+    def set_ports(self, node: Node, ports: Sequence[Port]) -> Node:
+        """Describe all of a node's tensors anew: its inputs, then its outputs."""
+        old = self.graph._nodes[node.id]
+        inputs = [Input(edge.source, ports[at]) for at, edge in enumerate(old.inputs)]
+        new = replace(old, inputs=tuple(inputs), outputs=tuple(ports[len(inputs) :]))
+        return self._swap(old, new, ())
+
     def redirect(self, old: Ref, new: Ref, uses: Iterable[Ref] | None = None) -> None:
         """Make the readers of `old`, or just the given `uses`, read `new` instead."""
         graph = self.graph
@@ -291,8 +298,10 @@ class Rewriter:
     @property
     def has_edits(self) -> bool:
         """Whether the edits since the last commit changed anything."""
-        nodes, originals = self.graph._nodes, self._originals
-        return bool(originals) and any(nodes.get(key) != was for key, was in originals.items())
+        for key, before in self._originals.items():  # noqa: SIM110, as `any` is slower
+            if self.graph._nodes.get(key) != before:
+                return True
+        return False
 
     def rollback(self) -> None:
         """Undo the edits since the last commit."""

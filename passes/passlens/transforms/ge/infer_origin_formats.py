@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.engine.reasons import reason
-from passlens.ir import Graph, Input, Node, Port, formats
+from passlens.ir import Graph, Node, Port, formats
 from passlens.ir.shapes import has_rank
 from passlens.ops import OpDef, definition_of
 from passlens.ops.operand_roles import roles_of_ports
@@ -44,8 +44,7 @@ class InferOriginFormats(Pass):
 def set_origins(
     rewriter: Rewriter, node: Node, ports: tuple[Port, ...], format: str, anchor: str | None
 ) -> Step:
-    inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
-    rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
+    rewriter.set_ports(node, ports)
     return rewriter.commit(node, origin_format(node=node.name, format=format, anchor=anchor))
 
 

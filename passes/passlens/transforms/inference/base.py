@@ -26,6 +26,8 @@ WIDE = 100
 class InferBase(NodePass):
     """The base of the inference passes. One visit makes at most one step."""
 
+    keeps_edges = True
+
     def needs_inference(self, node: Node, driver: Driver) -> bool:
         return True
 
@@ -55,43 +57,46 @@ class InferBase(NodePass):
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         rewriter, graph = driver.rewriter, driver.graph
-        if is_wide := _is_wide(node):
-            self._fetch_inputs(node, rewriter)
-        if is_needed := self.needs_inference(graph[node.id] if is_wide else node, driver):
-            if node.subgraphs and driver.after_subgraphs:
-                self._take_from_subgraphs(node, driver)
-            elif node.subgraphs:
-                self._feed_subgraphs(node, driver)
-            if self.infer(graph[node.id], driver):
+        current = self._fetch_inputs(node, rewriter) if _is_wide(node) else node
+        if self.needs_inference(current, driver):
+            if node.subgraphs:
+                current = self._cross_boundary(node, driver)
+            if self.infer(current, driver):
                 driver.repass_now(node)
             else:
-                for reader in self._tell_readers(graph[node.id], rewriter):
-                    driver.repass_now(reader)
-        if (is_wide or is_needed) and rewriter.has_edits:
+                self._tell_readers(graph[node.id], driver)
+        elif current is node:
+            return
+        if rewriter.has_edits:
             yield self.commit(node, driver)
 
-    def _tell_readers(self, node: Node, rewriter: Rewriter) -> list[Node]:
-        """Copy each output to the inputs that read it. Return the changed readers in order."""
-        graph = rewriter.graph
-        changes: dict[int, dict[int, Port]] = {}
+    def _tell_readers(self, node: Node, driver: Driver) -> None:
+        """Copy each output to the inputs that read it, and visit the changed readers again."""
+        graph, changes = driver.graph, []
         for index, port in enumerate(node.outputs):
             for use in graph.uses(Ref(node.id, index)):
-                old = graph[use.node].inputs[use.index].port
+                reader = graph[use.node]
+                old = reader.inputs[use.index].port
                 if (new := self.copied(port, old)) != old:
-                    changes.setdefault(use.node, {})[use.index] = new
-        if not changes:
-            return []
-        readers = [graph[reader] for reader in sorted(changes)]
-        for reader in readers:
+                    changes.append((use, reader, new))
+        for use, reader, new in sorted(changes) if len(node.outputs) > 1 else changes:
             if not _is_wide(reader):
-                set_input_ports(rewriter, reader, changes[reader.id])
-        return readers
+                driver.rewriter.set_input(reader, use.index, port=new)
+            driver.repass_now(reader)
 
-    def _fetch_inputs(self, node: Node, rewriter: Rewriter) -> None:
+    def _fetch_inputs(self, node: Node, rewriter: Rewriter) -> Node:
         edges = ((index, edge.source, edge.port) for index, edge in enumerate(node.inputs))
         port_of = rewriter.graph.port
         ports = {index: self.copied(port_of(at), port) for index, at, port in edges if at}
         set_input_ports(rewriter, node, ports)
+        return rewriter.graph[node.id]
+
+    def _cross_boundary(self, parent: Node, driver: Driver) -> Node:
+        if driver.after_subgraphs:
+            self._take_from_subgraphs(parent, driver)
+        else:
+            self._feed_subgraphs(parent, driver)
+        return driver.graph[parent.id]
 
     def _feed_subgraphs(self, parent: Node, driver: Driver) -> None:
         rewriter = driver.rewriter

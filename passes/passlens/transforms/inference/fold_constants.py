@@ -13,6 +13,7 @@ from passlens.ir import NO_ATTRS, Constant, Graph, Node, Port
 from passlens.ir.constant import INLINE_LIMIT
 from passlens.ir.shapes import element_count, is_static
 from passlens.ops import definition_of
+from passlens.ops.finding import ids_where
 from passlens.ops.inference import KNOWN_VALUE, infer, rule_for
 from passlens.ops.site import ShapeError
 from passlens.ops.values import fill_value
@@ -35,6 +36,12 @@ class FoldConstants(NodePass):
 
     name = "fold-constants"
     roles = (Role.NEEDS_SOURCE_OPS,)
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        graph = rewriter.graph
+        computable = graph.current(ids_where(graph, lambda definition: definition.value_rule))
+        if any(_is_candidate(graph, node) for node in computable):
+            yield from super().run(rewriter)
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         rewriter, graph = driver.rewriter, driver.graph

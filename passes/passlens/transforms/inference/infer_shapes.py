@@ -1,6 +1,7 @@
 """infer-shapes, after GE's InferShapePass."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from passlens.engine import PassError, Role, Step, register
 from passlens.engine.driver import Driver
@@ -60,7 +61,7 @@ class InferShapes(InferBase):
             with blaming(node, reasons.branches_disagree):
                 must_revisit = loops.widen(rewriter, node)
         elif (outputs := _outputs(node, driver)) != node.outputs:
-            rewriter.put(node.replace(outputs=outputs))
+            rewriter.put(replace(node, outputs=outputs))
             if name == "Enter":
                 switch_loops.forget_back_edges(node, driver)
             elif name == "Data" and node.inputs and node.inputs[0].source is None:

@@ -41,8 +41,10 @@ class InferValueRanges(InferBase):
         for port in node.outputs:
             if port.value_range:
                 return True
+        if not node.inputs:
+            return False
         if definition.base == "Shape":
-            return bool(node.inputs) and is_dynamic(node.inputs[0].port)
+            return is_dynamic(node.inputs[0].port)
         return _propagates_bounds(definition) and _has_bounded_inputs(graph, node)
 
     def infer(self, node: Node, driver: Driver) -> bool:

@@ -9,7 +9,7 @@ from passlens.conversions.kinds import handles_tuples, has_kernel_chosen, is_ker
 from passlens.engine import Pass, Rewriter, Role, Step, option, register
 from passlens.engine.pins import pin_of
 from passlens.engine.settings import Pin
-from passlens.ir import Graph, Input, Node, Port, Ref, formats
+from passlens.ir import Graph, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
 from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
@@ -110,8 +110,7 @@ class SelectKernels(Pass):
 
 def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
     """Give a node new ports: its inputs, then its outputs."""
-    inputs = [Input(edge.source, port) for edge, port in zip(node.inputs, ports, strict=False)]
-    node = rewriter.update(node, inputs=inputs, outputs=ports[len(inputs) :])
+    node = rewriter.set_ports(node, ports)
     for index in range(len(node.outputs)):
         describe_downstream(rewriter, node.out(index))
     return node
