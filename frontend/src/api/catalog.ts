@@ -21,5 +21,12 @@ export const passesQuery = queryOptions({
   ...NOT_KEPT,
 });
 
+/** Fetch what the viewer's page will ask for, while there is nothing else to do. */
+export function prefetchCatalog(): void {
+  void queryClient.prefetchQuery(opsQuery);
+  void queryClient.prefetchQuery(targetsQuery);
+  void queryClient.prefetchQuery(optionsQuery);
+}
+
 export const loadOps = () => queryClient.fetchQuery(opsQuery);
 export const loadPipelines = () => queryClient.fetchQuery(pipelinesQuery);

@@ -23,7 +23,7 @@ export class Problem extends Error {
   }
 }
 
-interface Reply<T> {
+export interface Reply<T> {
   data?: T;
   error?: unknown;
   response: Response;

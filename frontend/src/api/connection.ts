@@ -11,29 +11,39 @@ const GATEWAY_ERRORS = [502, 504];
 
 const useConnection = create(() => ({ isLost: false }));
 
-/** The whole reply, or null if the connection broke before its last byte. */
-async function exchange(request: Request): Promise<Response | null> {
-  let whole: Response | null = null;
-  try {
-    const reply = await fetch(request);
-    const body = await reply.arrayBuffer();
-    if (!GATEWAY_ERRORS.includes(reply.status))
-      whole = new Response(body.byteLength ? body : null, reply);
-  } catch {
-    // Unless we gave it up, the browser says no more than that the request failed.
-    request.signal.throwIfAborted();
-  }
-  useConnection.setState({ isLost: !whole });
-  return whole;
+/** Unless we gave it up, the browser says no more than that the request failed. */
+function lose(signal?: AbortSignal): never {
+  signal?.throwIfAborted();
+  useConnection.setState({ isLost: true });
+  throw new Unreachable();
+}
+
+/** `fetch`, which throws `Unreachable` if no answer comes. Read its body with `textOf`. */
+export async function fetchStart(request: Request): Promise<Response> {
+  const reply = await fetch(request).catch(() => lose(request.signal));
+  if (GATEWAY_ERRORS.includes(reply.status)) lose();
+  // The session has ended, and the server now puts its sign-in form at this address.
+  if (reply.status === 401) location.reload();
+  return reply;
 }
 
 /** `fetch`, which throws `Unreachable` unless the whole reply came. */
 export async function fetchWhole(request: Request): Promise<Response> {
-  const reply = await exchange(request);
-  if (!reply) throw new Unreachable();
-  // The session has ended, and the server now puts its sign-in form at this address.
-  if (reply.status === 401) location.reload();
-  return reply;
+  const reply = await fetchStart(request);
+  const body = await reply.arrayBuffer().catch(() => lose(request.signal));
+  useConnection.setState({ isLost: false });
+  return new Response(body.byteLength ? body : null, reply);
+}
+
+/** The text of a body, piece by piece as it comes. Throws `Unreachable` if it breaks off. */
+export async function* textOf(body: ReadableStream<Uint8Array>, signal?: AbortSignal) {
+  const [reader, decoder] = [body.getReader(), new TextDecoder()];
+  for (let isDone = false; !isDone; ) {
+    const { value, done } = await reader.read().catch(() => lose(signal));
+    yield decoder.decode(value, { stream: !done });
+    isDone = done;
+  }
+  useConnection.setState({ isLost: false });
 }
 
 const sessionQuery = queryOptions({

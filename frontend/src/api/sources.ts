@@ -3,9 +3,24 @@
 import type { TraceSource } from "../trace/source";
 import { fetchFresh } from "../wire/queries";
 import { loadOps } from "./catalog";
-import { api, dataOf, type GraphInfo, type RunInfo, type Schemas, withId } from "./client";
+import {
+  api,
+  dataOf,
+  type GraphInfo,
+  type Reply,
+  type RunInfo,
+  type Schemas,
+  withId,
+} from "./client";
+import { fetchStart, textOf } from "./connection";
+import { parseSnapshot } from "./snapshots";
 
 const DECLINES_SHOWN = 500;
+const STREAMED = { parseAs: "stream", fetch: fetchStart } as const;
+
+async function snapshotOf(reply: Promise<Reply<Response["body"]>>, signal?: AbortSignal) {
+  return parseSnapshot(textOf((await dataOf(reply)) as ReadableStream, signal));
+}
 
 // openapi-fetch widens pairs such as a `Ref` to plain arrays. The casts here only undo that, and
 // they stop compiling if a route gives another type.
@@ -14,9 +29,9 @@ export function runSource({ id, graph_id }: RunInfo): TraceSource {
   const asking = <Query>(query: Query) => ({ params: { path: { id }, query } });
   return {
     snapshot: (step, signal) =>
-      fetchFresh(["snapshot", id, step], async () => {
-        const reply = api.GET("/api/v1/runs/{id}/snapshot", { ...asking({ step }), signal });
-        return (await dataOf(reply)) as Schemas["Snapshot"];
+      fetchFresh(["snapshot", id, step], () => {
+        const request = { ...asking({ step }), ...STREAMED, signal };
+        return snapshotOf(api.GET("/api/v1/runs/{id}/snapshot", request), signal);
       }),
     excerpt: (step, to, near) =>
       fetchFresh(["excerpt", id, step, to, near], async () => {
@@ -61,11 +76,13 @@ export function graphSource(
 ): TraceSource {
   return {
     snapshot: () =>
-      fetchFresh(["snapshot", id, withShapes], async () => {
-        const reply = withShapes
-          ? api.GET("/api/v1/graphs/{id}/inferred-snapshot", withId(id))
-          : api.GET("/api/v1/graphs/{id}/snapshot", withId(id));
-        return (await dataOf(reply)) as Schemas["Snapshot"];
+      fetchFresh(["snapshot", id, withShapes], () => {
+        const request = { ...withId(id), ...STREAMED };
+        return snapshotOf(
+          withShapes
+            ? api.GET("/api/v1/graphs/{id}/inferred-snapshot", request)
+            : api.GET("/api/v1/graphs/{id}/snapshot", request),
+        );
       }),
     steps: async () => [],
     text: () => graphText(id),

@@ -25,7 +25,17 @@ export function addressOf(work: Work): string {
   return `/${isRun(work) ? "runs" : "graphs"}/${work.id}`;
 }
 
-export function getGraph(id: string): Promise<GraphInfo> {
+let uploaded: GraphInfo | undefined;
+
+/** Keep the answer to an upload, which saves the request with which its page would start. */
+export function noteUploaded(work: Work): void {
+  uploaded = isRun(work) ? undefined : work;
+}
+
+export async function getGraph(id: string): Promise<GraphInfo> {
+  const known = uploaded;
+  uploaded = undefined;
+  if (known?.id === id) return known;
   return fetchFresh(["graph", id], () => dataOf(api.GET("/api/v1/graphs/{id}", withId(id))));
 }
 

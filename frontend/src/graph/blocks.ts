@@ -3,7 +3,23 @@
 import { sameRef } from "./model";
 import { scopeOf } from "./scopes";
 import { type Entry, FOREVER, type Union, unionOf, type Wire } from "./union";
-import type { DiagramSource } from "./view";
+import type { DiagramSource, Lookup } from "./view";
+
+export interface Tally {
+  nodes: number;
+  /** Those that run at each inference. */
+  conversions: number;
+  /** Moved by the conversions whose size is known. */
+  bytes: number;
+  /** How many have a dynamic or unknown size. */
+  unsized: number;
+  weightConversions: number;
+}
+
+interface Counted {
+  readonly state: number | Lookup;
+  readonly tally: Tally;
+}
 
 export class Block {
   /** In execution order. */
@@ -22,6 +38,8 @@ export class Block {
   last?: Entry;
   firstTouched = FOREVER;
   lastTouched = 0;
+  /** For each side of a frame, the last count of `tallyOf` and the state that it holds for. */
+  readonly counted: Record<"before" | "after", Counted | null> = { before: null, after: null };
 
   constructor(
     readonly path: string,
@@ -78,7 +96,8 @@ export class BlockTree {
   readonly root = new Block("");
   /** Whether it is easier to read as blocks than as nodes. */
   readonly isLarge: boolean;
-  /** Parents come before their children. */
+  /** All but the root. Parents come before their children. */
+  private readonly blocks: Block[] = [];
   private readonly byPath = new Map([["", this.root]]);
   /** The innermost block of each node, by rank. */
   private readonly homes: Block[];
@@ -115,19 +134,23 @@ export class BlockTree {
   }
 
   private upward(visit: (block: Block, parent: Block) => void): void {
-    for (const block of [...this.byPath.values()].reverse()) {
-      if (block.parent) visit(block, block.parent);
-    }
+    for (const block of this.blocks.toReversed()) visit(block, block.parent as Block);
+  }
+
+  private add(block: Block): Block {
+    this.byPath.set(block.path, block);
+    this.blocks.push(block);
+    return block;
   }
 
   private blockFor(scope: string): Block {
     let block = this.byPath.get(scope);
     if (block) return block;
     block = this.root;
-    for (const name of scope.split("/", DEEPEST).filter(Boolean)) {
+    for (const name of scope.split("/", DEEPEST)) {
+      if (!name) continue;
       const path: string = block.path ? `${block.path}/${name}` : name;
-      block = this.byPath.get(path) ?? new Block(path, block);
-      this.byPath.set(path, block);
+      block = this.byPath.get(path) ?? this.add(new Block(path, block));
     }
     return block;
   }
@@ -136,11 +159,14 @@ export class BlockTree {
   private placeByScope(ops: Entry[]): void {
     const { homes, root } = this;
     const unscoped: Entry[] = [];
+    // Most nodes have the scope of the one before, which saves looking it up.
+    let [lastScope, lastBlock] = ["", root];
     for (const entry of ops) {
       if (entry.family === "io") continue;
       const scope = scopeOf(entry.node);
       const producer = scope ? undefined : entry.ins.find(({ from }) => !from.isWeight)?.from;
-      homes[entry.rank] = producer ? this.homeOf(producer) : this.blockFor(scope);
+      if (scope !== lastScope) [lastScope, lastBlock] = [scope, this.blockFor(scope)];
+      homes[entry.rank] = producer ? this.homeOf(producer) : lastBlock;
       if (!scope) unscoped.push(entry);
     }
     for (const entry of unscoped.reverse()) {
@@ -174,9 +200,9 @@ export class BlockTree {
     let [stretch, size, count]: [Entry[], number, number] = [[], 0, 0];
     let around = this.root;
     const finish = () => {
+      if (stretch.length === 0) return;
       if (size >= SHORTEST_STRETCH) {
-        const block = new Block(`${around.path}//part.${count++}`, around, false);
-        this.byPath.set(block.path, block);
+        const block = this.add(new Block(`${around.path}//part.${count++}`, around, false));
         block.size = size;
         for (const entry of stretch) this.homes[entry.rank] = block;
       }
@@ -203,6 +229,7 @@ export class BlockTree {
       homes[input.rank] = input.outs.map(({ to }) => this.homeOf(to)).reduce(commonBlock);
     }
     for (const entry of union.order) {
+      if (this.isInView(entry)) continue;
       let holder: Entry | undefined = entry;
       while (holder && !this.isInView(holder)) {
         holder = holder.node.owner ? union.byId.get(holder.node.owner[0]) : undefined;
@@ -239,6 +266,7 @@ export class BlockTree {
       parent.firstTouched = Math.min(parent.firstTouched, block.firstTouched);
       parent.lastTouched = Math.max(parent.lastTouched, block.lastTouched);
     });
-    for (const { children } of this.byPath.values()) children.sort((a, b) => rank(a) - rank(b));
+    const byRank = (a: Block, b: Block) => rank(a) - rank(b);
+    for (const { children } of this.byPath.values()) if (children.length > 1) children.sort(byRank);
   }
 }

@@ -25,7 +25,11 @@ const HELPERS = new Set([...FREE_OPS, "Transpose"]);
 
 /** Whether the node is a TransData or Cast, or a reshape or Transpose inserted with one. */
 export function isConversion(node: Node, ops: OpTable): boolean {
-  const { name } = definitionOf(node, ops);
+  return isConversionOp(definitionOf(node, ops).name, node);
+}
+
+/** The same, where the `name` of the node's definition is at hand. */
+export function isConversionOp(name: string, node: Node): boolean {
   const isHelper = Boolean(node.inserted_by) && HELPERS.has(name);
   return isHelper || name === "Cast" || isTransData(name);
 }

@@ -86,7 +86,7 @@ class DiagramBuilder {
     const boxOf = { get: (id: number) => this.boxById.get(id) ?? this.closedBoxOf(id) };
     this.diagram = { boxes: [], slots: [], links: [], boxOf, openBlocks: [], isOverview };
 
-    const shown = near ?? this.unfolding?.entries ?? [...this.union.byId.values()];
+    const shown = near ?? this.unfolding?.entries ?? this.union.byId.all;
     const entries = this.withoutHidden(shown);
     this.addBoxes(entries.filter((entry) => this.isInView(entry)));
     const blocks = closed.map((row) => this.addBlock(row));
@@ -112,7 +112,7 @@ class DiagramBuilder {
     return sameRef(entry.node.owner, this.source.owner);
   }
 
-  private withoutHidden(entries: Entry[]): Entry[] {
+  private withoutHidden(entries: readonly Entry[]): Entry[] {
     const { weights, plumbing } = this.options;
     return entries.filter(
       (entry) =>
@@ -166,7 +166,11 @@ class DiagramBuilder {
   /** What a subgraph reads from the graph in view is drawn as an input of the node that holds it. */
   private joinHolder(entry: Entry): void {
     let holder: Entry | undefined = entry;
-    for (let depth = 0; holder && !this.isInView(holder) && depth < this.union.byId.size; depth++) {
+    for (
+      let depth = 0;
+      holder && !this.isInView(holder) && depth < this.union.order.length;
+      depth++
+    ) {
       holder = holder.node.owner ? this.union.byId.get(holder.node.owner[0]) : undefined;
     }
     const box = holder && this.diagram.boxOf.get(holder.id);

@@ -12,25 +12,24 @@ export const TELLING: readonly Family[] = ["convolution", "matrix", "control", "
 const NUMBERED = /^(.*?)(\d+)(\D*)$/s;
 
 type OpCounts = Map<string, number>;
-const opCounts = new WeakMap<Block, OpCounts>();
 const verdicts = new WeakMap<Block, [Block, boolean]>();
 
 /** The model's ops in a block, at any depth. */
 export function opsIn(block: Block): Entry[] {
-  const blocks = [block];
-  for (const each of blocks) for (const child of each.children) blocks.push(child);
-  return blocks.flatMap(({ members }) => members.filter(isModelOp));
+  const [blocks, ops]: [Block[], Entry[]] = [[block], []];
+  for (const { children, members } of blocks) {
+    for (const child of children) blocks.push(child);
+    for (const entry of members) if (isModelOp(entry)) ops.push(entry);
+  }
+  return ops;
 }
 
-function countOps(block: Block): OpCounts {
-  let counts = opCounts.get(block);
-  if (counts) return counts;
-  counts = new Map();
-  for (const { node, family } of opsIn(block)) {
+function countOps(ops: readonly Entry[]): OpCounts {
+  const counts: OpCounts = new Map();
+  for (const { node, family } of ops) {
     const op = TELLING.includes(family) ? family : node.op;
     counts.set(op, (counts.get(op) ?? 0) + 1);
   }
-  opCounts.set(block, counts);
   return counts;
 }
 
@@ -38,11 +37,10 @@ function countOps(block: Block): OpCounts {
 export function continues(previous: Block, block: Block, union: Union): boolean {
   const known = verdicts.get(block);
   if (known?.[0] === previous) return known[1];
-  const between = union.order.slice((previous.last?.rank ?? 0) + 1, block.first?.rank);
   const verdict =
     isNextName(previous.path, block.path) &&
-    !between.some(isModelOp) &&
-    (!block.isScope || areAlike(countOps(previous), countOps(block)));
+    !union.order.slice((previous.last?.rank ?? 0) + 1, block.first?.rank).some(isModelOp) &&
+    (!block.isScope || areAlike(opsIn(previous), opsIn(block)));
   verdicts.set(block, [previous, verdict]);
   return verdict;
 }
@@ -52,7 +50,11 @@ function isNextName(previous: string, next: string): boolean {
   return Boolean(a && b && a[1] === b[1] && a[3] === b[3] && Number(b[2]) === Number(a[2]) + 1);
 }
 
-function areAlike(a: OpCounts, b: OpCounts): boolean {
+function areAlike(ops: readonly Entry[], others: readonly Entry[]): boolean {
+  const isTwin = ({ node, family }: Entry, at: number) =>
+    node.op === others[at].node.op && family === others[at].family;
+  if (ops.length === others.length && ops.every(isTwin)) return true;
+  const [a, b] = [countOps(ops), countOps(others)];
   let [shared, all] = [0, 0];
   for (const op of new Set([...a.keys(), ...b.keys()])) {
     shared += Math.min(a.get(op) ?? 0, b.get(op) ?? 0);

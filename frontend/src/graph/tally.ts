@@ -1,23 +1,9 @@
 /** What a block holds in one state of the graph: its nodes, and its conversions with their cost. */
 
-import type { Block } from "./blocks";
+import type { Block, Tally } from "./blocks";
 import { traffic } from "./conversions";
 import { bytes, plural } from "./text";
-import type { Frame, Lookup } from "./view";
-
-export interface Tally {
-  nodes: number;
-  /** Those that run at each inference. */
-  conversions: number;
-  /** Moved by the conversions whose size is known. */
-  bytes: number;
-  /** How many have a dynamic or unknown size. */
-  unsized: number;
-  weightConversions: number;
-}
-
-/** For each side, the last count and the state that it holds for. */
-const counted = new WeakMap<Block, Partial<Record<string, [number | Lookup, Tally]>>>();
+import type { Frame } from "./view";
 
 /** A step counts again only the blocks that the steps around it touch. */
 export function tallyOf(blocks: readonly Block[], frame: Frame, side: "before" | "after"): Tally {
@@ -28,13 +14,9 @@ export function tallyOf(blocks: readonly Block[], frame: Frame, side: "before" |
       time === undefined
         ? frame[side]
         : Math.min(time < block.firstTouched ? 0 : time, block.lastTouched);
-    const sides = counted.get(block) ?? {};
-    let known = sides[side];
-    if (known?.[0] !== state) {
-      known = sides[side] = [state, count(block, frame, side)];
-      counted.set(block, sides);
-    }
-    const [, tally] = known;
+    const { counted } = block;
+    if (counted[side]?.state !== state) counted[side] = { state, tally: count(block, frame, side) };
+    const { tally } = counted[side];
     total.nodes += tally.nodes;
     total.conversions += tally.conversions;
     total.bytes += tally.bytes;

@@ -1,8 +1,9 @@
 /** Every node and edge that exists at any step of a diagram source, each with its lifetime. */
 
-import { isConversion } from "./conversions";
+import { isConversionOp } from "./conversions";
+import { IdMap } from "./idMap";
 import { definitionOf, type Family, type Input, type Node, type Port } from "./model";
-import { executionOrder } from "./order";
+import { executionOrder, UNSEEN } from "./order";
 import type { DiagramSource, Lookup } from "./view";
 
 /** In steps from the start: it is there from `born` until just before `died`. */
@@ -26,13 +27,14 @@ export interface Entry extends Lifetime {
   lastTouched: number;
   /** The first such step, or `FOREVER`. */
   firstTouched: number;
-  readonly ins: Wire[];
-  readonly outs: Wire[];
+  ins: readonly Wire[];
+  outs: readonly Wire[];
 }
 
 /** Stands for both the output and the input of a control edge. */
 export const CONTROL = -1;
-export const FOREVER = 2 ** 30;
+/** The largest integer that Chromium stores without a box. */
+export const FOREVER = 2 ** 30 - 1;
 
 export interface Wire extends Lifetime {
   readonly from: Entry;
@@ -46,7 +48,7 @@ export interface Wire extends Lifetime {
 }
 
 export interface Union {
-  readonly byId: ReadonlyMap<number, Entry>;
+  readonly byId: Pick<IdMap<Entry>, "get" | "all">;
   /** In execution order. */
   readonly order: readonly Entry[];
 }
@@ -58,7 +60,7 @@ export function unionOf(source: DiagramSource): Union {
   const known = unions.get(source.steps);
   if (known?.[0] === source.nodes) return known[1];
   const byId = new UnionBuilder(source).entries;
-  const union = { byId, order: executionOrder(byId.values()) };
+  const union = { byId, order: executionOrder(byId.all) };
   for (const entry of union.order) entry.isWeight = isWeight(entry);
   unions.set(source.steps, [source.nodes, union]);
   return union;
@@ -71,7 +73,11 @@ export function isData(wire: Wire): boolean {
 function isWeight({ node, family, ins }: Entry): boolean {
   if (node.constant) return true;
   if (family === "io" || family === "state" || node.subgraphs?.length) return false;
-  return ins.some(isData) && ins.every((wire) => wire.from.isWeight || !isData(wire));
+  return !ins.some(carriesActivation) && ins.some(isData);
+}
+
+function carriesActivation(wire: Wire): boolean {
+  return isData(wire) && !wire.from.isWeight;
 }
 
 /** Whether some step adds, changes or removes the node. */
@@ -96,8 +102,18 @@ function touch(entry: Entry, time: number): void {
   entry.lastTouched = time;
 }
 
+const NONE: readonly never[] = [];
+
+/** Add a wire to a list. A short list is made anew, since `push` would reserve room for 16 more. */
+function withWire(wires: readonly Wire[], wire: Wire): readonly Wire[] {
+  if (wires.length === 0) return [wire];
+  if (wires.length === 1) return [wires[0], wire];
+  (wires as Wire[]).push(wire);
+  return wires;
+}
+
 class UnionBuilder {
-  readonly entries = new Map<number, Entry>();
+  readonly entries = new IdMap<Entry>();
   /** For a node that steps rewire: every wire that each input has had, the present one last. */
   private readonly histories = new Map<Entry, Map<number, Wire[]>>();
 
@@ -114,8 +130,8 @@ class UnionBuilder {
 
   private enter(node: Node, time: number): Entry {
     const { id } = node;
-    const { family } = definitionOf(node, this.source.ops);
-    const converts = isConversion(node, this.source.ops);
+    const { name, family } = definitionOf(node, this.source.ops);
+    const converts = isConversionOp(name, node);
     const known = this.entries.get(id);
     if (known) {
       known.versions.push(node);
@@ -128,16 +144,16 @@ class UnionBuilder {
       family,
       isConversion: converts,
       isWeight: false,
-      rank: -1,
+      rank: UNSEEN,
       versions: [node],
-      ins: [],
-      outs: [],
+      ins: NONE,
+      outs: NONE,
       born: time,
       died: FOREVER,
       firstTouched: time || FOREVER,
       lastTouched: time,
     };
-    this.entries.set(id, entry);
+    this.entries.add(entry);
     return entry;
   }
 
@@ -150,7 +166,7 @@ class UnionBuilder {
   }
 
   private connect(entry: Entry, time: number): void {
-    const { inputs = [], after = [] } = entry.node;
+    const { inputs = NONE, after = NONE } = entry.node;
     if (entry.versions.length === 1) {
       for (let index = 0; index < inputs.length; index++) {
         const { source, port } = inputs[index];
@@ -204,8 +220,8 @@ class UnionBuilder {
     const from = this.entries.get(id);
     if (!from) return undefined;
     const wire: Wire = { from, output, to, input, born, died: FOREVER, ports };
-    from.outs.push(wire);
-    to.ins.push(wire);
+    from.outs = withWire(from.outs, wire);
+    to.ins = withWire(to.ins, wire);
     return wire;
   }
 }

@@ -3,7 +3,7 @@
 import { useEffect, useState } from "react";
 import { create } from "zustand";
 import { type Upload, uploadDumps, uploadGraph, type Watcher } from "../api/upload";
-import { addressOf, type Work } from "../api/work";
+import { addressOf, noteUploaded, type Work } from "../api/work";
 import { navigate } from "../state/address";
 import { attempt } from "../ui/Alerts";
 import { IconButton } from "../ui/Icon";
@@ -47,7 +47,9 @@ export async function openFiles(uploads: readonly Upload[]): Promise<void> {
   try {
     const send = await senderOf(uploads);
     const work = await send(uploads, { onProgress, signal: control.signal });
-    if (work) navigate(addressOf(work));
+    if (!work) return;
+    noteUploaded(work);
+    navigate(addressOf(work));
   } catch (error) {
     if (!control.signal.aborted) throw error;
   } finally {

@@ -1,11 +1,11 @@
 /** Blocks: the box of a closed one, and the ground under an open one. */
 
 import type { BlockBox } from "../../graph/blockBoxes";
-import type { Block } from "../../graph/blocks";
+import type { Block, Tally } from "../../graph/blocks";
 import { BLOCK_HEIGHT, PADDING } from "../../graph/bodies";
 import type { Box } from "../../graph/diagram";
 import { nameOf, numberOf } from "../../graph/repeats";
-import { costText, type Tally, tallyOf } from "../../graph/tally";
+import { costText, tallyOf } from "../../graph/tally";
 import { CODE, fitText, NAME, SMALL_TITLE, TITLE, textWidth } from "../../graph/text";
 import { clamp, overlaps, type Rect } from "../drawing/geometry";
 import { REGION_TITLE } from "../drawing/regions";
@@ -91,7 +91,7 @@ function paintCells(painter: Painter, pane: Pane, box: Box, row: readonly Block[
   const room = rect.width - 2 * PADDING;
   const least = textWidth(numberOf(row[row.length - 1]), CODE) + 6;
   const stride = Math.ceil(row.length / clamp(Math.floor(room / least), 2, MOST_CELLS));
-  const shown = row.filter((_, at) => at % stride === 0);
+  const shown = Array.from({ length: Math.ceil(row.length / stride) }, (_, at) => row[at * stride]);
   const pitch = Math.min(room / shown.length, least + 16);
   const left = rect.x + (rect.width - pitch * shown.length) / 2;
   const costs = shown.map((block) => tally(pane, [block]).bytes);
