@@ -16,8 +16,9 @@ _kept: list[object] = []
 
 
 def keep_until_exit(large: object) -> None:
-    """Leave an object for the system to reclaim: freeing a trace step by step takes long."""
+    """Leave an object for the system to reclaim: to scan or free a long trace takes time."""
     _kept.append(large)
+    gc.freeze()
 
 
 def build_app() -> "Typer":

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
-from passlens.engine.dangling import check_predecessors, check_sources, check_unread
+from passlens.engine.dangling import check_edges
 from passlens.engine.failure_reasons import broken_graph, endless_rewrite
 from passlens.engine.pass_error import PassError as PassError
 from passlens.engine.pass_error import storable_reason
@@ -26,8 +26,7 @@ from passlens.targets import Target
 T = TypeVar("T")
 
 _ID = attrgetter("id")
-_UNINDEXED = frozenset({"outputs", "attrs", "constant"})
-"""Fields of a node on which none of the graph's indexes depends."""
+_SOURCE = attrgetter("source")
 
 
 class Rewriter:
@@ -58,10 +57,12 @@ class Rewriter:
         self._states: dict[type, Any] = {}
         self._originals: dict[int, Node | None] = {}
         self._related: dict[int, tuple[int, ...]] = {}
-        self._connected: dict[int, list[int]] = {}
-        """By node, the inputs that pending edits gave a new source."""
-        self._rules: dict[int, tuple[str, CodeType]] = {}
-        """By the identity of their code, which is slow to hash."""
+        self._unchecked: dict[int, list[int]] = {}
+        """Nodes whose pending edits may leave an edge dangling, each with its rewired inputs."""
+        self._rules: dict[CodeType, str] = {}
+        self._sites: dict[tuple[int, int], tuple[str, int]] = {}
+        """The rule and line of each place that commits or declines, as both are slow to find."""
+        self._site_codes: list[CodeType] = []
         self._edits_left = self._edit_limit = 1_000_000 + 100 * len(graph)
 
     def nodes(self, wanted: Callable[[OpDef], object] | None = None) -> Iterator[Node]:
@@ -139,15 +140,21 @@ class Rewriter:
 
     def update(self, node: Node, **fields: Any) -> Node:
         """Change whole fields of a node, such as `op`, `inputs` or `outputs`."""
+        old = self.graph._nodes[node.id]
+        keeps_edges = not self.checks_types
         for key, value in fields.items():
-            if key in ("inputs", "outputs", "after"):
-                fields[key] = tuple(value)
+            if key == "outputs":
+                fields[key] = value = tuple(value)
+                keeps_edges &= len(value) >= len(old.outputs)
+            elif key == "inputs":
+                fields[key] = value = tuple(value)
+                keeps_edges = keeps_edges and [*map(_SOURCE, value)] == [*map(_SOURCE, old.inputs)]
             elif key == "attrs":
                 fields[key] = freeze(value)
-        old = self.graph._nodes[node.id]
-        return self._swap(
-            old, replace(old, **fields), () if _UNINDEXED.issuperset(fields) else None
-        )
+            else:
+                fields[key] = tuple(value) if key == "after" else value
+                keeps_edges = False
+        return self._swap(old, replace(old, **fields), () if keeps_edges else None)
 
     def set_attrs(self, node: Node, **attrs: Any) -> Node:
         return self.update(node, attrs=self.graph[node.id].attrs.updated(attrs))
@@ -198,6 +205,7 @@ class Rewriter:
             for index in range(len(each.subgraphs)):
                 removed += graph.members(Ref(each.id, index))
             self._originals.setdefault(each.id, each)
+            self._unchecked[each.id] = []
             graph._swap(each, None)
         self._related[node.id] = tuple(map(_ID, replaced_by))
 
@@ -248,28 +256,24 @@ class Rewriter:
             reason = self._reason(code, text, facts)
             if self.checks_types and exactness not in get_args(Exactness):
                 raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
-        graph, edits, related, connected = self.graph, [], self._related, self._connected
-        for key, before in self._originals.items():
-            after = graph._nodes.get(key)
-            if before == after:
-                continue
-            if before is not None and (after is None or len(after.outputs) < len(before.outputs)):
-                check_unread(graph, before, after)
-            if after is not None:
-                if key in connected:
-                    check_sources(graph, after, connected[key])
-                if after.after:
-                    check_predecessors(graph, after)
-            edits.append(Edit(before, after, related.get(key, ())))
-        self._originals, self._related, self._connected = {}, {}, {}
+        graph, originals, related, edits = self.graph, self._originals, self._related, []
+        for key in originals:
+            before, after = originals[key], graph._nodes.get(key)
+            if before != after:
+                edits.append(Edit(before, after, related[key] if key in related else ()))
+        if self._unchecked:
+            check_edges(graph, edits, self._unchecked)
+            self._unchecked, self._related = {}, {}
+        originals.clear()
         self._edits_left = self._edit_limit
         self.step_count += 1
         caller = sys._getframe(1)
+        rule, line = self._sites.get((id(caller.f_code), caller.f_lasti)) or self._new_site(caller)
         step = Step(
             self.step_count,
             self.pass_name,
-            self.rule_of(caller),
-            caller.f_lineno,
+            rule,
+            line,
             reason,
             node.name if node else None,
             tuple(edits),
@@ -283,7 +287,7 @@ class Rewriter:
     def decline(self, node: Node, code: str | Reason, text: str = "", /, **facts: Any) -> None:
         """Record that the calling rule looked at `node` and why it did nothing."""
         caller, reason = sys._getframe(1), self._reason(code, text, facts)
-        rule, line = self.rule_of(caller), caller.f_lineno
+        rule, line = self._sites.get((id(caller.f_code), caller.f_lasti)) or self._new_site(caller)
         self.declines.append(
             Decline(self.step_count, self.pass_name, rule, line, node.name, reason)
         )
@@ -307,16 +311,22 @@ class Rewriter:
         """Undo the edits since the last commit."""
         for node_id, before in reversed(self._originals.items()):
             self.graph._swap(self.graph._nodes.get(node_id), before)
-        self._originals, self._related, self._connected = {}, {}, {}
+        self._originals, self._related, self._unchecked = {}, {}, {}
         self._edits_left = self._edit_limit
 
     def rule_of(self, frame: FrameType) -> str:
         code = frame.f_code
-        if (known := self._rules.get(id(code))) is None:
+        if (rule := self._rules.get(code)) is None:
             module = frame.f_globals.get("__name__", "").rpartition(".")[2]
-            known = self._rules[id(code)] = f"{module}:{code.co_qualname}", code
-            self.new_rules.append(known)
-        return known[0]
+            rule = self._rules[code] = f"{module}:{code.co_qualname}"
+            self.new_rules.append((rule, code))
+        return rule
+
+    def _new_site(self, caller: FrameType) -> tuple[str, int]:
+        self._site_codes.append(caller.f_code)  # so that no other code gets its id
+        site = self.rule_of(caller), caller.f_lineno
+        self._sites[id(caller.f_code), caller.f_lasti] = site
+        return site
 
     def _swap(self, old: Node | None, new: Node, rewired: Sequence[int] | None = None) -> Node:
         """Make `new` the current version of its node. For `rewired`, see `Graph._swap`."""
@@ -328,11 +338,12 @@ class Rewriter:
             new = storable(new)
         if rewired is None and graph._ids.get(new.name, key) != key:
             raise PassError(new, broken_graph(problem="name-taken", node=new.name))
-        self._originals.setdefault(key, old)
+        if key not in self._originals:
+            self._originals[key] = old
         if rewired == ():
             graph._nodes[key] = new
-        elif connected := graph._swap(old, new, rewired):
-            self._connected.setdefault(key, []).extend(connected)
+        else:
+            self._unchecked.setdefault(key, []).extend(graph._swap(old, new, rewired))
         return new
 
     def _reason(self, code: str | Reason, text: str, facts: dict[str, Any]) -> Reason:

@@ -82,7 +82,12 @@ class Graph:
 
     def __getitem__(self, key: int | str) -> Node:
         """The node with this id or name."""
-        return self._nodes[self._ids[key] if isinstance(key, str) else key]
+        try:
+            return self._nodes[key]  # type: ignore[index]
+        except KeyError:
+            if not isinstance(key, str):
+                raise
+        return self._nodes[self._ids[key]]
 
     def __repr__(self) -> str:
         return f"<Graph {self.name!r}: {self.node_count} nodes, {self.dialect}>"
