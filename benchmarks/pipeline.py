@@ -5,9 +5,9 @@ Run: python -m benchmarks.pipeline [--nodes N]
 Exits with 1 if a ratio is over its limit.
 
 PassLens is timed as a whole process, start-up included, and keeps every step. onnx-ir is timed
-inside its process, from `load` to the end of its CSE pass, without its imports. Each figure is the
-best wall time of three turns. Memory is the process's peak; the stored size is that of the folder
-in which the service keeps the run.
+inside its process, from `load` to the end of its CSE pass, without its imports. The two take turns,
+and each figure is the best wall time of three; the largest model runs once. Memory is the
+process's peak; the stored size is that of the folder in which the service keeps the run.
 """
 
 import compileall
@@ -22,13 +22,14 @@ from typing import NamedTuple
 import passlens
 import passlens_server
 from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from benchmarks.models import model_file
 from passlens.io.reading import collector_paused
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 
 TURNS = 3
-PEER_LIMIT = 15
+PEER_LIMITS = {"ge": 8, "mindspore": 5}
 GROWTH_LIMIT = 13
 OPTIMIZER_LIMIT = 2
 
@@ -60,13 +61,8 @@ def run_once(*arguments: str | Path) -> Cost:
     return Cost(time.perf_counter() - start, peak)
 
 
-def best_run(*arguments: str | Path) -> Cost:
-    return min(run_once(*arguments) for _ in range(TURNS))
-
-
 def peer_seconds(model: Path) -> float:
-    command = [sys.executable, "-c", PEER, str(model)]
-    return min(float(subprocess.check_output(command)) for _ in range(TURNS))
+    return float(subprocess.check_output([sys.executable, "-c", PEER, str(model)]))
 
 
 def store(model: str, pipeline: str, folder: str) -> None:
@@ -84,22 +80,24 @@ def stored_bytes(model: Path, pipeline: str) -> int:
         return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 
-def report(measure: str, figures: str, ratio: float, limit: float) -> bool:
-    verdict = "" if ratio <= limit else ", missed"
-    print(f"| {measure} | {figures} | {ratio:.1f} | at most {limit}{verdict} |", flush=True)
-    return ratio <= limit
-
-
 def measure(pipeline: str, models: dict[int, Path]) -> list[bool]:
     least, middle, most = models
-    costs = {size: best_run(path, "--pipeline", pipeline) for size, path in models.items()}
-    ours, peer = costs[middle].seconds, peer_seconds(models[middle])
-    optimized = best_run(models[middle], "--pipeline", pipeline, "--optimize").seconds
+    flags = "--pipeline", pipeline
+    turns = [
+        (
+            run_once(models[middle], *flags).seconds,
+            peer_seconds(models[middle]),
+            run_once(models[middle], *flags, "--optimize").seconds,
+        )
+        for _ in range(TURNS)
+    ]
+    ours, peer, optimized = map(min, zip(*turns, strict=True))
     rows = [
-        (f"{middle:,} nodes, against onnx-ir", ours, peer, "s", PEER_LIMIT),
+        (f"{middle:,} nodes, against onnx-ir", ours, peer, "s", PEER_LIMITS[pipeline]),
         (f"{middle:,} nodes, with and without `--optimize`", optimized, ours, "s", OPTIMIZER_LIMIT),
     ]
-    large, small = costs[most], costs[least]
+    small = min(run_once(models[least], *flags) for _ in range(TURNS))
+    large = run_once(models[most], *flags)
     stored = [stored_bytes(models[size], pipeline) / 1e6 for size in (most, least)]
     for what, one, other, unit in (
         ("time", large.seconds, small.seconds, "s"),
@@ -107,10 +105,7 @@ def measure(pipeline: str, models: dict[int, Path]) -> list[bool]:
         ("stored size", *stored, "MB"),
     ):
         rows.append((f"{most:,} against {least:,} nodes, {what}", one, other, unit, GROWTH_LIMIT))
-    return [
-        report(f"`{pipeline}`, {what}", f"{one:.3g} / {other:.3g} {unit}", one / other, limit)
-        for what, one, other, unit, limit in rows
-    ]
+    return [report(f"`{pipeline}`, {row[0]}", *row[1:]) for row in rows]
 
 
 def main(nodes: int) -> bool:
@@ -119,7 +114,7 @@ def main(nodes: int) -> bool:
         compileall.compile_dir(package.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         models = {size: model_file(Path(folder), size) for size in (nodes // 10, nodes // 5, nodes)}
-        print("| Measure | Figures | Ratio | Limit |\n|---|--:|--:|---|")
+        print(HEADER)
         return all(measure("ge", models) + measure("mindspore", models))
 
 

@@ -1,16 +1,24 @@
 """How a run's time grows with the width of one node: a Concat of 300 convolutions, then of 3,000.
 
-Usage: python benchmarks/wide.py
+Run: python -m benchmarks.wide
 
-Each figure is the best of three, in CPU seconds. Linear growth gives a ratio of 10.
+Exits with 1 if a ratio is over its limit. Linear growth gives a ratio of 10.
+
+The two widths take turns, and each figure is the best of three, in CPU seconds. With 16 channels
+each, the Concat's inputs are whole blocks and it can stay packed; with 8 it cannot.
 """
 
+import sys
 import time
 
 import passlens
+from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from passlens.ir import Graph
 
 WIDTHS = (300, 3000)
+TURNS = 3
+LIMIT = 13
 
 
 def wide_concat(width: int, channels: int) -> Graph:
@@ -30,14 +38,20 @@ def seconds(graph: Graph, pipeline: str) -> float:
     return time.process_time() - start
 
 
-def main() -> None:
-    for pipeline in ("ge", "mindspore"):
-        for channels in (16, 8):
-            graphs = (wide_concat(width, channels) for width in WIDTHS)
-            small, large = (min(seconds(each, pipeline) for _ in range(3)) for each in graphs)
-            times = f"{small:.2f} s, {large:.2f} s"
-            print(f"{pipeline}, {channels} channels each: {times}, ratio {large / small:.1f}")
+def measure(pipeline: str, channels: int) -> bool:
+    graphs = [wide_concat(width, channels) for width in WIDTHS]
+    turns = [[seconds(graph, pipeline) for graph in graphs] for _ in range(TURNS)]
+    narrow, wide = map(min, zip(*turns, strict=True))
+    what = f"a Concat of {WIDTHS[1]:,} against {WIDTHS[0]} convolutions, {channels} channels each"
+    return report(f"`{pipeline}`, {what}", wide, narrow, "s", LIMIT)
+
+
+def main() -> bool:
+    print(HEADER)
+    met = [measure(pipeline, channels) for pipeline in ("ge", "mindspore") for channels in (16, 8)]
+    return all(met)
 
 
 if __name__ == "__main__":
-    main()
+    option_parser(__doc__).parse_args()
+    sys.exit(not main())

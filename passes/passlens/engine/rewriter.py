@@ -260,7 +260,7 @@ class Rewriter:
         for key in originals:
             before, after = originals[key], graph._nodes.get(key)
             if before != after:
-                edits.append(Edit(before, after, related[key] if key in related else ()))
+                edits.append(Edit(before, after, related.get(key, ())))
         if self._unchecked:
             check_edges(graph, edits, self._unchecked)
             self._unchecked, self._related = {}, {}
