@@ -17,10 +17,11 @@ class Match:
 
     def __init__(self, graph: Graph, edges: Mapping[Hashable, Input], nodes: Sequence[Node]):
         self.graph, self.nodes, self.root = graph, tuple(nodes), nodes[-1]
-        self._edges = {key: edge for key, edge in edges.items() if isinstance(key, str)}
-        self._producers = {
-            name: graph[edge.source.node] for name, edge in self._edges.items() if edge.source
-        }
+        self._edges: dict[str, Input] = {}
+        self._producers: dict[str, Node] = {}
+        for key, edge in edges.items():
+            if isinstance(key, str) and edge.source:
+                self._edges[key], self._producers[key] = edge, graph[edge.source.node]
 
     def __contains__(self, name: str) -> bool:
         """Whether the name was matched: one in an optional op or in another choice may not be."""
@@ -80,8 +81,7 @@ class Match:
         sources = [edge.source.node for node in self.nodes for edge in node.inputs if edge.source]
         constants = [node.id for node in graph.current(sources) if node.is_fixed]
         for node in graph.current([*(each.id for each in reversed(self.nodes)), *constants]):
-            is_read = any(graph.use_count(node.out(at)) for at in range(len(node.outputs)))
-            if node.id != kept.id and not is_read and not graph.followers(node):
+            if node.id != kept.id and not graph.is_used(node):
                 rewriter.order_after(kept, node.after)
                 rewriter.remove(node, [kept])
 

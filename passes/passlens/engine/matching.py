@@ -47,11 +47,14 @@ class _State(Struct, frozen=True):
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
     """Yield each match, then decline the near matches that are no part of a larger one."""
     graph, failed = rewriter.graph, []
+    strict = _Matcher(graph, is_strict=True)
+    # Without one of its ops, a small pattern is too little evidence for a decline.
+    allowed = int(term.largest_size > _LEAST_EVIDENCE or term.has_repeats)
     for node in graph.current(anchors(term, graph)):
         rewriter.visiting = node
-        if (wrong := _wrong_ops_at(term, graph, node)) > 1:
+        if (wrong := _wrong_ops_at(term, graph, node, allowed)) > allowed:
             continue
-        if not wrong and (match := match_at(term, graph, node)):
+        if not wrong and isinstance(match := _best(term, strict, node), Match):
             yield match
         else:
             failed.append(node.id)
@@ -72,9 +75,9 @@ def match_at(term: Term, graph: Graph, root: Node) -> Match | None:
     return found if isinstance(found, Match) else None
 
 
-def _wrong_ops_at(term: Term, graph: Graph, root: Node) -> int:
-    """Count the ops that differ from the pattern's, up to 2."""
-    name, fewest = definition_of(root).name, 2
+def _wrong_ops_at(term: Term, graph: Graph, root: Node, allowed: int) -> int:
+    """Count the ops that differ from the pattern's, up to one more than `allowed`."""
+    name, fewest = definition_of(root).name, allowed + 1
     for top in term.tops:
         if fewest and name in top.op_names and is_promising(top, graph, root):
             fewest = min(fewest, wrong_ops(top, graph, root, fewest - 1))
@@ -83,7 +86,7 @@ def _wrong_ops_at(term: Term, graph: Graph, root: Node) -> int:
 
 def _may_be_near(term: Term, graph: Graph, root: Node) -> bool:
     """Whether enough of the pattern's ops may be there for `_best` to find a near match."""
-    if term.size == 1 or (count := most_ops(term, graph, root)) >= term.size:
+    if term.largest_size <= _LEAST_EVIDENCE or (count := most_ops(term, graph, root)) >= term.size:
         return True
     return 2 * count >= term.size and (count >= _LEAST_EVIDENCE or term.has_repeats)
 
@@ -181,10 +184,11 @@ class _Matcher:
         return replace(state, conditions=(*state.conditions, *added))
 
     def _constant_miss(self, term: Term, node: Node, use: Ref) -> Reason | None:
-        reader = self.graph[use.node].name
         if not node.is_fixed:
+            reader = self.graph[use.node].name
             return reasons.not_constant(node=reader, input=use.index, got=node.name)
         if term.kind == "number" and not self._equals(node, term.number):
+            reader = self.graph[use.node].name
             return reasons.other_number(node=reader, got=node.name, want=term.number)
         return None
 

@@ -73,6 +73,12 @@ class Term:
         count = len(frozenset().union(*below)) if self.kind == "either" else sum(map(len, below))
         return len(self.keys) <= count or any(each.has_repeats for each in self.operands)
 
+    @cached_property
+    def largest_size(self) -> int:
+        """The most ops that a match has."""
+        below = [each.largest_size for each in self.operands]
+        return max(below) if self.kind == "either" else sum(below) + (self.kind == "op")
+
     def ops_lacking(self, present: Container[str]) -> frozenset[Hashable]:
         """The keys of the fewest ops that a graph with only the ops `present` cannot supply."""
         below = [operand.ops_lacking(present) for operand in self.operands]

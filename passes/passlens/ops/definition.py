@@ -1,7 +1,7 @@
 """Operator definitions, and the map from a file's op names to them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -42,11 +42,11 @@ class OpDef:
     """The op whose kernels run it on a feature map of rank 5."""
     batched: str | None = None
     """The op whose kernels run it on operands of a rank above 2."""
+    base: str = field(init=False)
+    """The name by which a rule that serves several ops tells them apart."""
 
-    @property
-    def base(self) -> str:
-        """The name by which a rule that serves several ops tells them apart."""
-        return self.like or self.name
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "base", self.like or self.name)
 
 
 _DEFINITIONS: dict[str, OpDef] = {}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import onnx
+from msgspec import Struct
 from msgspec.structs import replace
 from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper, numpy_helper
 from onnx.defs import OpSchema
@@ -36,8 +36,7 @@ _JARGON = re.compile(r"\[\w+Error\]|\(op_type:[^)]*\):?|Inference error\(s\):")
 _Kind = OpSchema.AttrType
 
 
-@dataclass(frozen=True)
-class OnnxRule:
+class OnnxRule(Struct, frozen=True):
     """The rule of one version of one operator."""
 
     op: str

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.kinds import FREE_OPS, is_conversion
+from passlens.conversions.kinds import is_conversion, may_convert
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.ir import Constant, Graph, Node, Port
-from passlens.ir.graph import TRANSDATA_OPS
 from passlens.ops import definition_of
 from passlens.transforms.ge import reasons
 from passlens.transforms.support.editing import describe_downstream, is_fixed_weight, remove_unread
 from passlens.transforms.support.reasons import pinned
-
-_LINKS = FREE_OPS | {"Cast", "Transpose", *TRANSDATA_OPS}
 
 
 @register
@@ -22,7 +19,7 @@ class FoldWeightConversions(Pass):
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         graph = rewriter.graph
-        for node in rewriter.nodes(lambda definition: definition.name in _LINKS):
+        for node in rewriter.nodes(may_convert):
             weight = graph.producer(node)
             if weight is None or weight.constant is None or not _is_foldable(graph, node):
                 continue

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from passlens.engine import Pass, Rewriter, Role, Step, register
 from passlens.engine.reasons import reason
-from passlens.ir import Graph, Node, Port, formats
+from passlens.ir import Graph, Node, Port, Ref, formats
 from passlens.ir.shapes import has_rank
 from passlens.ops import OpDef, definition_of
 from passlens.ops.operand_roles import roles_of_ports
@@ -31,12 +31,12 @@ class InferOriginFormats(Pass):
             origins.spread_from(node)
         is_onnx = rewriter.graph.dialect == "onnx"
         input_format = rewriter.settings.atc.input_format or ("NCHW" if is_onnx else ND)
-        for node in nodes:
-            if definition_of(node).name == "Data" and node.owner is None and input_format != ND:
+        for node in rewriter.nodes(lambda definition: definition.name == "Data"):
+            if node.owner is None and input_format != ND:
                 origins.name_input(node, input_format)
         # A weight needs no step: on its edges, an end in ND takes the other end's origin format.
         for node in [node for node in nodes if node.constant is None]:
-            if named := _with_origins(node.ports, tuple(origins.formats[node.id])):
+            if named := origins.named_ports(node):
                 rewriter.visiting = node
                 yield set_origins(rewriter, node, *named, origins.anchors.get(node.id))
 
@@ -54,15 +54,21 @@ class Origins:
     def __init__(self, graph: Graph, nodes: list[Node]) -> None:
         self.graph = graph
         self.formats: dict[int, list[str]] = {}
+        self._ports: dict[int, tuple[Port, ...]] = {}
         self.anchors: dict[int, str] = {}
         """For each node that has a named format, the node where that came from."""
         self._left: set[int] = set()
         is_onnx = graph.dialect == "onnx"
         for node in nodes:
-            own = _own_formats(definition_of(node), node.ports, len(node.inputs), is_onnx)
+            ports = self._ports[node.id] = node.ports
+            own = _own_formats(definition_of(node), ports, len(node.inputs), is_onnx)
             self.formats[node.id] = list(own)
             if own.count(ND) < len(own):
                 self.anchors[node.id] = node.name
+
+    def named_ports(self, node: Node) -> tuple[tuple[Port, ...], str] | None:
+        """Return its ports in their origin formats, and the first new one; None if none is new."""
+        return _with_origins(self._ports[node.id], tuple(self.formats[node.id]))
 
     def name_input(self, data: Node, format: str) -> None:
         own = self.formats[data.id]
@@ -81,32 +87,36 @@ class Origins:
             self._left.add(node.id)
             own = self.formats[node.id]
             if ND in own and not _names_its_axes(definition):
-                _fill(own, node)
+                own[:] = _filled(tuple(own), self._ports[node.id], len(node.inputs))
             for format, other, position in self._edges(node):
                 theirs = self.formats[other.id]
-                if format != ND == theirs[position] and _may_enter(other, position):
+                is_open = format != ND == theirs[position]
+                if is_open and _may_enter(other, self._ports[other.id][position]):
                     theirs[position] = format
                     self.anchors.setdefault(other.id, anchor.name)
                     queue.append(other)
 
-    def _edges(self, node: Node) -> Iterator[tuple[str, Node, int]]:
-        graph, own = self.graph, self.formats[node.id]
-        for format, edge in zip(own, node.inputs, strict=False):
+    def _edges(self, node: Node) -> list[tuple[str, Node, int]]:
+        """List the node's format on each edge, the node at the other end, and that one's port."""
+        graph, own, edges = self.graph, self.formats[node.id], []
+        for index, edge in enumerate(node.inputs):
             if edge.source:
                 producer = graph[edge.source.node]
-                yield format, producer, len(producer.inputs) + edge.source.index
+                edges.append((own[index], producer, len(producer.inputs) + edge.source.index))
         for index, format in enumerate(own[len(node.inputs) :]):
-            for use in graph.uses(node.out(index)):
-                yield format, graph[use.node], use.index
+            for use in graph.uses(Ref(node.id, index)):
+                edges.append((format, graph[use.node], use.index))
+        return edges
 
 
-def _fill(own: list[str], node: Node) -> None:
-    """Copy one named format, an output's if there is one, to the node's other ports."""
-    split = len(node.inputs)
-    named = next(format for format in own[split:] + own[:split] if format != ND)
-    for position, port in enumerate(node.ports):
-        if own[position] == ND and port.shape != () and port.is_tensor:
-            own[position] = named
+@lru_cache(maxsize=8192)
+def _filled(own: tuple[str, ...], ports: tuple[Port, ...], input_count: int) -> tuple[str, ...]:
+    """Copy one named format, an output's if there is one, to a node's other ports."""
+    named = next(format for format in own[input_count:] + own[:input_count] if format != ND)
+    return tuple(
+        named if format == ND and port.shape != () and port.is_tensor else format
+        for format, port in zip(own, ports, strict=True)
+    )
 
 
 @lru_cache(maxsize=8192)
@@ -139,9 +149,7 @@ def _ends_walk(definition: OpDef) -> bool:
     return "virtual" in definition.traits and "source" not in definition.traits
 
 
-def _may_enter(node: Node, position: int) -> bool:
-    split = len(node.inputs)
-    port = node.inputs[position].port if position < split else node.outputs[position - split]
+def _may_enter(node: Node, port: Port) -> bool:
     if port.shape == () or not port.is_tensor:
         return False
     return len(port.shape or ()) >= 4 or definition_of(node).name not in ("Squeeze", "Unsqueeze")
@@ -151,7 +159,6 @@ def _may_enter(node: Node, position: int) -> bool:
 def _with_origins(
     ports: tuple[Port, ...], origins: tuple[str, ...]
 ) -> tuple[tuple[Port, ...], str] | None:
-    """Return the ports in these origin formats, and the first new format; None if none is new."""
     named = tuple(map(_with_origin, ports, origins))
     changed = (new for old, new in zip(ports, named, strict=True) if old != new)
     return (named, str(first.format)) if (first := next(changed, None)) else None

@@ -8,7 +8,7 @@ from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Step, register
 from passlens.engine.reasons import reason
 from passlens.engine.step import Reason
-from passlens.ir import Node
+from passlens.ir import Graph, Node
 from passlens.ir.shapes import is_static
 from passlens.ops import definition_of
 from passlens.transforms.support import merging
@@ -27,7 +27,7 @@ class RebuildChains(Pass):
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         graph = rewriter.graph
         for last in merging.links_named(rewriter, _LINKS):
-            if not _belongs(last) or all(map(_belongs, graph.consumers(last))):
+            if not _ends_chain(graph, last):
                 continue
             chain = merging.chain_ending_at(graph, last, _belongs)
             have, want = map(tensor_of, ends_of(chain))
@@ -66,15 +66,24 @@ def rebuild(rewriter: Rewriter, chain: list[Node], hops: tuple[Hop, ...]) -> Ste
     return rewriter.commit(last, why, exactness=exactness)
 
 
+def _ends_chain(graph: Graph, last: Node) -> bool:
+    """Whether it follows another conversion, and some reader takes its result as it is."""
+    earlier = graph.producer(last)
+    if earlier is None or not (_belongs(earlier) and _belongs(last)):
+        return False
+    return not all(map(_belongs, graph.consumers(last)))
+
+
 def _belongs(node: Node) -> bool:
     """Whether it converts a tensor and leaves its logical shape alone."""
-    if definition_of(node).name not in _LINKS or not is_conversion(node):
+    name = definition_of(node).name
+    if name not in _LINKS or not node.inputs or not node.outputs:
         return False
-    return bool(node.inputs and node.outputs) and node.inputs[0].port.shape == node.outputs[0].shape
+    return node.inputs[0].port.shape == node.outputs[0].shape and is_conversion(node)
 
 
 def _length(chain: Sequence[Node | Hop]) -> int:
-    return sum(link.op not in FREE_OPS for link in chain)
+    return len([link for link in chain if link.op not in FREE_OPS])
 
 
 def _obstacle(rewriter: Rewriter, chain: list[Node], hops: tuple[Hop, ...]) -> Reason | None:

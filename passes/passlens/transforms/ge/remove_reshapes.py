@@ -37,7 +37,7 @@ class RemoveReshapes(Pass):
 
 
 def remove_reformat(rewriter: Rewriter, node: Node) -> Step | None:
-    if not all(end.is_default for end in merging.ends_of([node])):
+    if not (node.inputs[0].port.is_default and node.outputs[0].is_default):
         return None
     if obstacle := merging.switch_obstacle(rewriter, _RESHAPE_PASS):
         rewriter.decline(node, obstacle)
@@ -74,14 +74,20 @@ def cancel_around_reshape(rewriter: Rewriter, second: Node) -> Step | None:
 def _unpacked_and_reshaped(graph: Graph, second: Node) -> list[Node]:
     """A TransData out of the format that `second` makes, the reshapes after it, and `second`."""
     format = second.outputs[0].physical.format
-    chain = merging.chain_ending_at(graph, second, lambda n: definition_of(n).name in FREE_OPS)
+    if format not in formats.PACKED or not _is_free(graph[merging.source_of(second).node]):
+        return []
+    chain = merging.chain_ending_at(graph, second, _is_free)
     first = graph.producer(chain[0])
-    if format not in formats.PACKED or not first or all(node.inserted_by for node in chain[:-1]):
+    if not first or all(node.inserted_by for node in chain[:-1]):
         return []
     if definition_of(first).name != "TransData" or not merging.is_link(graph, first):
         return []
     is_partner = first.owner == second.owner and first.inputs[0].port.physical.format == format
     return [first, *chain] if is_partner else []
+
+
+def _is_free(node: Node) -> bool:
+    return definition_of(node).name in FREE_OPS
 
 
 def _obstacle(rewriter: Rewriter, chain: list[Node]) -> Reason | None:

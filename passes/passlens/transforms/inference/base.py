@@ -57,7 +57,7 @@ class InferBase(NodePass):
 
     def visit(self, node: Node, driver: Driver) -> Iterator[Step]:
         rewriter, graph = driver.rewriter, driver.graph
-        current = self._fetch_inputs(node, rewriter) if _is_wide(node) else node
+        current = node if len(node.inputs) <= WIDE else self._fetch_inputs(node, rewriter)
         if self.needs_inference(current, driver):
             if node.subgraphs:
                 current = self._cross_boundary(node, driver)
@@ -80,11 +80,13 @@ class InferBase(NodePass):
                 if (new := self.copied(port, old)) != old:
                     changes.append((use, reader, new))
         for use, reader, new in sorted(changes) if len(node.outputs) > 1 else changes:
-            if not _is_wide(reader):
+            if len(reader.inputs) <= WIDE or reader.subgraphs:
                 driver.rewriter.set_input(reader, use.index, port=new)
             driver.repass_now(reader)
 
     def _fetch_inputs(self, node: Node, rewriter: Rewriter) -> Node:
+        if node.subgraphs:
+            return node
         edges = ((index, edge.source, edge.port) for index, edge in enumerate(node.inputs))
         port_of = rewriter.graph.port
         ports = {index: self.copied(port_of(at), port) for index, at, port in edges if at}
@@ -125,7 +127,3 @@ def set_input_ports(rewriter: Rewriter, node: Node, ports: dict[int, Port]) -> N
     for index, port in ports.items():
         inputs[index] = Input(inputs[index].source, port)
     rewriter.put(replace(node, inputs=tuple(inputs)))
-
-
-def _is_wide(node: Node) -> bool:
-    return len(node.inputs) > WIDE and not node.subgraphs

@@ -45,9 +45,8 @@ def as_compiled(rewriter: Rewriter, node: Node) -> Node | None:
     """
     state, graph = rewriter.state(_State), rewriter.graph
     if state.compiled is None:
-        nodes = {each.id: each for each in graph}
-        is_from_real_compiler = any(each.inserted_by == "compiler" for each in nodes.values())
-        state.compiled = nodes if is_from_real_compiler else {}
+        is_from_real_compiler = "compiler" in {each.inserted_by for each in graph}
+        state.compiled = {each.id: each for each in graph} if is_from_real_compiler else {}
     return state.compiled.get(node.id)
 
 

@@ -44,10 +44,12 @@ def step_reason(before: Node, after: Node, driver: Driver) -> Reason:
 
 
 def input_facts(node: Node) -> reasons.Inputs:
-    types = [describe(edge.port) for edge in node.inputs]
+    types: list[str] = []
     facts: reasons.Inputs = {"node": node.name, "op": node.op, "inputs": types}
-    if unconnected := [index for index, edge in enumerate(node.inputs) if edge.source is None]:
-        facts["unconnected"] = unconnected
+    for edge in node.inputs:
+        if edge.source is None:
+            facts.setdefault("unconnected", []).append(len(types))
+        types.append(describe(edge.port))
     return facts
 
 

@@ -29,15 +29,15 @@ def site_of(graph: Graph, node: Node) -> tuple[OpDef, Site]:
         edges = [picked, *edges[1:]]
     elif definition.name == "Reshape" and node.inserted_by and len(edges) == 1:
         attrs = _padding_attrs(graph, node)
-    ports = [
-        None if edge.source is None or edge.port.dtype in _NO_DATA else edge.port for edge in edges
-    ]
-    while ports and ports[-1] is None:
-        ports.pop()
-    values = _argument_values(graph, edges[: len(ports)], "float-arguments" in definition.traits)
-    return definition, Site(
-        definition.base, spelling_of(node), graph.dialect, attrs, tuple(ports), values, node.outputs
-    )
+    ports = tuple([edge.port for edge in edges])
+    unconnected = tuple([edge.source is None for edge in edges])
+    inputs, arguments = _inputs_seen(ports, unconnected, "float-arguments" in definition.traits)
+    values: list[Values | None] = [None] * len(inputs)
+    for index in arguments:
+        values[index] = input_values(graph, edges[index])
+    op = spelling_of(node)
+    site = Site(definition.base, op, graph.dialect, attrs, inputs, tuple(values), node.outputs)
+    return definition, site
 
 
 def input_values(graph: Graph, edge: Input) -> Values | None:
@@ -56,20 +56,24 @@ def with_values(graph: Graph, edge: Input) -> Port:
     return edge.port.replace(attrs=edge.port.attrs.updated({KNOWN_VALUE: values}))
 
 
-def _argument_values(
-    graph: Graph, edges: Sequence[Input], reads_floats: bool
-) -> tuple[Values | None, ...]:
-    values: list[Values | None] = [None] * len(edges)
-    for index in _possible_arguments(tuple([edge.port for edge in edges]), reads_floats):
-        values[index] = input_values(graph, edges[index])
-    return tuple(values)
-
-
 @lru_cache(maxsize=8192)
-def _possible_arguments(ports: tuple[Port, ...], reads_floats: bool) -> tuple[int, ...]:
-    """List the inputs whose values a rule may read. Without small weights, more sites are equal."""
+def _inputs_seen(
+    ports: tuple[Port, ...], unconnected: tuple[bool, ...], reads_floats: bool
+) -> tuple[tuple[Port | None, ...], tuple[int, ...]]:
+    """Return a site's inputs, and the indices of those whose values a rule may read.
+
+    Leaving out the values of small weights makes more sites equal.
+    """
+    inputs = [
+        None if is_unconnected or port.dtype in _NO_DATA else port
+        for port, is_unconnected in zip(ports, unconnected, strict=True)
+    ]
+    while inputs and inputs[-1] is None:
+        inputs.pop()
+    ports = ports[: len(inputs)]
     reads_floats = reads_floats or all(map(_may_be_argument, ports))
-    return tuple([at for at, port in enumerate(ports) if reads_floats or not is_float(port.dtype)])
+    arguments = [at for at, port in enumerate(ports) if reads_floats or not is_float(port.dtype)]
+    return tuple(inputs), tuple(arguments)
 
 
 @lru_cache(maxsize=8192)

@@ -39,7 +39,7 @@ class OnnxFusion(VendorFusion):
 
     def matches(self, rewriter: Rewriter) -> Iterator[Match]:
         for match in super().matches(rewriter) if rewriter.graph.dialect == "onnx" else ():
-            if judged := [node for node in match.nodes if any(port.device for port in node.ports)]:
+            if judged := [node for node in match.nodes for port in node.ports if port.device]:
                 rewriter.decline(match.root, has_kernel(node=judged[0].name))
             else:
                 yield match
