@@ -3,6 +3,7 @@
 import threading
 
 from passlens import Pass, register
+from passlens.progress import doing
 
 
 @register
@@ -12,5 +13,17 @@ class Wait(Pass):
     name = "wait"
 
     def run(self, rewriter):
-        threading.Event().wait()
+        with doing("waiting"):
+            threading.Event().wait()
         yield from ()
+
+
+@register
+class WaitInWhatIfs(Wait):
+    """Never finish with atc flags, such as those that `explain` tries."""
+
+    name = "wait-in-what-ifs"
+
+    def run(self, rewriter):
+        if rewriter.settings.atc.words:
+            yield from super().run(rewriter)

@@ -3,6 +3,8 @@ import { attempt, ErrorNote } from "../ui/Alerts";
 import { Menu } from "../ui/Menu";
 import { Segments } from "../ui/Segments";
 import { counted, number } from "../ui/text";
+import { useSettled } from "../ui/useSettled";
+import { Working } from "../ui/Working";
 import type { Panel } from "../viewer/parts";
 import { useOpened } from "../work/opened";
 import { Details, TryButton } from "./Details";
@@ -12,15 +14,22 @@ import { OptimumNote } from "./OptimumNote";
 import { ProfileNote, ProfilePicker } from "./ProfileParts";
 import type { Explanation, Subject } from "./requests";
 import { saveConversions } from "./saving";
-import { hasServer, useConversions, useExplanation } from "./state";
+import { cancelExplanation, hasServer, useConversions, useExplanation } from "./state";
 import { WillItRun } from "./WillItRun";
 import { totalOf } from "./wording";
 import "./conversions.css";
 
+const SLOW_MS = 1000;
+
 function ConversionsPanel() {
   const { run } = useOpened();
   const { scope, chosen } = useConversions();
-  const { data: explained, error } = useExplanation();
+  const { data: answer, error, isFetching, isPlaceholderData, refetch } = useExplanation();
+  const isCancelled = !isFetching && !error && (answer === undefined || isPlaceholderData);
+  const explained = isCancelled ? undefined : answer;
+  // While the last answer is still shown, a quick request should not make the panel jump.
+  const wasFetching = useSettled(isFetching, SLOW_MS);
+  const isWorking = isFetching && (!explained || wasFetching);
   const rows = explained?.explanation.conversions ?? [];
   const row = rows.find(({ node }) => node === chosen) ?? rows[0];
   return (
@@ -35,8 +44,18 @@ function ConversionsPanel() {
           />
         )}
         {error ? <ErrorNote error={error} /> : null}
-        {explained === undefined && !error && <p className="muted">Finding the culprits…</p>}
-        {explained === null && <p className="muted">Waiting for the run…</p>}
+        {isWorking && (
+          <Working onCancel={cancelExplanation}>Finding the culprits and their remedies</Working>
+        )}
+        {isCancelled && (
+          <p className="muted">
+            It was cancelled.{" "}
+            <button type="button" className="link" onClick={() => refetch()}>
+              Try again
+            </button>
+          </p>
+        )}
+        {explained === null && !isPlaceholderData && <p className="muted">Waiting for the run…</p>}
         {explained && <Summary {...explained} />}
       </div>
       {explained && row && (

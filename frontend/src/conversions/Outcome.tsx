@@ -1,22 +1,30 @@
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import type { RunInfo } from "../api/client";
 import { watchRun } from "../api/work";
+import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
 import { Link } from "../ui/Link";
 import { Some } from "../ui/Section";
 import { bytes, counted, number } from "../ui/text";
 import { NOT_KEPT } from "../wire/queries";
+import { RunProgress } from "../work/RunProgress";
 import { useRunOptions } from "../work/runOptions";
 import { OptimumNote } from "./OptimumNote";
 import { type Comparison, type Conversion, fetchComparison } from "./requests";
 import { useConversions } from "./state";
 import { changeOf, size, totalOf } from "./wording";
 
-async function outcomeOf(runId: string) {
-  const run = await watchRun(runId);
+async function outcomeOf(runId: string, signal: AbortSignal, onWait: (run: RunInfo) => void) {
+  const watch = (latest: RunInfo) => {
+    signal.throwIfAborted();
+    onWait(latest);
+    return false;
+  };
+  const run = await watchRun(runId, watch);
   if (run.status !== "done") return { run };
   if (!run.parent) throw new Error("The run to compare with has been deleted.");
-  const parent = await watchRun(run.parent);
+  const parent = await watchRun(run.parent, watch);
   const optimum = parent.results.optimum ? undefined : run.results.optimum;
   const { dialog } = useConversions.getState();
   const changesNothingElse = (
@@ -25,18 +33,20 @@ async function outcomeOf(runId: string) {
   if (optimum && changesNothingElse && dialog && "runId" in dialog && dialog.runId === runId) {
     useConversions.setState({ optimum });
   }
-  return { run, parent, optimum, comparison: await fetchComparison(run.id, parent.id) };
+  return { run, parent, optimum, comparison: await fetchComparison(run.id, parent.id, signal) };
 }
 
 /** A what-if run beside the run that it came from. */
 export function Outcome({ title, runId }: { title: string; runId: string }) {
+  const [awaited, setAwaited] = useState<RunInfo | null>(null);
   const { data: outcome, error } = useQuery({
     queryKey: ["what-if", runId],
-    queryFn: () => outcomeOf(runId),
+    queryFn: ({ signal }) => outcomeOf(runId, signal, setAwaited),
     ...NOT_KEPT,
   });
   if (error) return <ErrorNote error={error} />;
-  if (!outcome) return <p role="status">Running…</p>;
+  if (!outcome && awaited && isUnderWay(awaited.status)) return <RunProgress run={awaited} />;
+  if (!outcome) return <p role="status">{awaited ? "Comparing" : "Starting"}…</p>;
   const { run, parent, optimum, comparison } = outcome;
   if (!comparison) {
     return (

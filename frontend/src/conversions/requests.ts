@@ -28,12 +28,15 @@ export async function fetchConversions(
   { kind, id, step }: Subject,
   profile: Profile | null,
   format: "json" | "csv",
+  signal?: AbortSignal,
 ): Promise<Response> {
   const query = new URLSearchParams(kind === "runs" ? { format, step: String(step) } : { format });
   const address = new URL(`/api/v1/${kind}/${id}/conversions?${query}`, location.href);
   const body = new FormData();
   if (profile) body.append("file", profile.content, profile.name);
-  const response = await fetchWhole(new Request(address, profile ? { method: "POST", body } : {}));
+  const response = await fetchWhole(
+    new Request(address, profile ? { method: "POST", body, signal } : { signal }),
+  );
   if (!response.ok) throw new Problem(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -44,7 +47,11 @@ export function startWhatIf({ kind, id }: Omit<Subject, "step">, body: WhatIf): 
   return dataOf(api.POST("/api/v1/graphs/{id}/what-if", request));
 }
 
-export function fetchComparison(id: string, against: string): Promise<Comparison> {
+export function fetchComparison(
+  id: string,
+  against: string,
+  signal: AbortSignal,
+): Promise<Comparison> {
   const params = { path: { id }, query: { against } };
-  return dataOf(api.GET("/api/v1/runs/{id}/comparison", { params }));
+  return dataOf(api.GET("/api/v1/runs/{id}/comparison", { params, signal }));
 }

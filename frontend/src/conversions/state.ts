@@ -70,13 +70,17 @@ function subjectOf({ run, graph }: Opened, scope: State["scope"], step: number):
 export function explanationQuery(subject: Subject | null, profile: Profile | null) {
   return queryOptions({
     queryKey: ["explanation", subject, useOpened.getState().run?.status, profile?.pickedAt],
-    queryFn: async () => {
+    queryFn: async ({ signal }) => {
       if (!subject) return null;
-      const reply = await fetchConversions(subject, profile, "json");
+      const reply = await fetchConversions(subject, profile, "json", signal);
       const explanation: Explanation = await reply.json();
       return { subject, explanation };
     },
   });
+}
+
+export function cancelExplanation(): void {
+  void queryClient.cancelQueries({ queryKey: ["explanation"] });
 }
 
 /** The last answer stays until the next one comes. */

@@ -1,5 +1,6 @@
 /** Asking the server for a closer look at the open graph, or at a step of the open run. */
 
+import type { QueryFunctionContext } from "@tanstack/react-query";
 import { api, dataOf } from "../api/client";
 import type { Opened } from "../work/opened";
 
@@ -7,10 +8,12 @@ export function formatMapQuery({ run, graph }: Opened, step: number) {
   const path = { id: (run ?? graph)?.id ?? "" };
   return {
     queryKey: ["format map", path.id, step],
-    queryFn: () =>
+    queryFn: ({ signal }: QueryFunctionContext) =>
       run
-        ? dataOf(api.GET("/api/v1/runs/{id}/format-map", { params: { path, query: { step } } }))
-        : dataOf(api.GET("/api/v1/graphs/{id}/format-map", { params: { path } })),
+        ? dataOf(
+            api.GET("/api/v1/runs/{id}/format-map", { params: { path, query: { step } }, signal }),
+          )
+        : dataOf(api.GET("/api/v1/graphs/{id}/format-map", { params: { path }, signal })),
   };
 }
 

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { getRun } from "../api/work";
+import { BeforeAndAfter } from "../ui/BeforeAndAfter";
 import { Section } from "../ui/Section";
 import { useOpened } from "../work/opened";
-import { BeforeAndAfter } from "./BeforeAndAfter";
 import { outputText, worstOutputFirst } from "./outputs";
 import type { NumericReport } from "./report";
 

@@ -1,9 +1,9 @@
 import { goToNode } from "../state/viewer";
+import { BeforeAndAfter } from "../ui/BeforeAndAfter";
 import { download } from "../ui/download";
 import { Section, Some } from "../ui/Section";
 import { counted, number } from "../ui/text";
 import type { Wire } from "../wire/schemas";
-import { BeforeAndAfter } from "./BeforeAndAfter";
 import { errorText } from "./report";
 
 type Found = Wire<"Fp32Search">;

@@ -1,14 +1,14 @@
 import { type FormEvent, useEffect, useState } from "react";
-import { api, dataOf, type RunInfo, withId } from "../api/client";
+import { api, dataOf, type RunInfo } from "../api/client";
 import { send, type Upload } from "../api/upload";
 import { addressOf, watchRun } from "../api/work";
 import { navigate } from "../state/address";
 import { isUnderWay } from "../trace/records";
-import { ActionButton } from "../ui/ActionButton";
 import { ErrorNote } from "../ui/Alerts";
 import { Section } from "../ui/Section";
 import { pickedFiles } from "../work/files";
 import { useOpened } from "../work/opened";
+import { RunProgress } from "../work/RunProgress";
 
 function startSearch(id: string, accuracy: string, samples: readonly Upload[]): Promise<RunInfo> {
   if (samples.length > 0)
@@ -55,7 +55,7 @@ export function Fp32Search({ bound }: { bound: number }) {
   return (
     <Section title="What must stay in fp32">
       {started && isUnderWay(started.status) ? (
-        <Searching search={started} />
+        <RunProgress run={started} />
       ) : (
         <form className="fp32-form" onSubmit={submit}>
           <label>
@@ -87,18 +87,5 @@ export function Fp32Search({ bound }: { bound: number }) {
       {started?.status === "cancelled" && <p className="muted">The search was cancelled.</p>}
       {failure ? <ErrorNote error={failure} /> : null}
     </Section>
-  );
-}
-
-function Searching({ search }: { search: RunInfo }) {
-  const cancel = () => dataOf(api.POST("/api/v1/runs/{id}/cancel", withId(search.id)));
-  return (
-    <div className="fp32-form">
-      <progress aria-label="Progress of the search" />
-      <ActionButton action={cancel}>Cancel</ActionButton>
-      <p role="status" className="muted clip">
-        {search.progress?.label ?? "Waiting for a free worker"}…
-      </p>
-    </div>
   );
 }

@@ -2,11 +2,18 @@ import type { ChangeEvent } from "react";
 import { ActionButton } from "../ui/ActionButton";
 import { ErrorNote } from "../ui/Alerts";
 import { number } from "../ui/text";
+import { Working } from "../ui/Working";
 import type { Panel } from "../viewer/parts";
 import { pickedFiles } from "../work/files";
 import { useOpened } from "../work/opened";
 import { Pairs } from "./Pairs";
-import { saveLearntTarget, useVerification, type Verification, verifyAgainst } from "./state";
+import {
+  resetVerification,
+  saveLearntTarget,
+  useVerification,
+  type Verification,
+  verifyAgainst,
+} from "./state";
 import "./verify.css";
 
 function choose({ target }: ChangeEvent<HTMLInputElement>): void {
@@ -16,7 +23,7 @@ function choose({ target }: ChangeEvent<HTMLInputElement>): void {
 }
 
 function VerifyPanel() {
-  const { verification, error, isWaiting } = useVerification();
+  const { verification, error, request } = useVerification();
   return (
     <div className="verify">
       {!verification && (
@@ -41,7 +48,7 @@ function VerifyPanel() {
         </label>
         {verification && <ActionButton action={saveLearntTarget}>Learn a target</ActionButton>}
       </div>
-      {isWaiting && <p className="muted">Matching…</p>}
+      {request && <Working onCancel={resetVerification}>Matching with the real compile</Working>}
       {error ? <ErrorNote error={error} /> : null}
       {verification && <Result {...verification} />}
     </div>

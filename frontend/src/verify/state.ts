@@ -15,10 +15,11 @@ interface State {
   readonly uploads: readonly Upload[];
   readonly verification: Verification | null;
   readonly error: unknown;
-  readonly isWaiting: boolean;
+  /** Of the request that is under way. */
+  readonly request: AbortController | null;
 }
 
-const FRESH: State = { uploads: [], verification: null, error: null, isWaiting: false };
+const FRESH: State = { uploads: [], verification: null, error: null, request: null };
 
 export const useVerification = create<State>(() => FRESH);
 
@@ -27,28 +28,38 @@ function addressOf({ run, graph }: Opened): string {
 }
 
 useOpened.subscribe((now, before) => {
-  if (addressOf(now) !== addressOf(before)) useVerification.setState(FRESH);
+  if (addressOf(now) !== addressOf(before)) resetVerification();
 });
 
-async function post(uploads: readonly Upload[], format: "json" | "toml"): Promise<Response> {
+/** Forget the result, and stop a request that is under way. */
+export function resetVerification(): void {
+  useVerification.getState().request?.abort();
+  useVerification.setState(FRESH);
+}
+
+async function post(
+  uploads: readonly Upload[],
+  format: "json" | "toml",
+  signal?: AbortSignal,
+): Promise<Response> {
   const body = new FormData();
   for (const { file, path } of uploads) body.append("file", file, path);
   const path = `/api/v1/${addressOf(useOpened.getState())}/verification?format=${format}`;
   const reply = await fetchWhole(
-    new Request(new URL(path, location.href), { method: "POST", body }),
+    new Request(new URL(path, location.href), { method: "POST", body, signal }),
   );
   if (!reply.ok) throw new Problem(reply.status, await reply.json().catch(() => null));
   return reply;
 }
 
 export async function verifyAgainst(uploads: readonly Upload[]): Promise<void> {
-  useVerification.setState({ ...FRESH, uploads, isWaiting: true });
-  const outcome = await post(uploads, "json")
+  const request = new AbortController();
+  resetVerification();
+  useVerification.setState({ uploads, request });
+  const outcome = await post(uploads, "json", request.signal)
     .then(async (reply) => ({ verification: (await reply.json()) as Verification }))
     .catch((error: unknown) => ({ error }));
-  // Meanwhile the user may have picked other files, or opened another run.
-  if (useVerification.getState().uploads === uploads)
-    useVerification.setState({ ...outcome, isWaiting: false });
+  if (!request.signal.aborted) useVerification.setState({ ...outcome, request: null });
 }
 
 export async function saveLearntTarget(): Promise<void> {

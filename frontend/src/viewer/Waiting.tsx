@@ -1,8 +1,9 @@
 import { changeView, useViewer } from "../state/viewer";
 import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
-import { number, shortPassName } from "../ui/text";
+import { number } from "../ui/text";
 import { useOpened } from "../work/opened";
+import { activityOf } from "../work/RunProgress";
 import { WholeGraph } from "./WholeGraph";
 
 /** Over the stage, while it does not show what was asked for. */
@@ -33,15 +34,13 @@ export function Waiting() {
 
 function Progress() {
   const run = useOpened((opened) => opened.run);
-  if (run?.status === "queued") return "Waiting for a free worker…";
-  if (!run?.progress) return "Starting…";
-  const { done, total, label } = run.progress;
-  if (total === 0) return <p className="clip">{label}…</p>;
+  if (!run?.progress?.total) return <p className="clip">{run ? activityOf(run) : "Starting"}…</p>;
+  const { done, total } = run.progress;
   return (
     <>
       <p className="clip">
         {number(done)} of {number(total)} {run.kind === "import" ? "stages read" : "passes run"}
-        <span className="muted"> · {shortPassName(label)}</span>
+        <span className="muted"> · {activityOf(run)}</span>
       </p>
       <progress max={total} value={done} />
     </>

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { api, dataOf, type GraphInfo, type RunInfo, withId } from "../api/client";
+import type { GraphInfo, RunInfo } from "../api/client";
 import { addressOf, watchRun } from "../api/work";
 import { navigate } from "../state/address";
 import { isUnderWay } from "../trace/records";
@@ -9,6 +9,7 @@ import { Dialog } from "../ui/Dialog";
 import { FixResult } from "./FixResult";
 import { startFix } from "./fixing";
 import { rememberChip } from "./lastChip";
+import { RunProgress } from "./RunProgress";
 import type { Values } from "./runOptions";
 
 interface Props {
@@ -59,7 +60,6 @@ function FixDialog({ graph, values, onClose }: Props & { onClose(): void }) {
     await startFix(graph.id, options).then(setRun, setError);
     if (values.target) rememberChip(values.target);
   };
-  const cancel = () => dataOf(api.POST("/api/v1/runs/{id}/cancel", withId(runId ?? "")));
   const isDone = run?.results.fix !== undefined && !isUnderWay(run.status);
   const isBusy = run !== null && isUnderWay(run.status);
   return (
@@ -68,15 +68,7 @@ function FixDialog({ graph, values, onClose }: Props & { onClose(): void }) {
       {isDone ? (
         <FixResult run={run} onStep={(step) => navigate(`${addressOf(run)}?step=${step}`)} />
       ) : isBusy ? (
-        <>
-          <p role="status" className="clip">
-            {run.progress?.label ?? "Waiting for a free worker"}…
-          </p>
-          <progress aria-label="Progress of the fix" className="fix-progress" />
-          <div className="actions">
-            <ActionButton action={cancel}>Cancel</ActionButton>
-          </div>
-        </>
+        <RunProgress run={run} />
       ) : (
         <>
           <p>

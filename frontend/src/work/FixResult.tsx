@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { RunInfo, Schemas } from "../api/client";
 import { ErrorNote } from "../ui/Alerts";
+import { BeforeAndAfter } from "../ui/BeforeAndAfter";
 import { bytes, number } from "../ui/text";
 import { type FixDecision, type FixReport, fixQuery, stepOf } from "./fixing";
 import "./fix.css";
@@ -74,26 +75,8 @@ function Totals(report: FixReport) {
   const before = cells(report.before, report.runtime_bytes_before, report.error_before);
   const after = cells(report.after, report.runtime_bytes_after, report.error_after);
   const labels = ["TransData", "Casts", "Their bytes", "Their estimated time", "Simulated error"];
-  return (
-    <table aria-label="Before and after">
-      <thead>
-        <tr>
-          <td />
-          <th>Before</th>
-          <th>After</th>
-        </tr>
-      </thead>
-      <tbody>
-        {labels.map((label, at) => (
-          <tr key={label}>
-            <th scope="row">{label}</th>
-            <td>{before[at]}</td>
-            <td>{after[at]}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+  const rows = labels.map((label, at) => [label, before[at] ?? "", after[at] ?? ""] as const);
+  return <BeforeAndAfter label="Before and after" rows={rows} />;
 }
 
 interface ListProps extends Pick<Props, "onStep"> {

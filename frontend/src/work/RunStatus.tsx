@@ -4,6 +4,7 @@ import { navigate } from "../state/address";
 import { hasGaps } from "../trace/gaps";
 import type { Status } from "../trace/records";
 import { attempt } from "../ui/Alerts";
+import { activityOf, cancelRun } from "./RunProgress";
 
 const TONES: Record<Status, string> = {
   queued: "accent",
@@ -27,7 +28,6 @@ export function StatusTag({ run }: { run: RunInfo }) {
 /** How far a run is, with the means to stop it or to start it again. */
 export function RunStatus({ run }: { run: RunInfo }) {
   const { status, progress } = run;
-  const cancel = () => dataOf(api.POST("/api/v1/runs/{id}/cancel", withId(run.id)));
   const rerun = async () =>
     navigate(addressOf(await dataOf(api.POST("/api/v1/runs/{id}/rerun", withId(run.id)))));
   return (
@@ -38,13 +38,11 @@ export function RunStatus({ run }: { run: RunInfo }) {
           <progress
             className="run-progress"
             aria-label="Progress"
-            title={
-              progress?.label ?? (status === "done" ? "Reading the other lineages" : undefined)
-            }
             max={progress?.total || 1}
             value={progress?.total ? progress.done : undefined}
           />
-          <button type="button" onClick={() => attempt(cancel)}>
+          <span className="run-activity clip">{activityOf(run)}…</span>
+          <button type="button" onClick={() => cancelRun(run)}>
             Cancel
           </button>
         </>

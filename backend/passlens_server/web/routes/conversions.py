@@ -21,7 +21,7 @@ from passlens_server.service import Service
 from passlens_server.web.parameters import TheGraph, TheRun, TheService, TheStep
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
-from passlens_server.web.uploads import multipart_body, receive_files
+from passlens_server.web.uploads import multipart_body, receive_files, while_connected
 
 router = APIRouter(tags=["conversions"])
 
@@ -42,10 +42,15 @@ _WITH_PROFILE = {"requestBody": {"required": True, "content": _BODY}}
 
 @router.get("/graphs/{id}/conversions", responses=_REPLIES)
 async def explain_graph(
-    service: TheService, graph: TheGraph, form: TheForm = "json", target: TheTarget = None
+    service: TheService,
+    request: Request,
+    graph: TheGraph,
+    form: TheForm = "json",
+    target: TheTarget = None,
 ) -> Response:
     """What `passlens explain --json` prints for the graph as it is."""
-    return await _explained(service, Subject(service.store.folder.path(graph.id)), target, form)
+    subject = Subject(service.store.folder.path(graph.id))
+    return await _explained(service, request, subject, target, form)
 
 
 @router.post("/graphs/{id}/conversions", responses=_REPLIES, openapi_extra=_WITH_PROFILE)
@@ -64,13 +69,14 @@ async def explain_graph_with_profile(
 @router.get("/runs/{id}/conversions", responses=_REPLIES)
 async def explain_run(
     service: TheService,
+    request: Request,
     run: TheRun,
     step: TheStep,
     form: TheForm = "json",
     target: TheTarget = None,
 ) -> Response:
     """The conversions at a step. Only the last step of a finished run has remedies to try."""
-    return await _explained(service, _subject(service, run, step, target), target, form)
+    return await _explained(service, request, _subject(service, run, step, target), target, form)
 
 
 @router.post("/runs/{id}/conversions", responses=_REPLIES, openapi_extra=_WITH_PROFILE)
@@ -99,6 +105,7 @@ async def explain_profile(
 @router.get("/runs/{id}/comparison", responses=returns(Comparison))
 async def compare_conversions(
     service: TheService,
+    request: Request,
     run: TheRun,
     against: Annotated[str | None, Query(description="A run's id. Default: the parent.")] = None,
 ) -> Response:
@@ -111,7 +118,7 @@ async def compare_conversions(
             hint = "wait for it" if each.status in ACTIVE else "only finished runs can be compared"
             raise refusal(409, f"the run '{each.name}' is {each.status}; {hint}")
     before, after = (_subject(service, each, each.steps) for each in runs)
-    return reply(await service.workers.call(compare_runs, before, after))
+    return reply(await while_connected(request, service.workers.call(compare_runs, before, after)))
 
 
 def _subject(service: Service, run: RunInfo, step: int, target: str | None = None) -> Subject:
@@ -126,7 +133,7 @@ async def _profiled(
 ) -> Response:
     async with service.new_folder() as folder:
         file = await _received_profile(request, folder)
-        return await _explained(service, subject, target, form, file)
+        return await _explained(service, request, subject, target, form, file)
 
 
 async def _received_profile(request: Request, folder: Path) -> ProfileFile:
@@ -138,12 +145,14 @@ async def _received_profile(request: Request, folder: Path) -> ProfileFile:
 
 async def _explained(
     service: Service,
+    request: Request,
     subject: Subject,
     target: str | None,
     form: Form,
     profile: ProfileFile | None = None,
 ) -> Response:
-    return _replied(await service.workers.call(explain, subject, target, profile, form), form)
+    explaining = service.workers.call(explain, subject, target, profile, form)
+    return _replied(await while_connected(request, explaining), form)
 
 
 def _replied(content: bytes, form: Form) -> Response:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from passlens.analysis.format_map import FormatMap
 from passlens.analysis.weights import WeightFacts
@@ -11,6 +11,7 @@ from passlens_server.jobs.inspecting import format_map_at, snapshot_with_shapes,
 from passlens_server.web.parameters import TheGraph, TheRun, TheService, TheStep
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
+from passlens_server.web.uploads import while_connected
 
 router = APIRouter(tags=["inspecting"])
 
@@ -18,15 +19,19 @@ TheNode = Annotated[str, Query(description="The name of a constant.")]
 
 
 @router.get("/graphs/{id}/format-map", responses=returns(FormatMap))
-async def get_graph_format_map(service: TheService, graph: TheGraph) -> Response:
+async def get_graph_format_map(service: TheService, request: Request, graph: TheGraph) -> Response:
     """The regions of one device format, and the TransData between them."""
-    return reply(await service.workers.call(format_map_at, service.store.folder.path(graph.id), 0))
+    mapping = service.workers.call(format_map_at, service.store.folder.path(graph.id), 0)
+    return reply(await while_connected(request, mapping))
 
 
 @router.get("/runs/{id}/format-map", responses=returns(FormatMap))
-async def get_run_format_map(service: TheService, run: TheRun, step: TheStep) -> Response:
+async def get_run_format_map(
+    service: TheService, request: Request, run: TheRun, step: TheStep
+) -> Response:
     """The same at a step."""
-    return reply(await service.workers.call(format_map_at, service.store.folder.path(run.id), step))
+    mapping = service.workers.call(format_map_at, service.store.folder.path(run.id), step)
+    return reply(await while_connected(request, mapping))
 
 
 @router.get("/graphs/{id}/weight", responses=returns(WeightFacts | None))
@@ -47,7 +52,7 @@ async def get_run_weight(
 
 
 @router.get("/graphs/{id}/inferred-snapshot", responses=returns(Snapshot))
-async def get_inferred_snapshot(service: TheService, graph: TheGraph) -> Response:
+async def get_inferred_snapshot(service: TheService, request: Request, graph: TheGraph) -> Response:
     """The graph's snapshot, with the shapes and dtypes that inference finds."""
     folder = service.store.folder.path(graph.id)
-    return reply(await service.workers.call(snapshot_with_shapes, folder))
+    return reply(await while_connected(request, service.workers.call(snapshot_with_shapes, folder)))

@@ -13,7 +13,7 @@ from passlens_server.service import Service
 from passlens_server.web.parameters import TheGraph, TheRun, TheService
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
-from passlens_server.web.uploads import multipart_body, receive_files
+from passlens_server.web.uploads import multipart_body, receive_files, while_connected
 
 router = APIRouter(tags=["conversions"])
 
@@ -64,5 +64,6 @@ async def _verified(
     async with service.new_folder() as folder:
         uploads = await receive_files(request, folder)
         files = [(upload.name or "request body", upload.path) for upload in uploads]
-        content = await service.workers.call(verify, subject, files, options, form)
+        verifying = service.workers.call(verify, subject, files, options, form)
+        content = await while_connected(request, verifying)
     return Response(content, media_type=_TOML) if form == "toml" else reply(content)

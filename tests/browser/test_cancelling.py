@@ -1,0 +1,36 @@
+"""Long work says what it is doing, and stopping it or leaving it ends its worker."""
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.server.graphs import conv_chain
+from tests.server.running import is_gone, wait_until
+
+
+def worker_of(server, job, action):
+    """The worker that takes this job after `action`."""
+    before = len(server.logged())
+    action()
+    started = wait_until(lambda: [e for e in server.logged()[before:] if e.get("job") == job])
+    return psutil.Process(started[0]["pid"])
+
+
+def test_a_run_names_its_stuck_pass_and_is_cancelled(app, server):
+    app.open_run(server.start_endless())
+    expect(app.page.locator(".run-activity")).to_contain_text("wait, step")
+    expect(app.page.locator(".run-activity")).to_contain_text("· waiting")
+    app.button("Cancel").click()
+    expect(app.page.locator("[data-status]")).to_have_text("cancelled")
+
+
+def test_cancelling_or_leaving_the_conversions_ends_the_worker(app, server):
+    run = server.run(conv_chain(2), after={"check-consistency": "wait-in-what-ifs"})
+    app.open_run(run["id"])
+    worker = worker_of(server, "explain", lambda: app.panel("Conversions"))
+    expect(app.page.locator(".working")).to_contain_text("Finding the culprits")
+    app.button("Cancel").click()
+    wait_until(lambda: is_gone(worker))
+
+    worker = worker_of(server, "explain", app.button("Try again").click)
+    app.panel("Node")
+    wait_until(lambda: is_gone(worker))
