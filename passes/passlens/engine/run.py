@@ -1,12 +1,9 @@
 """Running passes over a graph, one step per iteration."""
 
-import inspect
-import linecache
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
-from types import CodeType
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -16,9 +13,10 @@ from passlens.engine.passes import Pass
 from passlens.engine.pins import ineffective_overrides
 from passlens.engine.reasons import CLAIM
 from passlens.engine.rewriter import PassError, Rewriter
+from passlens.engine.rule_sources import source_of
 from passlens.engine.schedule import Phase, Schedule
 from passlens.engine.settings import Settings
-from passlens.engine.step import RuleSource, Step
+from passlens.engine.step import Step
 from passlens.engine.trace import Failure, PassEntry, Summary, Trace
 from passlens.ir import Graph, Notice
 from passlens.progress import Activity, doing
@@ -166,13 +164,14 @@ class Run:
 
     def _note_rules(self) -> None:
         new_rules = self._rewriter.new_rules
-        self.trace.rules.update((rule, _source_of(code)) for rule, code in new_rules)
+        self.trace.rules.update((rule, source_of(code)) for rule, code in new_rules)
         new_rules.clear()
 
 
 def _step_limit(graph: Graph) -> int:
     """The most steps that one pass may make before it counts as endless."""
-    return 10_000 + 20 * (len(graph) + sum([len(node.inputs) for node in graph._nodes.values()]))
+    inputs = map(attrgetter("inputs"), graph._nodes.values())
+    return 10_000 + 20 * (len(graph) + sum(map(len, inputs)))
 
 
 def _counts(graph: Graph) -> tuple[int, int, int]:
@@ -181,17 +180,3 @@ def _counts(graph: Graph) -> tuple[int, int, int]:
 
 def _unyielded(rewriter: Rewriter) -> PassError:
     return PassError(rewriter.visiting, unyielded_step())
-
-
-def _source_of(code: CodeType) -> RuleSource:
-    first_line = code.co_firstlineno
-    if code.co_name.isidentifier():
-        # Quicker than `getsourcelines`, which first lists the file of every loaded module.
-        linecache.checkcache(code.co_filename)
-        lines = inspect.getblock(linecache.getlines(code.co_filename)[first_line - 1 :])
-    else:
-        try:
-            lines, first_line = inspect.getsourcelines(code)
-        except OSError:
-            lines = []
-    return RuleSource(Path(code.co_filename).name, first_line, "".join(lines))

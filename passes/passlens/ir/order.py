@@ -1,7 +1,8 @@
 """Orders in which to walk a graph. None recurses, and each copes with cycles."""
 
 from passlens.ir.graph import Graph
-from passlens.ir.node import Node, Ref
+from passlens.ir.node import Input, Node, Ref
+from passlens.ir.port import Port
 
 
 def predecessors(node: Node) -> list[int]:
@@ -23,22 +24,30 @@ def execution_order(graph: Graph) -> tuple[int, ...]:
 def _depth_first(graph: Graph) -> list[int]:
     order: list[int] = []
     unseen = graph._nodes.copy()
-    # An id is still to be entered; a node is done once it is on top again.
-    stack: list[int | Node] = [*sorted(unseen, reverse=True)]
-    while stack:
-        top = stack.pop()
-        if not isinstance(top, int):
-            order.append(top.id)
-        elif (node := unseen.pop(top, None)) is not None:
-            stack.append(node)
-            if node.after or node.subgraphs:
-                stack += reversed([*node.after, *_held(graph, node)])
-            for edge in reversed(node.inputs):
+    for root in sorted(unseen):
+        if root not in unseen:
+            continue
+        node = unseen.pop(root)
+        edges = iter(_all_edges(graph, node) if node.after or node.subgraphs else node.inputs)
+        waiting = []
+        while True:
+            for edge in edges:
                 if edge.source is not None and edge.source.node in unseen:
-                    stack.append(edge.source.node)
+                    waiting.append((node, edges))
+                    node = unseen.pop(edge.source.node)
+                    is_plain = not (node.after or node.subgraphs)
+                    edges = iter(node.inputs if is_plain else _all_edges(graph, node))
+                    break
+            else:
+                order.append(node.id)
+                if not waiting:
+                    break
+                node, edges = waiting.pop()
     return order
 
 
-def _held(graph: Graph, node: Node) -> list[int]:
+def _all_edges(graph: Graph, node: Node) -> list[Input]:
+    """A node's inputs, then one for each control predecessor and each node in its subgraphs."""
     slots = (Ref(node.id, index) for index in range(len(node.subgraphs)))
-    return [member.id for slot in slots for member in graph.members(slot)]
+    held = [member.id for slot in slots for member in graph.members(slot)]
+    return [*node.inputs, *[Input(Ref(other), Port()) for other in (*node.after, *held)]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from passlens.errors import ReadError
 from passlens.ir import formats
@@ -60,13 +61,13 @@ def derive(name: str, file: TargetFile, base: Target, *, by_definition: bool) ->
 
 def as_assumed(ops: Mapping[str, OpKernels]) -> Ops:
     """What is declared or observed for one chip is only our assumption for another."""
-    return {
-        op: entry._replace(
-            kernels=tuple([k._replace(evidence="assumed", source="") for k in entry.kernels]),
-            complete=False,
-        )
-        for op, entry in ops.items()
-    }
+    return {op: _assumed(entry) for op, entry in ops.items()}
+
+
+@lru_cache(maxsize=1024)
+def _assumed(entry: OpKernels) -> OpKernels:
+    kernels = [kernel._replace(evidence="assumed", source="") for kernel in entry.kernels]
+    return entry._replace(kernels=tuple(kernels), complete=False)
 
 
 def with_definition_names(ops: Mapping[str, OpKernels]) -> Ops:

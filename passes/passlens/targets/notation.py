@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import product
 
 import msgspec
@@ -134,15 +135,18 @@ def _slots_text(slots: Slots) -> str:
 
 
 def _kernels(rows: list[str], evidence: Evidence, source: str = "") -> list[Kernel]:
-    kernels = []
-    for row in rows:
-        dtypes, _, layouts = row.partition("@")
-        all_dtypes = [_slots(each, dtype_named) for each in dtypes.split("|")]
-        all_formats = [_slots(each, parse_format) for each in (layouts or ANY).split("|")]
-        kernels += [Kernel(d, f, evidence, source) for f, d in product(all_formats, all_dtypes)]
-    return kernels
+    return [kernel for row in rows for kernel in _row_kernels(row, evidence, source)]
 
 
+@lru_cache(maxsize=4096)
+def _row_kernels(row: str, evidence: Evidence, source: str) -> tuple[Kernel, ...]:
+    dtypes, _, layouts = row.partition("@")
+    all_dtypes = [_slots(each, dtype_named) for each in dtypes.split("|")]
+    all_formats = [_slots(each, parse_format) for each in (layouts or ANY).split("|")]
+    return tuple([Kernel(d, f, evidence, source) for f, d in product(all_formats, all_dtypes)])
+
+
+@lru_cache(maxsize=4096)
 def _slots(text: str, parse: Callable[[str], str]) -> Slots:
     inputs, arrow, outputs = text.partition("->")
     sides = (inputs, outputs if arrow else inputs)

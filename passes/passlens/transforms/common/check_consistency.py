@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from passlens.conversions.agreement import Mode, mismatch
 from passlens.engine import Pass, PassError, Rewriter, Step, register
-from passlens.ops.plumbing import data_inputs, real_source
+from passlens.transforms.support.origins import Origins
 from passlens.transforms.support.reasons import ends_disagree
 
 
@@ -15,17 +15,15 @@ class CheckConsistency(Pass):
     name = "check-consistency"
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
-        graph = rewriter.graph
+        origins = Origins(rewriter.graph)
         for node in rewriter.nodes():
-            for index, source in data_inputs(node):
-                origin = real_source(graph, source)
-                given, wanted = graph.port(origin), node.inputs[index].port
+            for index, wanted, producer, given in origins.of(node) if node.inputs else ():
                 if given is not wanted and (what := mismatch(given, wanted, Mode.MINDSPORE_CHECK)):
                     why = ends_disagree(
                         reader=node.name,
                         input=index,
                         reads=str(wanted),
-                        producer=graph[origin.node].name,
+                        producer=producer.name,
                         gives=str(given),
                         differs=what.value,
                     )

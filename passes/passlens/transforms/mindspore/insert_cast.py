@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from passlens.conversions.kinds import is_kernel
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Role, Step, register
-from passlens.ir import Node, Ref
-from passlens.ops.plumbing import data_inputs, real_source
+from passlens.ir import Node
 from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import add_cast, data_uses, splice_after
+from passlens.transforms.support.origins import Origins
 
 
 @register
@@ -23,26 +22,25 @@ class InsertCast(Pass):
     strategy = Strategy.WRAP_AND_CANCEL
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        origins = Origins(rewriter.graph)
         for node in rewriter.nodes():
-            for index, source in data_inputs(node):
-                if step := cast_input(rewriter, node, index, source):
-                    yield step
-            if is_kernel(node):
+            for index, port, producer, given in origins.of(node) if node.inputs else ():
+                # A kernel's result has been cast back to the model's dtype; a weight is as stored.
+                have = given.physical.dtype if producer.id in origins.virtual else given.dtype
+                want = port.physical.dtype
+                if have != want and have is not None and want is not None and given.is_tensor:
+                    yield cast_input(rewriter, node, index, producer, have, want)
+            if node.id not in origins.virtual:
                 for index, port in enumerate(node.outputs):
                     if port.dtype and port.device and port.device.dtype not in (port.dtype, None):
                         yield cast_output(rewriter, node, index)
 
 
-def cast_input(rewriter: Rewriter, node: Node, index: int, source: Ref) -> Step | None:
-    graph, port = rewriter.graph, node.inputs[index].port
-    origin = real_source(graph, source)
-    producer = graph[origin.node]
-    given = producer.outputs[origin.index]
-    # A kernel's result has been cast back to the model's dtype; a weight stays as it is stored.
-    have = given.dtype if is_kernel(producer) else given.physical.dtype
-    want = port.physical.dtype
-    if have == want or have is None or want is None or not given.is_tensor:
-        return None
+def cast_input(
+    rewriter: Rewriter, node: Node, index: int, producer: Node, have: str, want: str
+) -> Step:
+    source, port = node.inputs[index].source, node.inputs[index].port
+    assert source is not None
     cast = add_cast(rewriter, source, port.with_device_dtype(have), want, node)
     rewriter.set_input(node, index, cast.out())
     reason = reasons.input_dtype(

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from passlens.conversions.agreement import needs_transdata
-from passlens.conversions.kinds import is_kernel
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, PassError, Rewriter, Role, Step, register
 from passlens.ir import Node, Port, Ref
 from passlens.ops import definition_of
-from passlens.ops.plumbing import data_inputs, real_source
 from passlens.transforms.mindspore import reasons
 from passlens.transforms.support.editing import add_packing, add_unpacking, data_uses, splice_after
+from passlens.transforms.support.origins import Origins
 from passlens.transforms.support.reasons import unconvertible_format
 
 
@@ -26,26 +25,25 @@ class InsertTransData(Pass):
     strategy = Strategy.WRAP_AND_CANCEL
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        origins = Origins(rewriter.graph)
         for node in rewriter.nodes():
-            for index, source in data_inputs(node):
-                if step := unpack_stored_tensor(rewriter, node, index, source):
-                    yield step
-                if needs_transdata(node.inputs[index].port):
+            for index, port, holder, stored in origins.of(node) if node.inputs else ():
+                if holder.id in origins.virtual and needs_transdata(stored):
+                    yield unpack_stored_tensor(rewriter, node, index, holder, stored)
+                if needs_transdata(port):
                     yield convert_input(rewriter, node, index)
-            if is_kernel(node):
+            if node.id not in origins.virtual:
                 for index, port in enumerate(node.outputs):
                     if needs_transdata(port) or port.physical.format == "NC1KHKWHWC0":
                         yield convert_output(rewriter, node, index)
 
 
-def unpack_stored_tensor(rewriter: Rewriter, node: Node, index: int, source: Ref) -> Step | None:
+def unpack_stored_tensor(
+    rewriter: Rewriter, node: Node, index: int, holder: Node, port: Port
+) -> Step:
     """A weight or graph input that is held in a device format is unpacked once per reader."""
-    graph = rewriter.graph
-    stored = real_source(graph, source)
-    holder = graph[stored.node]
-    port = holder.outputs[stored.index]
-    if not needs_transdata(port) or is_kernel(holder):
-        return None
+    source = node.inputs[index].source
+    assert source is not None
     _refuse_hardware_format(holder, port)
     chain = add_unpacking(rewriter, source, port.with_device_dtype(port.dtype), node)
     rewriter.set_input(node, index, chain[-1].out())
