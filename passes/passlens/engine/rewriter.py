@@ -49,7 +49,7 @@ class Rewriter:
         self.declines: list[Decline] = []
         self.results: dict[str, Any] = {}
         """What passes found out about the run as a whole, as JSON under a key each."""
-        self.new_rules: list[tuple[str, CodeType]] = []
+        self._new_rules: list[tuple[str, CodeType]] = []
         """Rules that ran for the first time, and that the run has not recorded yet."""
         self.step_count = 0
         self.unrecorded: list[Step] = []
@@ -59,7 +59,7 @@ class Rewriter:
         self._related: dict[int, tuple[int, ...]] = {}
         self._unchecked: dict[int, list[int]] = {}
         """Nodes whose pending edits may leave an edge dangling, each with its rewired inputs."""
-        self._rules: dict[CodeType, str] = {}
+        self.rules: dict[CodeType, str] = {}
         self._sites: dict[tuple[int, int], tuple[str, int]] = {}
         """The rule and line of each place that commits or declines, as both are slow to find."""
         self._site_codes: list[CodeType] = []
@@ -316,10 +316,10 @@ class Rewriter:
 
     def rule_of(self, frame: FrameType) -> str:
         code = frame.f_code
-        if (rule := self._rules.get(code)) is None:
+        if (rule := self.rules.get(code)) is None:
             module = frame.f_globals.get("__name__", "").rpartition(".")[2]
-            rule = self._rules[code] = f"{module}:{code.co_qualname}"
-            self.new_rules.append((rule, code))
+            rule = self.rules[code] = f"{module}:{code.co_qualname}"
+            self._new_rules.append((rule, code))
         return rule
 
     def _new_site(self, caller: FrameType) -> tuple[str, int]:

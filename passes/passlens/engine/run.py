@@ -77,7 +77,7 @@ class Run:
         return Activity(label, begun - 1, max(begun, len(summary.settings.passes)))
 
     def _run(self) -> Iterator[Step]:
-        summary, graph, new_rules = self.trace.summary, self.graph, self._rewriter.new_rules
+        summary, graph, new_rules = self.trace.summary, self.graph, self._rewriter._new_rules
         record = self.trace.steps.append
         summary.status = "running"
         for each in self._schedule:
@@ -163,7 +163,7 @@ class Run:
         )
 
     def _note_rules(self) -> None:
-        new_rules = self._rewriter.new_rules
+        new_rules = self._rewriter._new_rules
         self.trace.rules.update((rule, source_of(code)) for rule, code in new_rules)
         new_rules.clear()
 
