@@ -11,7 +11,7 @@ from passlens.engine.step import Step
 from passlens.engine.trace import Trace
 from passlens.errors import UsageError
 from passlens.io.export.pictures import to_svg
-from passlens.io.traces.trace_file import Recording
+from passlens.io.traces.recording import Recording
 from passlens.ir import Graph
 from passlens.offline import write_offline_page
 from passlens.wording import counted

@@ -40,6 +40,11 @@ def load_plugins(paths: FilePath | Iterable[FilePath] = ()) -> None:
         raise errors[0]
 
 
+def has_plugins() -> bool:
+    """Whether a plug-in is installed, or a file has run in this process."""
+    return bool(_ops_around or entry_points(group=ENTRY_POINTS))
+
+
 def register_target(name: str, table: str) -> None:
     """Add a chip. `table` is TOML text, as docs/targets.md describes it."""
     loader.register_target(loader.parse_target(name, table))

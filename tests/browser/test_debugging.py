@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from passlens import offline
 from passlens.analysis.history import history
-from passlens.io.traces.trace_file import Recording, load_trace, save_trace
+from passlens.io.traces import pieces
+from passlens.io.traces.recording import Recording
+from passlens.io.traces.trace_file import load_trace, save_trace
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named
 from tests.server.graphs import PASSES, conv_chain
@@ -27,8 +29,8 @@ def open_trace(request, open_app, tmp_path, monkeypatch):
         return app
 
     def from_file(name, step):
-        monkeypatch.setattr(offline, "PAGE_STEPS", 50)
-        monkeypatch.setattr(offline, "LEAST_CHECKPOINT_GAP", 100)
+        monkeypatch.setitem(pieces.CHUNK_LINES, "steps", 50)
+        monkeypatch.setattr(pieces, "SEGMENT_STEPS", 120)
         with (tmp_path / "t.html").open("wb") as file:
             offline.write_offline_page(Recording.of(trace_named(name), name), file)
         app = open_app()

@@ -6,7 +6,7 @@ import pytest
 import passlens
 from passlens.analysis.breakpoints import Breakpoint
 from passlens.analysis.debugger import Debugger
-from passlens.analysis.events import index_of, warnings_of
+from passlens.engine.events import table_of, warnings_of
 from passlens.engine.records import StepRecord, decode, encode
 from passlens.errors import UsageError
 from passlens.ir import dtypes, formats
@@ -49,8 +49,9 @@ def test_many_stars_take_no_time():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_index_holds_what_comparing_whole_graphs_finds_and_no_more(name, stored):
     trace, expected = trace_named(name), expected_hits(name)
-    steps = [decode(encode(StepRecord.of(s)), StepRecord) if stored else s for s in trace.steps]
-    index = index_of(steps, [entry.first_step for entry in trace.summary.passes])
+    records = map(StepRecord.of, trace.steps)
+    records = [decode(encode(each), StepRecord) if stored else each for each in records]
+    index = table_of(records, trace.summary).index()
     index["warning"] = warnings_of(trace.summary)
     for text, hits in expected.items():
         parsed = Breakpoint.parse(text)

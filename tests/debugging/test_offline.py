@@ -1,18 +1,16 @@
-import gzip
-import io
 import json
+import random
 import re
-from base64 import b64decode
 
 import numpy as np
 import pytest
 
 import passlens
-from passlens import offline
 from passlens.engine.records import Snapshot, encode
-from passlens.io.traces.trace_file import Recording
-from passlens.io.traces.weightless import NO_WEIGHTS
+from passlens.io.traces.recording import Recording
+from passlens.io.traces.weightless import NO_LARGE_WEIGHTS, NO_WEIGHTS
 from passlens.timeline.reasons import changed
+from tests.debugging.sharing import page_parts
 from tests.debugging.traces import trace_named
 
 WEIGHTS = """
@@ -37,9 +35,7 @@ WEIGHTS = """
 
 
 def parts_of(trace):
-    offline.write_offline_page(Recording.of(trace, "name"), file := io.BytesIO())
-    found = re.findall(rb'id="part-([\w-]+)">([^<]*)', file.getvalue())
-    return {name.decode(): gzip.decompress(b64decode(text)).decode() for name, text in found}
+    return page_parts(Recording.of(trace, "name"))
 
 
 def secrets_in(text):
@@ -74,16 +70,49 @@ def test_nor_in_what_a_dump_says_of_a_new_attribute(attrs):
     node = graph["x"].replace(attrs=passlens.ir.freeze(attrs))
     edit = {"after": {"attrs": node.attrs}}
     line = encode({"reason": changed(graph, graph["x"], node), "edits": [edit]})
-    assert secrets_in(NO_WEIGHTS.step(line).decode()) == []
+    assert secrets_in(NO_WEIGHTS.steps(NO_WEIGHTS.reasons(line)).decode()) == []
 
 
-def test_a_long_trace_gets_whole_graphs_on_the_way(monkeypatch):
-    monkeypatch.setattr(offline, "PAGE_STEPS", 10)
-    monkeypatch.setattr(offline, "LEAST_CHECKPOINT_GAP", 25)
+def test_the_first_and_the_last_graph_are_whole():
     trace = trace_named("chaos-0")
     parts = parts_of(trace)
-    checkpoints = json.loads(parts["about"])["checkpoints"]
-    assert checkpoints == [0, 30, 60, 90, 120]
-    for step in checkpoints:
+    for step in (0, len(trace.steps)):
         nodes = [NO_WEIGHTS.node(encode(node)) for node in Snapshot.of(trace.graph_at(step)).nodes]
         assert json.loads(parts[f"graph-{step}"])["nodes"] == list(map(json.loads, nodes))
+
+
+def random_value(rng, depth=0):
+    kind = rng.randrange(7 if depth < 3 else 4)
+    if kind < 4:
+        texts = ["c0de", "", 'a,"value":[1]}', "1.5]", "\\"]
+        return rng.choice([7, -0.5, 1e-7, 2.5e30, None, True, rng.choice(texts)])
+    if kind == 4:
+        return [rng.choice([7, 0.25, 1e-7])] * rng.choice([1, 8, 9, 64, 65])
+    if kind == 5:
+        return [random_value(rng, depth + 1) for _ in range(rng.randint(1, 3))]
+    return random_table(rng, depth + 1)
+
+
+def random_table(rng, depth=0):
+    keys = ["value", "fill", "data", "known_value", "min_value", "metadata", "a b", "k", '"value']
+    return {key: random_value(rng, depth) for key in rng.sample(keys, rng.randint(1, 4))}
+
+
+@pytest.mark.parametrize("weightless", [NO_WEIGHTS, NO_LARGE_WEIGHTS])
+def test_cutting_bytes_removes_all_that_decoding_would_and_leaves_valid_json(weightless):
+    def holds(outer, inner):
+        if isinstance(outer, dict) and isinstance(inner, dict):
+            return all(key in outer and holds(outer[key], inner[key]) for key in inner)
+        if isinstance(outer, list) and isinstance(inner, list):
+            return len(outer) == len(inner) and all(map(holds, outer, inner))
+        return outer == inner
+
+    rng = random.Random(5)
+    nodes = [{"id": 1, "attrs": random_table(rng), "name": "n"} for _ in range(3000)]
+    graph = json.loads(weightless.graph(encode({"nodes": nodes, "attrs": nodes[0]["attrs"]})))
+    lines = b"\n".join(encode({"edits": [{"node": node}]}) for node in nodes)
+    steps = [json.loads(line)["edits"][0]["node"] for line in weightless.steps(lines).split(b"\n")]
+    assert (steps, graph["attrs"]) == (graph["nodes"], steps[0]["attrs"])
+    for node, cut in zip(nodes, steps, strict=True):
+        expected = json.loads(weightless.node(encode(node)))
+        assert cut == expected or (weightless.drops_all and holds(expected, cut)), node

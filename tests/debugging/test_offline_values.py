@@ -1,10 +1,7 @@
 """No value of a constant reaches the offline page, by any route. Each test plants some."""
 
-import gzip
-import io
 import json
 import re
-from base64 import b64decode
 from pathlib import Path
 
 import pytest
@@ -15,9 +12,15 @@ from passlens.engine import Pass, PassError, Reason
 from passlens.engine.reasons import WITHHELD, without_values
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
+from passlens.io.traces import pieces
 from passlens.targets import load_target
 from passlens.timeline import open_dumps, replay
+from passlens_server.jobs.trace_files import RunFacts, pack_trace
+from passlens_server.store.trace_folder import TraceFolder
+from passlens_server.store.trace_writer import TraceWriter
+from tests.debugging.sharing import page_parts, parts_in
 from tests.io.ge import dumps
+from tests.random_graphs import random_graph
 
 PLANTED = re.compile(r"7\d\.12|7\.\d12|765432\d|7[.,]654|7\.65e")
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
@@ -28,16 +31,10 @@ def exported(trace):
     recording = offline.Recording.of(trace, "name")
     texts = [each.reason.text for each in (*trace.steps, *trace.declines)]
     assert PLANTED.search(" ".join(texts + [each.message for each in trace.summary.warnings]))
-    parts = parts_of(recording)
+    parts = page_parts(recording)
     for name, text in parts.items():
         assert not (found := PLANTED.search(text)), (name, text[found.start() - 200 :][:300])
     return {name: json.loads(text) for name, text in parts.items()}
-
-
-def parts_of(recording):
-    offline.write_offline_page(recording, file := io.BytesIO())
-    found = re.findall(rb'id="part-([\w-]+)">([^<]*)', file.getvalue())
-    return {name.decode(): gzip.decompress(b64decode(text)).decode() for name, text in found}
 
 
 @pytest.mark.parametrize(
@@ -90,7 +87,7 @@ CONSTANTS = """
 )
 def test_inference_value_ranges_and_folding(passes):
     parts = exported(passlens.run(passlens.from_text(CONSTANTS), passes=passes).finish())
-    assert WITHHELD not in json.dumps(parts["steps-0"] + parts["declines"])
+    assert WITHHELD not in json.dumps(parts["steps-0"] + parts.get("declines-0", []))
 
 
 class Talkative(Pass):
@@ -117,7 +114,7 @@ def test_whatever_a_plug_in_says(ending, said):
     graph, target = passlens.from_text(CONSTANTS), load_target(settings.target)
     parts = exported(Run(graph, [Talkative(ending)], target, settings).finish())
     assert said in parts["about"]["summary"]["error"]["message"]
-    assert len(parts["declines"]) == 1 and len(parts["steps-0"]) == 3
+    assert len(parts["declines-0"]) == 1 and len(parts["steps-0"]) == 3
 
 
 class Swaps(Pass):
@@ -148,5 +145,33 @@ def test_a_sentence_of_an_older_release_is_left_out_whole():
 
 def test_a_trace_file_of_an_older_release_is_exported_with_every_step():
     trace = passlens.load_trace(next(RELEASED.glob("*.passlens")))
-    steps = json.loads(parts_of(offline.Recording.of(trace, "old"))["steps-0"])
+    steps = json.loads(page_parts(offline.Recording.of(trace, "old"))["steps-0"])
     assert [each["reason"]["code"] for each in steps] == [each.reason.code for each in trace.steps]
+
+
+def stored_page(trace, folder, *, is_built_in):
+    folder.mkdir()
+    writer = TraceWriter(TraceFolder(folder), trace, is_built_in=is_built_in)
+    for step in trace.steps:
+        writer.add(step)
+    writer.finish()
+    pack_trace(folder, RunFacts("name", trace.summary, None), "html", folder / "page")
+    return parts_in((folder / "page").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"pipeline": "ge"},
+        {"pipeline": "mindspore"},
+        {"passes": "infer-shapes,infer-value-ranges,fold-constants,bind-tensors"},
+    ],
+)
+def test_trusting_the_built_in_sentences_gives_the_same_page(tmp_path, monkeypatch, options):
+    monkeypatch.setitem(pieces.CHUNK_LINES, "steps", 5)
+    for number, graph in enumerate([passlens.from_text(CONSTANTS), random_graph(1, size=60)]):
+        trace = passlens.run(graph, **options).finish()
+        trusted = stored_page(trace, tmp_path / f"trusted-{number}", is_built_in=True)
+        assert trusted == stored_page(trace, tmp_path / f"checked-{number}", is_built_in=False)
+        assert trusted == page_parts(offline.Recording.of(trace, "name"))
+        assert not PLANTED.search("".join(trusted.values()))

@@ -4,10 +4,10 @@ import pytest
 
 from passlens.analysis.history import history
 from passlens.engine.records import encode
+from passlens.io.traces import pieces
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens_server.jobs.debugging import find_history, find_stops
 from passlens_server.jobs.trace_files import unpack_trace
-from passlens_server.store import step_index
 from tests.cli.command import passlens, saved
 from tests.debugging.traces import all_names, expected_hits, some_breakpoints, some_of, trace_named
 from tests.server.graphs import PASSES, conv_chain, inconsistent, write_dump
@@ -27,7 +27,7 @@ def file_of(name, folder):
 def test_a_stored_index_in_many_segments_answers_alike_however_it_was_made(
     name, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(step_index, "SEGMENT_STEPS", 20 if name != "hpa" else 300)
+    monkeypatch.setattr(pieces, "SEGMENT_STEPS", 20 if name != "hpa" else 300)
     trace = trace_named(name)
     summary = unpack_trace(file_of(name, tmp_path), name, tmp_path).summary
     texts = some_breakpoints(name, each=8)
@@ -84,7 +84,7 @@ def test_an_exported_run_opens_as_the_same_run(server):
 def test_a_refused_file_leaves_nothing_behind(server, tmp_path):
     whole = file_of("hpa", tmp_path).read_bytes()
     folders, runs = server.stored_ids(), server.get("/runs")["total"]
-    for content, says in [(whole[:-20], "cut short"), (whole.replace(b"E 1", b"E 7"), "version 7")]:
+    for content, says in [(whole[:-20], "cut short"), (whole.replace(b"E 2", b"E 7"), "version 7")]:
         problem = refused(post(server, content, "their/t.passlens"), 422)
         assert (problem["file"], says in problem["detail"]) == ("t.passlens", True)
     assert server.get("/runs")["total"] == runs

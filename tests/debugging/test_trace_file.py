@@ -1,6 +1,9 @@
 import gzip
+import hashlib
+import io
 import json
 import random
+import zipfile
 
 import pytest
 from msgspec.structs import replace
@@ -11,6 +14,8 @@ from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.errors import LimitError, ReadError, UsageError
 from passlens.io.traces.trace_file import load_trace, save_trace
 from passlens.timeline import open_dumps, replay
+from passlens_server.jobs.trace_files import unpack_trace
+from tests.debugging.sharing import version_1_lines
 from tests.debugging.traces import NAMES, run_named, tables, trace_named
 from tests.shared_files import ROOT, shared
 
@@ -35,6 +40,13 @@ def path(tmp_path):
     return tmp_path / "t.passlens"
 
 
+@pytest.fixture
+def old_path(tmp_path):
+    lines = version_1_lines(trace_named("chaos-1"))
+    (tmp_path / "t.passlens").write_bytes(b"PASSLENS-TRACE 1\n" + gzip.compress(lines, 3))
+    return tmp_path / "t.passlens"
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_trace_comes_back_whole_even_with_a_pass_and_a_target_that_are_not_here(name, path):
     save_trace(trace_named(name), path)
@@ -56,6 +68,10 @@ def test_a_file_of_version_1_still_opens():
     trace = load_trace(ROOT / "tests/debugging/version-1.passlens")
     assert (trace.summary.settings.pipeline, trace.summary.status) == ("ge", "done")
     assert trace.graph_at(len(trace.steps))["conv"].outputs[0].device.format == "NC1HWC0"
+
+
+def test_and_comes_back_whole(old_path):
+    assert everything(load_trace(old_path)) == everything(trace_named("chaos-1"))
 
 
 def test_the_same_run_gives_the_same_bytes(path):
@@ -104,7 +120,7 @@ def test_a_failed_save_leaves_the_old_file(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda old: old.replace(b"TRACE 1", b"TRACE 2"), "has version 2, .* up to version 1"),
+        (lambda old: old.replace(b"TRACE 1", b"TRACE 3"), "has version 3, .* up to version 2"),
         (lambda old: b"{}", "not a PassLens trace file"),
         (lambda old: old.replace(b"\n", b"\r\n"), "was it copied as text"),
         (lambda old: old[:17], "cut short at its header"),
@@ -114,13 +130,56 @@ def test_a_failed_save_leaves_the_old_file(path):
         (lambda old: old[:17] + gzip.compress(b'{"x":' + b"[" * 100_000 + b"\n"), "nested too"),
     ],
 )
+def test_a_damaged_file_of_version_1_is_refused_by_name(old_path, change, message):
+    path = old_path
+    path.write_bytes(change(path.read_bytes()))
+    with pytest.raises(ReadError, match=f"t.passlens: .*{message}"):
+        load_trace(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda old: old[:17], "cut short"),
+        (lambda old: old[:-3], "cut short"),
+        (lambda old: old + b"\n", "does not end in its checksum"),
+        (lambda old: old + old, "checksum does not match"),
+        (lambda old: old.replace(b"steps-0", b"steps-1"), "was edited"),
+    ],
+)
 def test_a_damaged_file_is_refused_by_name(path, change, message):
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(ReadError, match=f"t.passlens: .*{message}"):
         load_trace(path)
 
 
-def test_no_cut_or_flipped_byte_goes_unnoticed(path):
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("header.json.gz", lambda old: b"[]", "its header"),
+        ("steps-0.jsonl.gz", None, "steps-0.jsonl.gz is missing"),
+        ("steps-0.jsonl.gz", lambda old: old.partition(b"\n")[2], "damaged at step"),
+        ("steps-0.jsonl.gz", lambda old: old[:-1], "damaged at step"),
+        ("graph-0.json.gz", lambda old: old[1:], "damaged at"),
+    ],
+)
+def test_a_checksum_does_not_vouch_for_the_form(path, name, change, message):
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(edited := io.BytesIO(), "w") as new:
+        for each in old.namelist():
+            if each != name:
+                new.writestr(each, old.read(each))
+            elif change:
+                new.writestr(each, gzip.compress(change(gzip.decompress(old.read(each)))))
+    content = b"PASSLENS-TRACE 2\n" + edited.getvalue()
+    path.write_bytes(content + f"\nsha256 {hashlib.sha256(content).hexdigest()}\n".encode())
+    for read in (load_trace, lambda path: unpack_trace(path, path.name, path.parent)):
+        with pytest.raises(ReadError, match=f"t.passlens: .*{message}"):
+            read(path)
+
+
+@pytest.mark.parametrize("version", ["path", "old_path"])
+def test_no_cut_or_flipped_byte_goes_unnoticed(version, request):
+    path = request.getfixturevalue(version)
     whole, rng = path.read_bytes(), random.Random(0)
     for at in rng.sample(range(27, len(whole) - 9), 40):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :]):
@@ -163,7 +222,8 @@ def _change(**after):
         (lambda v: _edit(v, _change(owner=[1, 0])), "subgraph that does not exist"),
     ],
 )
-def test_a_file_that_contradicts_itself_is_refused(path, change, message):
+def test_a_file_that_contradicts_itself_is_refused(old_path, change, message):
+    path = old_path
     values = values_of(path)
     change(values)
     write_values(path, values)
@@ -171,7 +231,8 @@ def test_a_file_that_contradicts_itself_is_refused(path, change, message):
         load_trace(path)
 
 
-def test_any_changed_value_is_refused_or_gives_a_trace_that_can_be_stepped_through(path):
+def test_any_changed_value_is_refused_or_gives_a_trace_that_can_be_stepped_through(old_path):
+    path = old_path
     lines, rng, refusals = json.dumps(values_of(path)), random.Random(0), 0
     for _ in range(150):
         holder = values = json.loads(lines)
@@ -191,7 +252,9 @@ def test_any_changed_value_is_refused_or_gives_a_trace_that_can_be_stepped_throu
     assert 50 < refusals < 150
 
 
-def test_what_unpacks_to_too_much_is_refused(path, monkeypatch):
+@pytest.mark.parametrize("version", ["path", "old_path"])
+def test_what_unpacks_to_too_much_is_refused(version, request, monkeypatch):
+    path = request.getfixturevalue(version)
     monkeypatch.setenv("PASSLENS_MAX_UNPACKED_BYTES", "20000")
     with pytest.raises(LimitError, match="PASSLENS_MAX_UNPACKED_BYTES"):
         load_trace(path)

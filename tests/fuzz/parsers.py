@@ -1,7 +1,6 @@
 """Each parser with small files to start from. It may accept a file or raise `ReadError`."""
 
 import gzip
-import io
 import json
 import re
 from collections.abc import Callable
@@ -18,9 +17,9 @@ from passlens.io.native.graph_json import to_json
 from passlens.io.native.text_reader import from_text
 from passlens.io.native.text_writer import to_text
 from passlens.io.text import decode
-from passlens.io.traces.trace_file import Recording, write_trace
 from passlens.ir.verify import verify
 from passlens.targets.vendor_tables import read_kernel_table
+from tests.debugging.sharing import version_1_lines
 from tests.io.ge import dumps as ge
 from tests.io.ge import test_packages as packages
 from tests.io.mindspore import dumps as mindspore
@@ -105,8 +104,7 @@ def trace_content(path):
 
 def small_trace():
     trace = passlens.run(from_text(TRACED), passes="select-kernels,insert-conversions").finish()
-    write_trace(Recording.of(trace, "traced"), file := io.BytesIO())
-    return [gzip.decompress(file.getvalue().partition(b"\n")[2])]
+    return [version_1_lines(trace)]
 
 
 def binary_models():

@@ -7,8 +7,8 @@ import pytest
 import passlens
 from passlens.engine.records import Snapshot, decode
 from passlens.io.native.graph_json import from_data
+from passlens.io.traces import pieces
 from passlens.ir.order import predecessors
-from passlens_server.store import link_index
 from passlens_server.store.excerpts import excerpt
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
@@ -18,7 +18,7 @@ from tests.server.graphs import conv_chain
 
 @pytest.fixture(autouse=True)
 def short_segments(monkeypatch):
-    monkeypatch.setattr(link_index, "SEGMENT_STEPS", 64)
+    monkeypatch.setattr(pieces, "SEGMENT_STEPS", 64)
 
 
 def stored(path, graph, pipeline):

@@ -1,13 +1,19 @@
 import random
+from itertools import pairwise
 
 import pytest
 
 import passlens
 from passlens.engine.records import Snapshot, encode
 from passlens.io.native.graph_json import from_data
-from passlens_server.store.series import Series, SeriesWriter
+from passlens.io.traces import pieces
+from passlens.io.traces.trace_file import save_trace
+from passlens_server.jobs.trace_files import unpack_trace
+from passlens_server.store import trace_writer
+from passlens_server.store.series import Series
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
+from tests.debugging.traces import trace_named
 from tests.server.graphs import PASSES, conv_chain
 
 
@@ -26,13 +32,14 @@ def stored(tmp_path_factory):
     return store(tmp_path_factory.mktemp("trace"), 800)
 
 
-def test_a_series_gives_any_slice_however_it_was_flushed(tmp_path):
-    rng, series, lines = random.Random(1), Series(tmp_path, "numbers", 7), []
-    writer = SeriesWriter(series)
+def test_a_series_gives_any_slice_however_it_was_flushed(tmp_path, monkeypatch):
+    monkeypatch.setitem(pieces.CHUNK_LINES, "casts", 7)
+    rng, series, lines = random.Random(1), Series(tmp_path, "casts"), []
+    writer = pieces.SeriesWriter("casts", TraceFolder(tmp_path).write)
     for _ in range(20):
         for _ in range(rng.randrange(15)):
             lines.append(b"%d" % len(lines))
-            writer.append(lines[-1])
+            writer.append(len(lines) - 1)
         writer.flush()
         start, stop = rng.randint(0, len(lines)), rng.randint(0, len(lines))
         assert list(series.lines(start, stop)) == lines[start:stop]
@@ -45,11 +52,46 @@ def test_the_graph_at_any_step_is_the_one_that_replaying_from_the_start_gives(st
         assert folder.snapshot_at(step) == encode(Snapshot.of(trace.graph_at(step)))
 
 
-def test_checkpoints_lie_between_passes_and_inside_long_ones(stored):
-    folder, trace = stored
-    steps = [step for step in range(len(trace.steps) + 1) if folder.checkpoint_path(step).exists()]
+def checkpoints(folder, trace):
+    return {step for step in range(len(trace.steps) + 1) if folder.checkpoint_path(step).exists()}
+
+
+def test_a_small_graph_has_a_checkpoint_between_any_two_passes(tmp_path):
+    folder, trace = store(tmp_path, 20)
     between = {entry.first_step - 1 for entry in trace.summary.passes} | {len(trace.steps)}
-    assert between < set(steps)
+    assert checkpoints(folder, trace) == between
+
+
+def test_a_large_one_has_them_a_few_steps_for_each_node_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(trace_writer, "_SMALL_GRAPH", 0)
+    monkeypatch.setattr(trace_writer, "checkpoint_gap", lambda nodes: 10)
+    folder, trace = store(tmp_path, 40)
+    gaps = [later - earlier for earlier, later in pairwise(sorted(checkpoints(folder, trace)))]
+    assert sum(gaps) == len(trace.steps)
+    assert 10 <= min(gaps[:-1]) <= max(gaps) == 20
+
+
+@pytest.mark.parametrize("name", ["ge-0", "chaos-0", "chaos-1", "chaos-2"])
+def test_every_step_is_reached_forwards_or_back_from_the_two_ends(name, tmp_path):
+    save_trace(trace := trace_named(name), tmp_path / "t")
+    unpack_trace(tmp_path / "t", name, tmp_path)
+    folder = TraceFolder(tmp_path)
+    assert checkpoints(folder, trace) == {0, len(trace.steps)}
+    for step in range(len(trace.steps) + 1):
+        assert folder.snapshot_at(step) == encode(Snapshot.of(trace.graph_at(step)))
+
+
+def test_a_checkpoint_that_is_ahead_of_the_stored_steps_is_not_used(tmp_path):
+    run = passlens.run(from_data(conv_chain(20)), passes=PASSES)
+    writer = TraceWriter(folder := TraceFolder(tmp_path), run.trace)
+    first_pass = run.finish().summary.passes[0].steps
+    for step in run.trace.steps[: first_pass + 1]:
+        writer.add(step)
+        if step.index == first_pass - 1:
+            writer.flush()
+    assert folder.checkpoint_path(first_pass).exists()
+    expected = Snapshot.of(run.trace.graph_at(first_pass - 1))
+    assert folder.snapshot_at(first_pass - 1) == encode(expected)
 
 
 def test_a_whole_trace_comes_back(stored):

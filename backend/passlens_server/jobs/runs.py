@@ -9,7 +9,9 @@ from passlens.engine.records import encode
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
+from passlens.ir import Graph
 from passlens.options import JsonOptions, options_of
+from passlens.plugins import has_plugins
 from passlens.progress import current_activity
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
@@ -22,11 +24,16 @@ from passlens_server.workers.extensions import require_extensions
 
 REPORT_SECONDS = 0.25
 
+_opened: dict[Path, Graph] = {}
+"""The graph whose options this worker checked last. It usually gets that run next."""
+
 
 def resolve_options(graph_folder: Path, options: JsonOptions) -> Settings:
     """Check what a client asked for against the graph, and fill in the defaults."""
     require_extensions()
-    return resolve_settings(open_graph(graph_folder), **options)
+    _opened.clear()
+    graph = _opened[graph_folder] = open_graph(graph_folder)
+    return resolve_settings(graph, **options)
 
 
 def run_options(settings: Settings) -> JsonOptions:
@@ -44,12 +51,14 @@ def pass_progress(summary: Summary) -> Progress:
 def execute(graph_folder: Path, run_folder: Path, settings: Settings) -> Summary:
     require_extensions()
     with deadline(limits.RUN_SECONDS):
-        return record(start(open_graph(graph_folder), settings), run_folder, pass_progress)
+        graph = _opened.pop(graph_folder, None) or open_graph(graph_folder)
+        return record(start(graph, settings), run_folder, pass_progress)
 
 
 def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> Summary:
     """Finish a run, storing and reporting its steps on the way."""
-    writer, max_steps = TraceWriter(TraceFolder(folder), run.trace), limits.RUN_STEPS.value
+    writer = TraceWriter(TraceFolder(folder), run.trace, is_built_in=not has_plugins())
+    max_steps = limits.RUN_STEPS.value
     with _Reporter(writer, run.trace.summary, progress) as reporter:
         for step in run:
             if step.index > max_steps:

@@ -13,14 +13,14 @@ from isal.igzip_lib import IsalError
 
 from passlens.engine.records import decode
 from passlens.io.files import atomic_write
+from passlens.io.traces.pieces import packed
 from passlens_server.problems import ServiceError, refusal
 
 T = TypeVar("T")
 
 
 def write_compressed(path: Path, content: bytes) -> None:
-    # ISA-L writes a gzip file of the same size four times as fast as zlib.
-    write_whole(path, igzip.compress(content, compresslevel=2, mtime=0))
+    write_whole(path, packed(content))
 
 
 def read_compressed(path: Path) -> bytes:

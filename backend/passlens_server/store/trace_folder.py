@@ -1,42 +1,26 @@
 """Reading a stored trace. A graph's folder is a trace with only step 0."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 
-from passlens.engine.records import Patch, Snapshot, StepRecord, decode, encode
+from passlens.engine.records import Snapshot, StepRecord, decode, encode
 from passlens.engine.step import Decline, RuleSource
 from passlens.engine.trace import Summary, Trace
-from passlens.ir import Graph, Node
-from passlens_server.store.files import read_compressed, read_record
+from passlens.io.traces.pieces import Piece, checkpoint, chunks
+from passlens.ir import Graph
+from passlens_server.problems import ServiceError
+from passlens_server.store.encoded_graph import EncodedGraph, decode_snapshot, edits_in, id_of
+from passlens_server.store.files import read_compressed, read_record, write_compressed
 from passlens_server.store.series import Series
 
-_Nodes = dict[int, Raw | Node]
 
-
-class _RawSnapshot(Struct):
-    name: Raw
-    dialect: Raw
-    nodes: list[Raw]
-    attrs: Raw
-
-
-class _Identified(Struct, gc=False):
-    id: int
-
-
-class _RawEdit(Struct, gc=False):
-    kind: str
-    node: Raw = Raw()
-    id: int = -1
-    after: Raw = Raw()
-
-
-class _RawStep(Struct, gc=False):
-    edits: list[_RawEdit]
+def checkpoint_gap(nodes: int) -> int:
+    """Replaying half this many steps takes about as long as reading and sending the graph."""
+    return max(1000, 2 * nodes)
 
 
 class TraceFolder:
@@ -44,14 +28,30 @@ class TraceFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.steps = Series(path, "steps", 512)
-        self.declines = Series(path, "declines", 4096)
-        self.transdata = Series(path, "transdata", 16384)
-        self.casts = Series(path, "casts", 16384)
+        self.steps = Series(path, "steps")
+        self.declines = Series(path, "declines")
+        self.transdata = Series(path, "transdata")
+        self.casts = Series(path, "casts")
         self.rules_path = path / "rules.json"
+        self.quoting_path = path / "quoting.json"
+        """Lists the steps whose reasons may quote a value, where that is known."""
 
     def checkpoint_path(self, step: int) -> Path:
-        return self.path / f"graph-{step}.json.gz"
+        return self.path / checkpoint(step).file_name
+
+    def read(self, piece: Piece) -> bytes:
+        return read_compressed(self.path / piece.file_name)
+
+    def write(self, piece: Piece, content: bytes) -> None:
+        write_compressed(self.path / piece.file_name, content)
+
+    def keep(self, piece: Piece, content: bytes) -> None:
+        """Write a piece that was built on demand.
+
+        Two workers may do this at once, and a full disk only makes the next question slower.
+        """
+        with suppress(OSError):
+            self.write(piece, content)
 
     def rules(self) -> dict[str, RuleSource]:
         if not self.rules_path.exists():
@@ -82,51 +82,42 @@ class TraceFolder:
         return trace
 
     def snapshot_at(self, step: int) -> bytes:
-        """An encoded `Snapshot`: the checkpoint before, with only the changed nodes decoded."""
+        """An encoded `Snapshot`, replayed forwards or back from the nearest checkpoint.
+
+        One that took long becomes a checkpoint itself, as an opened trace file has only two.
+        """
         names = (path.name for path in self.path.glob("graph-*.json.gz"))
-        checkpoints = (int(name.removeprefix("graph-").partition(".")[0]) for name in names)
-        start = max((each for each in checkpoints if each <= step), default=0)
-        content = read_compressed(self.checkpoint_path(start))
+        checkpoints = [int(name.removeprefix("graph-").partition(".")[0]) for name in names]
+        before = max((each for each in checkpoints if each <= step), default=0)
+        after = min((each for each in checkpoints if each > step), default=None)
+        if after and after - step < step - before:
+            # A run that is going on, or was stopped, may have a checkpoint ahead of its steps.
+            with suppress(FileNotFoundError, ServiceError):
+                return self._replayed(after, step)
+        return self._replayed(before, step)
+
+    def _replayed(self, start: int, step: int) -> bytes:
+        content = self.read(checkpoint(start))
         if start == step:
             return content
-        snapshot = msgspec.json.decode(content, type=_RawSnapshot)
-        nodes: _Nodes = {_id_of(node): node for node in snapshot.nodes}
-        for edit in _edits_in(self.steps.lines(start, step)):
-            _apply(edit, nodes)
-        return _with_nodes(snapshot, nodes)
+        graph = EncodedGraph(decode_snapshot(content))
+        spans = list(chunks("steps", max(start, step), min(start, step)))
+        for span in spans if start < step else reversed(spans):
+            lines = self.steps.chunk(span).split(b"\n", max(0, min(start, step) - span.start))[-1]
+            edits = edits_in(lines)
+            graph.apply(edits if start < step else reversed(edits), undoing=step < start)
+        content = graph.encoded()
+        if abs(start - step) > checkpoint_gap(len(graph)):
+            self.keep(checkpoint(step), content)
+        return content
 
     def part_of_snapshot(self, ids: set[int], steps: list[int]) -> bytes:
         """An encoded `Snapshot` of only the nodes in `ids`, after the `steps` that edit them."""
-        snapshot = msgspec.json.decode(self.snapshot_at(0), type=_RawSnapshot)
-        places = (bisect_left(snapshot.nodes, node_id, key=_id_of) for node_id in ids)
+        snapshot = decode_snapshot(self.snapshot_at(0))
+        places = (bisect_left(snapshot.nodes, node_id, key=id_of) for node_id in ids)
         first = (snapshot.nodes[at] for at in places if at < len(snapshot.nodes))
-        nodes: _Nodes = {node_id: node for node in first if (node_id := _id_of(node)) in ids}
-        for edit in _edits_in(self.steps.lines_at(step - 1 for step in steps)):
-            if (edit.id if edit.kind == "change" else _id_of(edit.node)) in ids:
-                _apply(edit, nodes)
-        return _with_nodes(snapshot, nodes)
-
-
-def _edits_in(steps: Iterable[bytes]) -> Iterator[_RawEdit]:
-    for line in steps:
-        yield from msgspec.json.decode(line, type=_RawStep).edits
-
-
-def _with_nodes(snapshot: _RawSnapshot, nodes: _Nodes) -> bytes:
-    in_order = [nodes[node_id] for node_id in sorted(nodes)]
-    return encode(msgspec.structs.replace(snapshot, nodes=in_order))
-
-
-def _id_of(node: Raw) -> int:
-    return msgspec.json.decode(node, type=_Identified).id
-
-
-def _apply(edit: _RawEdit, nodes: _Nodes) -> None:
-    if edit.kind == "add":
-        nodes[_id_of(edit.node)] = edit.node
-    elif edit.kind == "remove":
-        del nodes[_id_of(edit.node)]
-    else:
-        old = nodes[edit.id]
-        node = old if isinstance(old, Node) else decode(bytes(old), Node)
-        nodes[edit.id] = decode(bytes(edit.after), Patch).applied_to(node)
+        snapshot.nodes = [node for node in first if id_of(node) in ids]
+        graph = EncodedGraph(snapshot)
+        lines = b"\n".join(self.steps.lines_at(step - 1 for step in steps))
+        graph.apply(edit for edit in edits_in(lines) if edit.node_id in ids)
+        return graph.encoded()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, get_args
 
-from passlens.analysis.events import Event, Kind
+from passlens.engine.events import Event, Kind
 from passlens.engine.shape_specs import split_dims
 from passlens.errors import UsageError, unknown_name
 from passlens.ir.dtypes import parse_dtype

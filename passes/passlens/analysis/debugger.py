@@ -1,7 +1,8 @@
 """A cursor that moves through a trace, or drives a run, from one breakpoint to the next."""
 
 from passlens.analysis.breakpoints import Breakpoint
-from passlens.analysis.events import Event, events_of
+from passlens.engine.events import Event, events_of
+from passlens.engine.records import StepRecord
 from passlens.engine.run import Run
 from passlens.engine.step import Step
 from passlens.engine.trace import Trace
@@ -83,8 +84,9 @@ class Debugger:
         events = self._warnings.get(position, set())
         if position:
             is_first = position == 1 or position in self._first_steps
-            pass_before = None if is_first else steps[position - 2].pass_name
-            events = events | events_of(steps[position - 1], pass_before)
+            step = steps[position - 1]
+            begins_pass = is_first or step.pass_name != steps[position - 2].pass_name
+            events = events | events_of(StepRecord.of(step), begins_pass)
         return [text for text, each in breakpoints.items() if each.is_among(events)]
 
     def _read_new_entries(self) -> None:

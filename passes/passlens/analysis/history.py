@@ -5,15 +5,14 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from passlens.engine.events import Naming
 from passlens.engine.records import AddEdit, ChangeEdit, RemoveEdit, StepRecord
-from passlens.engine.step import Decline, Edit, Reason, Step
+from passlens.engine.step import Decline, Reason, Step
 from passlens.engine.trace import Trace
 from passlens.errors import UsageError
 from passlens.ir import Node
 
 Happening = Literal["created", "changed", "replaced", "removed"]
-Naming = tuple[int, int, str]
-"""From this step on, the node of this id has this name."""
 
 
 class HistoryEntry(Struct, frozen=True):
@@ -41,7 +40,7 @@ class History(Struct, frozen=True):
 def history(trace: Trace, node: str) -> History:
     """The history of every node that has this name at some step, under its other names too."""
     namings = [(0, each.id, each.name) for each in trace.first]
-    namings += [naming for step in trace.steps for naming in namings_in(step)]
+    namings += [naming for step in trace.steps for naming in _namings_in(step)]
 
     def records(ids: set[int], names: set[str]) -> Iterator[StepRecord]:
         for step in trace.steps:
@@ -54,13 +53,9 @@ def history(trace: Trace, node: str) -> History:
     return assemble(node, namings, records, declines)
 
 
-def namings_in(step: Step | StepRecord) -> Iterator[Naming]:
+def _namings_in(step: Step) -> Iterator[Naming]:
     for edit in step.edits:
-        if isinstance(edit, AddEdit):
-            yield step.index, edit.node.id, edit.node.name
-        elif isinstance(edit, ChangeEdit) and edit.after.name:
-            yield step.index, edit.id, edit.after.name
-        elif isinstance(edit, Edit) and (node := edit.after) and node.name != _name(edit.before):
+        if (node := edit.after) and node.name != _name(edit.before):
             yield step.index, node.id, node.name
 
 

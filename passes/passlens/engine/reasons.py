@@ -83,6 +83,17 @@ def _gap_text(last_stage: str | None) -> str:
     return f" This may have happened earlier, in the gap after {last_stage}." if last_stage else ""
 
 
+def may_quote(made: Reason) -> bool:
+    """Whether a reason from a built-in sentence function may hold a constant's element."""
+    known = _SENTENCES.get(made.code)
+    return known is None or CLAIM in made.facts or not made.facts.keys().isdisjoint(known.private)
+
+
+def is_without_values(stored: Reason) -> bool:
+    """Whether `without_values` would leave a reason of any origin as it is."""
+    return not may_quote(stored) and sentence_of(stored.code, stored.facts) == stored.text
+
+
 def without_values(stored: Reason) -> Reason:
     """The reason with no element of a constant in its sentence or its facts.
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from passlens.engine.step import Edit, Exactness, Reason, Step
 from passlens.ir import NO_ATTRS, Attrs, Constant, Dialect, Graph, Input, Node, Port, Ref, freeze
@@ -56,8 +56,7 @@ class Patch(Struct, gc=False):
     synthetic: bool | UnsetType = UNSET
 
     def applied_to(self, node: Node) -> Node:
-        values = zip(self.__struct_fields__, astuple(self), strict=True)
-        changes = {name: value for name, value in values if value is not UNSET}
+        changes: dict[str, Any] = {k: v for k, v in asdict(self).items() if v is not UNSET}
         for sparse, whole in (("input", "inputs"), ("output", "outputs")):
             if ports := changes.pop(sparse, None):
                 old = getattr(node, whole)
@@ -99,33 +98,34 @@ class StepRecord(Struct, omit_defaults=True, gc=False):
 
     @classmethod
     def of(cls, step: Step) -> "StepRecord":
-        record = cls(
+        added, removed, changed = [], [], []
+        edits: list[AddEdit | RemoveEdit | ChangeEdit] = []
+        for edit in step.edits:
+            if edit.before is None:
+                added.append(edit.node.name)
+                edits.append(AddEdit(edit.node, edit.related))
+            elif edit.after is None:
+                removed.append(edit.before.name)
+                edits.append(RemoveEdit(edit.before, edit.related))
+            else:
+                changed.append(edit.after.name)
+                edits.append(_change(edit.before, edit.after))
+        return cls(
             step.index,
             step.pass_name,
             step.rule,
             step.line,
             step.reason,
             step.node,
-            added=[],
-            removed=[],
-            changed=[],
-            edits=[],
-            transdata=step.transdata,
-            casts=step.casts,
-            exactness=step.exactness,
-            failed=step.failed,
+            added,
+            removed,
+            changed,
+            edits,
+            step.transdata,
+            step.casts,
+            step.exactness,
+            step.failed,
         )
-        for edit in step.edits:
-            if edit.before is None:
-                record.added.append(edit.node.name)
-                record.edits.append(AddEdit(edit.node, edit.related))
-            elif edit.after is None:
-                record.removed.append(edit.before.name)
-                record.edits.append(RemoveEdit(edit.before, edit.related))
-            else:
-                record.changed.append(edit.after.name)
-                record.edits.append(_change(edit.before, edit.after))
-        return record
 
     def replay(self, graph: Graph) -> Step:
         """Apply the record to the graph of the step before, and give the step in full."""
@@ -181,15 +181,30 @@ def _is_hashable(node: Node) -> bool:
 
 
 def _change(old: Node, new: Node) -> ChangeEdit:
-    before: dict[str, Any] = {}
-    after: dict[str, Any] = {}
-    for name, was, now in zip(Node.__struct_fields__, astuple(old), astuple(new), strict=True):
-        if was is now or was == now:
-            continue
-        if name in ("inputs", "outputs") and len(was) == len(now):
-            differing = [at for at in replaced_positions(was, now) if was[at] != now[at]]
-            before[name[:-1]] = {index: was[index] for index in differing}
-            after[name[:-1]] = {index: now[index] for index in differing}
-        else:
-            before[name], after[name] = was, now
-    return ChangeEdit(old.id, Patch(**before), Patch(**after))
+    before, after = Patch(), Patch()
+    if len(old.inputs) != len(new.inputs):
+        before.inputs, after.inputs = old.inputs, new.inputs
+    elif old.inputs is not new.inputs:
+        before.input, after.input = _differing(old.inputs, new.inputs)
+    if len(old.outputs) != len(new.outputs):
+        before.outputs, after.outputs = old.outputs, new.outputs
+    elif old.outputs is not new.outputs:
+        before.output, after.output = _differing(old.outputs, new.outputs)
+    # Most edits change nothing but ports, which one comparison shows.
+    if replace(old, inputs=new.inputs, outputs=new.outputs) != new:
+        for name, was, now in zip(Node.__struct_fields__, astuple(old), astuple(new), strict=True):
+            if was is not now and name not in ("inputs", "outputs") and was != now:
+                setattr(before, name, was)
+                setattr(after, name, now)
+    return ChangeEdit(old.id, before, after)
+
+
+def _differing(
+    old: tuple[T, ...], new: tuple[T, ...]
+) -> tuple[dict[int, T], dict[int, T]] | tuple[UnsetType, UnsetType]:
+    """By index, the ports that differ, as they were and as they are."""
+    before, after = {}, {}
+    for at in (0,) if len(old) == 1 else replaced_positions(old, new):
+        if old[at] != new[at]:
+            before[at], after[at] = old[at], new[at]
+    return (before, after) if before else (UNSET, UNSET)

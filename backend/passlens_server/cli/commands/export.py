@@ -1,25 +1,30 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
-from passlens.engine.trace import Trace
+from passlens.engine.trace import Summary, Trace
 from passlens.errors import UsageError
 from passlens.io import load
 from passlens.io.files import writing_file
 from passlens.io.reading import collector_paused
 from passlens.io.text import readable_name
+from passlens.io.traces.recording import Recording
 from passlens.io.traces.trace_file import (
     SUFFIX,
-    Recording,
     is_trace_file,
     reading_trace,
     write_trace,
 )
 from passlens.io.writing import left_out_weights, save_step, writer_for
+from passlens.ir import Graph
 from passlens.offline import require_viewer, write_offline_page
 from passlens.options import RunOptions
+from passlens.progress import doing
 from passlens.timeline import holds_dumps, open_dumps, replay
 from passlens_server.cli.output import (
     Bookkeeping,
@@ -27,7 +32,7 @@ from passlens_server.cli.output import (
     print_warnings,
     say,
 )
-from passlens_server.cli.progress import progress_bar
+from passlens_server.cli.progress import ShowProgress, progress_bar
 from passlens_server.cli.run_options import Plugins, run_with_progress, with_run_options
 
 _HINT = " To write it, give `--step {step}`."
@@ -54,23 +59,28 @@ def export(
 ) -> None:
     """Write a whole trace as .passlens or .html, or one step's graph as `convert` would."""
     _check_output(output, step)
-    with collector_paused():
-        name, lineage, trace = _open(
-            source, options, bool(options or plugins), lineage, bookkeeping
-        )
-        last = len(trace.steps)
-        if write := _WHOLE_TRACE.get(output.suffix.lower()):
+    write = _WHOLE_TRACE.get(output.suffix.lower())
+    with (
+        collector_paused(),
+        progress_bar() as show,
+        _opened(source, options, bool(options or plugins), lineage, bookkeeping, show) as opened,
+    ):
+        summary = opened.summary
+        if write:
+            recording = opened.recording()
             with writing_file(output) as file:
-                write(Recording.of(trace, name, lineage), file)
-            say(f"wrote {output}: {last:,} steps")
-            print_warnings(left_out_weights(trace.first, output))
+                write(recording, file)
+            held, warnings = f"{summary.steps:,} steps", left_out_weights(opened.first(), output)
         else:
-            step = last if step is None else step
-            print_warnings(save_step(trace.graph_at(step), trace, output, _HINT))
-            say(f"wrote {output}: step {step:,} of {last:,}")
+            trace, step = opened.trace(), summary.steps if step is None else step
+            with doing(f"writing {output.name}"):
+                warnings = save_step(trace.graph_at(step), trace, output, _HINT)
+            held = f"step {step:,} of {summary.steps:,}"
+    say(f"wrote {output}: {held}")
+    print_warnings(warnings)
     if not is_trace_file(source):
-        print_warnings(trace.summary.warnings)
-        exit_if_failed(trace.summary)
+        print_warnings(summary.warnings)
+        exit_if_failed(summary)
 
 
 def _check_output(output: Path, step: int | None) -> None:
@@ -86,23 +96,45 @@ def _check_output(output: Path, step: int | None) -> None:
         require_viewer()
 
 
-def _open(
-    source: Path, options: RunOptions, wants_run: bool, lineage: str | None, bookkeeping: bool
-) -> tuple[str, str | None, Trace]:
-    """Open or make a trace. Returns its name, its lineage and the trace."""
+class _Source(NamedTuple):
+    """A trace, in each form that an export may need. Only what is asked for is made."""
+
+    summary: Summary
+    first: Callable[[], Graph]
+    trace: Callable[[], Trace]
+    recording: Callable[[], Recording]
+
+    @classmethod
+    def of(cls, trace: Trace, name: str, lineage: str | None) -> "_Source":
+        recording = partial(Recording.of, trace, name, lineage)
+        return cls(trace.summary, lambda: trace.first, lambda: trace, recording)
+
+
+@contextmanager
+def _opened(
+    source: Path,
+    options: RunOptions,
+    wants_run: bool,
+    lineage: str | None,
+    bookkeeping: bool,
+    show: ShowProgress,
+) -> Iterator[_Source]:
+    """Open a trace file, read a dump, or run a graph."""
     name, is_trace = readable_name(source.resolve().name), is_trace_file(source)
     # An archive may hold a single graph, to be run.
     is_dump = source.is_dir() or (holds_dumps(source) and not wants_run)
     if not is_dump and (lineage or bookkeeping):
         raise UsageError(f"{name} is not a dump, so --lineage and --bookkeeping do not apply")
-    if not is_dump and not is_trace:
-        return name, None, run_with_progress(load(source), options).trace
-    if wants_run:
+    if wants_run and (is_dump or is_trace):
         raise UsageError(f"{name} has its steps already, so the options of a run do not apply")
     if is_trace:
-        with reading_trace(source, name) as reader:
-            reader.trace.steps += reader.steps()
-        return reader.header.name, reader.header.lineage, reader.trace
-    with TemporaryDirectory() as scratch, progress_bar() as show:
-        chosen = open_dumps(source, Path(scratch), show).lineage(lineage)
-        return name, chosen.name, replay(chosen, bookkeeping=bookkeeping, progress=show).finish()
+        with reading_trace(source, name) as file:
+            yield _Source(file.header.summary, lambda: file.first, file.trace, file.recording)
+    elif is_dump:
+        with TemporaryDirectory() as scratch:
+            chosen = open_dumps(source, Path(scratch), show).lineage(lineage)
+            trace = replay(chosen, bookkeeping=bookkeeping, progress=show).finish()
+        show("", 0, 0)
+        yield _Source.of(trace, name, chosen.name)
+    else:
+        yield _Source.of(run_with_progress(load(source), options).trace, name, None)
