@@ -16,7 +16,7 @@ USUAL = {
     "before": "Relu(x#)",
     "activation": "Relu",
     "operand": "k#",
-    "start": 16,
+    "start": 8,
     "axis": 2,
     "keeps": 1,
     "result": "y#",
@@ -30,12 +30,12 @@ OTHERS = {
     "before": ["Abs(x#)", "Cast<to=1>(h#)"],
     "activation": ["Sigmoid", "Softmax"],
     "operand": ["z#", "one#"],
-    "start": [0, 8],
+    "start": [0, 16],
     "axis": [1, 3],
     "keeps": [0],
     "result": ["a#"],
     "pin": [":float32", "NC1HWC0", "NCHW"],
-    "supports": ["FRACTAL_Z"],
+    "supports": ["NC1HWC0", "FRACTAL_Z"],
 }
 INPUTS = "{type}[1,32,8,8] x#, float16[1,32,8,8] h#, {type}[1,32,1,1] z#"
 WEIGHTS = """{type}[32,{channels},1,1] w# = {{{filter}}}, {type}[1,32,1,1] k# = {{{vector}}},
@@ -79,7 +79,7 @@ def outcomes(blocks, pipeline, path):
     """For each block, all that the run said about its nodes and did to their ports."""
     path.write_bytes(model_of(blocks).SerializeToString())
     pins = {f"active_{at}": block["pin"] for at, block in blocks.items() if block["pin"]}
-    supports = {f"mul_{at}": each["supports"] for at, each in blocks.items() if each["supports"]}
+    supports = {f"slice_{at}": each["supports"] for at, each in blocks.items() if each["supports"]}
     trace = passlens.run(path, pipeline=pipeline, pins=pins, supports=supports).finish()
     assert trace.summary.error is None
     ours = [
