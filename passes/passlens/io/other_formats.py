@@ -42,6 +42,10 @@ _CAFFE = _export(
 )
 _SAME_RUN = "is not read; open the .ir files of the same run"
 _DEBUGGER_GRAPH = f"MindSpore's debugger graph (.pb) {_SAME_RUN}"
+_TRACE = (
+    "this is a trace file, which holds a whole run. Open it with `passlens serve`, "
+    "or write its last graph with `passlens export FILE -o graph.json`"
+)
 
 _BY_MEMBER = {
     r"archive_format|serialized_exported_program\.json": _PT2,
@@ -53,6 +57,7 @@ _LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 _CAFFE_NAME = rb"\x0a[\x00-\x7f][ -~]*+"
 _CAFFE_INPUTS = rb"(?:\x1a[\x01-\x7f][!-~]++|\x20%b)*+" % _LENGTH
 _BY_START = {
+    rb"PASSLENS-TRACE ": _TRACE,
     rb"\x08\x01\x22[\x80-\xff]{1,4}[\x01-\x7f]\x0a": _DEBUGGER_GRAPH,
     rb"(?:[^\n]*+\n){0,200}?funcgraph fg_\d+\(": f"MindSpore's older .dat listing {_SAME_RUN}",
     rb"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19": _CHECKPOINT,

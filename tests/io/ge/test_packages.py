@@ -223,3 +223,10 @@ def test_another_frameworks_model_is_named_with_the_way_to_onnx(content, kind, t
     assert not holds_dumps(tmp_path / "dump")
     with pytest.raises(ReadError, match=f"{kind}.*To get ONNX"):
         open_dumps([("upload", tmp_path / "dump")], tmp_path)
+
+
+def test_a_trace_file_is_named_with_the_way_to_its_graph(tmp_path):
+    trace = passlens.run(read(tmp_path, READABLE), passes="cse").finish()
+    passlens.save_trace(trace, tmp_path / "t")
+    with pytest.raises(ReadError, match=r"t: this is a trace file.*passlens export"):
+        passlens.load(tmp_path / "t")
