@@ -34,10 +34,7 @@ def run(graph: Graph | Loadable, **options: Unpack[RunOptions]) -> Run:
 
 def start(graph: Graph, settings: Settings) -> Run:
     first, *later = _turns(settings)
-    if not isinstance(graph.weights, AddedWeights):
-        # The graph at every step, and each observer, must see the weights that a pass stores.
-        graph = copy(graph)
-        graph.weights = AddedWeights(graph.weights)
+    graph = open_to_new_weights(graph)
     observers: list[Observer] = [Verifier(graph)] if settings.verify_each else []
     if settings.numerics:
         from passlens.analysis.numerics import NumericCheck
@@ -50,6 +47,14 @@ def start(graph: Graph, settings: Settings) -> Run:
     run.trace.summary.warnings.extend(_missing_shapes(graph, settings))
     run.trace.summary.warnings.extend(atc_warnings(graph, settings))
     return run
+
+
+def open_to_new_weights(graph: Graph) -> Graph:
+    """The graph at every step, and each observer, must see the weights that a pass stores."""
+    if not isinstance(graph.weights, AddedWeights):
+        graph = copy(graph)
+        graph.weights = AddedWeights(graph.weights)
+    return graph
 
 
 def _missing_shapes(graph: Graph, settings: Settings) -> Iterator[Notice]:

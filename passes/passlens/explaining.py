@@ -145,4 +145,4 @@ def _runner(graph: Graph, origin: Origin | None, target: Target | None) -> WhatI
     if not can_repeat or not has_role(settings.passes, Role.SELECTS_KERNELS):
         return None
     earlier = origin.before_pass if origin and not is_replan else None
-    return what_if_runner(get_first(), settings, earlier, is_replan=is_replan)
+    return what_if_runner(get_first(), graph, settings, earlier, is_replan=is_replan)

@@ -1,26 +1,31 @@
 """Running the what-ifs by which `explain` measures its remedies, each from as late as it can."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
 
 from passlens.analysis.explain import FixSite, Trial, WhatIfRunner
-from passlens.api import apply_what_if, start
-from passlens.engine import Rewriter, Step
+from passlens.api import apply_what_if, open_to_new_weights, start
+from passlens.conversions.agreement import mismatch
+from passlens.conversions.strategy import Strategy
+from passlens.engine import Pass, Rewriter, Step
 from passlens.engine.fix import limited_to
-from passlens.engine.pass_roles import has_role, passes_with_role
+from passlens.engine.pass_roles import has_role, passes_with_role, strategy_of
 from passlens.engine.pass_specs import build_pass, pass_names
 from passlens.engine.passes import registered_passes
+from passlens.engine.reasons import reason
 from passlens.engine.roles import Role
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.what_if import last_graph
 from passlens.errors import UsageError
-from passlens.ir import Graph
+from passlens.ir import Graph, Node
+from passlens.ops import definition_of
 from passlens.targets import load_target
 from passlens.transforms.pass_lists import without_role
+from passlens.wording import counted
 
 _INFERENCE = "infer-shapes"
 
@@ -29,15 +34,22 @@ BeforePass = Callable[[int], Graph | None]
 
 
 def what_if_runner(
-    first: Graph, settings: Settings, before_pass: BeforePass | None, *, is_replan: bool
+    first: Graph,
+    last: Graph,
+    settings: Settings,
+    before_pass: BeforePass | None,
+    *,
+    is_replan: bool,
 ) -> WhatIfRunner:
-    runs = _Runs(first, replace(settings, verify_each=False, numerics=None), before_pass)
+    runs = _Runs(first, last, replace(settings, verify_each=False, numerics=None), before_pass)
     return WhatIfRunner(runs.run, settings, len(first), is_replan, runs.fix_sites, runs.with_fix)
 
 
 class _Runs:
-    def __init__(self, first: Graph, settings: Settings, before_pass: BeforePass | None) -> None:
-        self._first = first
+    def __init__(
+        self, first: Graph, last: Graph, settings: Settings, before_pass: BeforePass | None
+    ) -> None:
+        self._first, self._last = open_to_new_weights(first), last
         self._settings = settings
         self._before_pass = before_pass
 
@@ -48,8 +60,12 @@ class _Runs:
         except UsageError:
             return None
         graph, done = self._latest_start(options)
-        passes = without_role(settings.passes[done:], Role.ONLY_ANNOTATES)
-        return last_graph(start(graph, replace(settings, passes=tuple(passes))))
+        specs = without_role(settings.passes[done:], Role.ONLY_ANNOTATES)
+        passes = [build_pass(spec) for spec in specs]
+        if strategy_of(specs) == Strategy.ON_MISMATCH:
+            passes.insert(_first_with(Role.INSERTS_CONVERSIONS, specs), _ReuseWeights(self._last))
+        settings = replace(settings, passes=tuple(specs))
+        return last_graph(Run(graph, passes, load_target(settings.target), settings))
 
     def fix_sites(self) -> list[FixSite] | None:
         """Find where each fix applies, on the model's own shapes as `passlens fix` does."""
@@ -73,7 +89,7 @@ class _Runs:
                 sites.append(FixSite(fix, root.name, frozenset((*step.removed, *step.changed))))
 
         target = load_target(self._settings.target)
-        Run(graph, [build_pass(fix)], target, Settings(target=target.name), [note]).finish()
+        last_graph(Run(graph, [build_pass(fix)], target, Settings(target=target.name), [note]))
         return sites
 
     def _latest_start(self, options: Trial) -> tuple[Graph, int]:
@@ -92,7 +108,7 @@ class _Runs:
     def _before_kernel_choice(self) -> tuple[Graph, int]:
         """No remedy's flag or pin reaches a pass before those that set the boundary's types."""
         passes = self._settings.passes
-        at = next(at for at, spec in enumerate(passes) if has_role([spec], Role.SELECTS_KERNELS))
+        at = _first_with(Role.SELECTS_KERNELS, passes)
         while at and has_role([passes[at - 1]], Role.SETS_BOUNDARY):
             at -= 1
         # A reset leaves a note for kernel choice, which no graph holds.
@@ -102,3 +118,46 @@ class _Runs:
             return self._first, 0
         graph.weights = self._first.weights
         return graph, at
+
+
+def _first_with(role: Role, specs: Sequence[str]) -> int:
+    return next(at for at, spec in enumerate(specs) if has_role([spec], role))
+
+
+class _ReuseWeights(Pass):
+    """Store each weight as an earlier run folded it, if its readers still want it that way.
+
+    A what-if would otherwise convert and fold them all again, which changes no price.
+    """
+
+    name = "reuse-weights"
+    earlier: Graph
+
+    def run(self, rewriter: Rewriter) -> Iterator[Step]:
+        count = 0
+        for node in rewriter.nodes(lambda op: op.family == "constant"):
+            if folded := self._folded(rewriter, node):
+                rewriter.update(node, outputs=folded.outputs, constant=folded.constant)
+                count += 1
+        if count:
+            yield rewriter.commit(None, weights_reused(count=count))
+
+    def _folded(self, rewriter: Rewriter, weight: Node) -> Node | None:
+        graph, name = rewriter.graph, weight.name
+        if not weight.is_fixed or name not in self.earlier or name in rewriter.settings.pins:
+            return None
+        folded = self.earlier[name]
+        if not (content := folded.constant) or folded.outputs[0].device == weight.outputs[0].device:
+            return None
+        is_reshaped = content.derive == "reshape" and content.operands == (weight.operand,)
+        is_wanted = all(
+            definition_of(reader := graph[use.node]).family != "plumbing"
+            and not mismatch(folded.outputs[0], reader.inputs[use.index].port)
+            for use in graph.uses(weight.out())
+        )
+        return folded if is_wanted and (is_reshaped or content == weight.constant) else None
+
+
+@reason("weights-reused")
+def weights_reused(*, count: int) -> str:
+    return f"The earlier run has converted {counted(count, 'weight')} already."

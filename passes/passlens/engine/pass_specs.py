@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
@@ -27,7 +28,12 @@ def parse_passes(passes: str | Iterable[str]) -> list[str]:
 
 def pass_names(specs: Iterable[str]) -> list[str]:
     """The name of each pass, the members of an `a+b` included."""
-    return [spec_name(member) for spec in specs for member in split_specs(spec, "+")]
+    return [name for spec in specs for name in _member_names(spec)]
+
+
+@lru_cache(maxsize=1024)
+def _member_names(spec: str) -> tuple[str, ...]:
+    return tuple(map(spec_name, split_specs(spec, "+")))
 
 
 def spec_name(spec: str) -> str:

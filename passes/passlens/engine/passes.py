@@ -4,7 +4,8 @@ import dataclasses
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform, get_args, get_type_hints
 from typing import get_origin as origin_of
 
@@ -85,7 +86,8 @@ def declared_roles(pass_class: type[Pass]) -> tuple[Role, ...]:
     """Its roles. An option or attribute `roles` that holds no `Role` declares none."""
     roles = getattr(pass_class, "roles", ())
     listed = roles if isinstance(roles, tuple | list | set | frozenset) else [roles]
-    return tuple(role for role in Role if any(each is role for each in listed))
+    found = {each for each in listed if isinstance(each, Role)}
+    return tuple(role for role in Role if role in found) if found else ()
 
 
 def declared_strategy(pass_class: type[Pass]) -> Strategy | None:
@@ -114,7 +116,8 @@ def pass_named(name: str) -> type[Pass]:
     return _PASSES[name]
 
 
-def option_types(pass_class: type[Pass]) -> dict[str, Any]:
+@lru_cache(maxsize=1024)
+def option_types(pass_class: type[Pass]) -> Mapping[str, Any]:
     hints = get_type_hints(pass_class)
     return {field.name: hints[field.name] for field in _fields(pass_class)}
 

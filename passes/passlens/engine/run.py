@@ -52,6 +52,8 @@ class Run:
         summary = Summary(settings=settings, warnings=rewriter.warnings, results=rewriter.results)
         self.trace = Trace(graph, summary)
         self.trace.declines = rewriter.declines
+        self.quotes_rules = True
+        """Whether the trace gets the source of each rule, which takes time to read."""
         self._observers = list(observers)
         self._schedule = Schedule(rewriter, passes, turns)
         self._steps = self._run()
@@ -164,7 +166,8 @@ class Run:
 
     def _note_rules(self) -> None:
         new_rules = self._rewriter._new_rules
-        self.trace.rules.update((rule, source_of(code)) for rule, code in new_rules)
+        if self.quotes_rules:
+            self.trace.rules.update((rule, source_of(code)) for rule, code in new_rules)
         new_rules.clear()
 
 

@@ -1,8 +1,8 @@
 """A format or a dtype that some ops demand, and whether the kernels of other ops can meet it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Protocol
 
 from passlens.analysis.explain.wording.facts import Objection
 from passlens.conversions.agreement import needs_transdata
@@ -62,39 +62,52 @@ class Kernels:
         return pin_of(self.settings, self.graph, node) or Pin()
 
 
-class Demand(Protocol):
-    @property
-    def name(self) -> str: ...
+@dataclass(frozen=True)
+class Demand(ABC):
+    kernels: Kernels
+    name: str
 
+    @abstractmethod
     def state(self, port: Port) -> str | None:
         """None for a tensor as the model has it: in a plain format, or in the wide dtype."""
 
     def objection(self, node: Node) -> Objection | None:
         """Why a node that does not meet the demand could not."""
-
-    def is_made_by(self, node: Node) -> bool:
-        """Whether a node that meets the demand has no choice."""
-
-    def met_by(self, node: Node) -> Ports | None:
-        """The node's ports if it met the demand, with a pretended kernel if need be."""
-
-
-@dataclass(frozen=True)
-class FormatDemand:
-    kernels: Kernels
-    name: str
-
-    def state(self, port: Port) -> str | None:
-        return port.physical.format if needs_transdata(port) else None
-
-    def objection(self, node: Node) -> Objection | None:
-        kernels, definition = self.kernels, definition_of(node)
-        if definition.family == "plumbing":
+        if definition_of(node).family == "plumbing":
             return None
         if not is_kernel(node):
             return Objection(Cause.CONTROL_FLOW)
-        if pinned := kernels.pin(node).format:
+        if pinned := self._pinned(self.kernels.pin(node)):
             return Objection(Cause.PINNED, pin=pinned)
+        return self._kernel_objection(node)
+
+    @abstractmethod
+    def is_made_by(self, node: Node) -> bool:
+        """Whether a node that meets the demand has no choice."""
+
+    @abstractmethod
+    def met_by(self, node: Node) -> Ports | None:
+        """The node's ports if it met the demand, with a pretended kernel if need be."""
+
+    @abstractmethod
+    def _pinned(self, pin: Pin) -> str | None:
+        """The part of a pin that settles this demand."""
+
+    @abstractmethod
+    def _kernel_objection(self, node: Node) -> Objection | None:
+        """The objection of a kernel that is not pinned."""
+
+
+@dataclass(frozen=True)
+class FormatDemand(Demand):
+    def state(self, port: Port) -> str | None:
+        return port.physical.format if needs_transdata(port) else None
+
+    def _pinned(self, pin: Pin) -> str | None:
+        return pin.format
+
+    def _kernel_objection(self, node: Node) -> Objection | None:
+        kernels, definition = self.kernels, definition_of(node)
         if any(map(needs_transdata, node.ports)):
             return Objection(Cause.MIXED_KERNEL)
         if handles_tuples(kernels.graph, node):
@@ -137,25 +150,20 @@ class FormatDemand:
 
 
 @dataclass(frozen=True)
-class DtypeDemand:
+class DtypeDemand(Demand):
     """`name` is the narrower of the two dtypes."""
 
-    kernels: Kernels
-    name: str
     wide: str
 
     def state(self, port: Port) -> str | None:
         dtype = port.physical.dtype
         return None if dtype == self.wide else dtype or "?"
 
-    def objection(self, node: Node) -> Objection | None:
+    def _pinned(self, pin: Pin) -> str | None:
+        return pin.dtype
+
+    def _kernel_objection(self, node: Node) -> Objection | None:
         kernels, definition = self.kernels, definition_of(node)
-        if definition.family == "plumbing":
-            return None
-        if not is_kernel(node):
-            return Objection(Cause.CONTROL_FLOW)
-        if pinned := kernels.pin(node).dtype:
-            return Objection(Cause.PINNED, pin=pinned)
         if definition.name == "Cast":
             return Objection(Cause.MODEL_CAST)
         if self.name in kernels.dtypes(node):

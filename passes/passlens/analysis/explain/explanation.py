@@ -30,6 +30,7 @@ from passlens.engine.trace import Summary
 from passlens.ir import Graph, Node, Ref
 from passlens.ir.shapes import shape_text
 from passlens.ops import definition_of
+from passlens.progress import doing
 from passlens.targets import Target, load_target
 from passlens.targets.loader import nearest_target, target_names
 
@@ -62,7 +63,8 @@ def build_explanation(
     runner = runner if is_whole and can_compile(unsupported) else None
     changes = KernelChanges(flow, kernels, runner.settings.passes if runner else ())
     context = AnalysisContext(flow, kernels, changes)
-    diagnoses = diagnose_all(context)
+    with doing("finding the culprits"):
+        diagnoses = diagnose_all(context)
     rows = [
         _row(flow, node, diagnoses[node.id], (added_at or {}).get(node.id), is_recorded)
         for node in flow.conversions

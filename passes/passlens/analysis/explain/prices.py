@@ -32,7 +32,7 @@ _LEAST_SHARE = 0.001
 class Plan:
     """The graph that a run predicts, with its costs."""
 
-    def __init__(self, graph: Graph, settings: Settings) -> None:
+    def __init__(self, graph: Graph, settings: Settings, flow: Flow | None = None) -> None:
         self.graph, self.settings = graph, settings
         self.target = load_target(settings.target)
         self.cost = run_time_cost(graph)
@@ -40,7 +40,7 @@ class Plan:
         others = [_work(node) for node in self.tasks if not is_conversion(node)]
         self.other_work = sum(filter(None, others))
         self.unsized = Counter(_signature(node) for node in self.tasks if moved_bytes(node) is None)
-        self._flow, self._kernels = Flow(graph), Kernels(graph, self.target, settings)
+        self._flow, self._kernels = flow or Flow(graph), Kernels(graph, self.target, settings)
         self.unsupported = find_unsupported(self._flow, self._kernels, is_prediction=True)
         self.compiles = can_compile(self.unsupported)
 
@@ -76,20 +76,25 @@ def why_incomparable(old: Plan, new: Plan) -> str:
 
 
 def change_between(old: Plan, new: Plan) -> Change:
+    rows = _rows_only_in(old, new) | _rows_only_in(new, old)
+    basis = weakest(evidence for _, evidence in rows) if rows else "declared"
+    assumed = sorted({op for op, evidence in rows if evidence == "assumed"})
+    return _amounts(old, new)._replace(basis=basis, assumed_ops=assumed)
+
+
+def _amounts(old: Plan, new: Plan) -> Change:
+    """The change without its evidence, which takes long to find."""
     saving, extra_work = old.cost.bytes - new.cost.bytes, new.other_work - old.other_work
     extra_tasks, saved_us = len(new.tasks) - len(old.tasks), None
     if speed := new.target.speeds.get("TransData"):
         moving_us = (saving - extra_work) / speed.bytes_per_us
         saved_us = round(moving_us - extra_tasks * speed.fixed_us, 1)
-    rows = _rows_only_in(old, new) | _rows_only_in(new, old)
-    basis = weakest(evidence for _, evidence in rows) if rows else "declared"
-    assumed = sorted({op for op, evidence in rows if evidence == "assumed"})
-    return Change(saving, extra_work, extra_tasks, saved_us, basis, assumed)
+    return Change(saving, extra_work, extra_tasks, saved_us, "assumed", [])
 
 
 def why_not_worth(old: Plan, new: Plan) -> str:
     """Say why the new plan is not to be preferred. Empty if it is."""
-    return why_incomparable(old, new) or why_no_gain(change_between(old, new), old)
+    return why_incomparable(old, new) or why_no_gain(_amounts(old, new), old)
 
 
 def why_no_gain(change: Change, old: Plan) -> str:

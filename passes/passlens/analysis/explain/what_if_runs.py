@@ -96,15 +96,17 @@ class WhatIfRuns:
         if min(saved) < 0 or not any(saved):
             return NO_GAIN
         fewer = before.conversions - result.conversions
-        objection = self._why_declined(after.graph) if is_fix else ""
+        objection = self._why_declined(after) if is_fix else ""
         return Outcome(saved, fewer, before.places - result.places, objection)
 
-    def _why_declined(self, fixed: Graph) -> str:
-        return prices.why_not_worth(self._plan, prices.Plan(fixed, self._runner.settings))
+    def _why_declined(self, fixed: Flow) -> str:
+        return prices.why_not_worth(
+            self._plan, prices.Plan(fixed.graph, self._runner.settings, fixed)
+        )
 
     @cached_property
     def _plan(self) -> prices.Plan:
-        return prices.Plan(self._flow.graph, self._runner.settings)
+        return prices.Plan(self._flow.graph, self._runner.settings, self._flow)
 
     @cached_property
     def _baseline(self) -> _Result | None:
