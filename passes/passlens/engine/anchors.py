@@ -23,7 +23,7 @@ def anchors(term: Term, graph: Graph) -> list[int]:
 
 def is_promising(top: Term, graph: Graph, root: Node) -> bool:
     """A quick test of what the root reads, which rules out nearly every node."""
-    if top.size == 1 and not top.needs_constant:
+    if top.size == 1 and not top.constant_operands:
         return True
     sources = [edge.source for edge in root.inputs[: len(top.operands)] if edge.source]
     for source in sources:

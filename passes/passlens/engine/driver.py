@@ -80,6 +80,8 @@ class Driver:
         self._deferred: dict[int, None] = {}
         self._repass_counts: Counter[int] = Counter()
         self._blockers: dict[int, tuple[Node, list[int]]] = {}
+        self._is_flat = False
+        """Whether the graph has no subgraphs."""
         self._is_rewired = False
         """Whether the present visit may have changed edges."""
         self._repass: list[int] = []
@@ -110,7 +112,9 @@ class Driver:
 
     def run(self) -> Iterator[Step]:
         members, nodes = self.graph.members(self._owner), self.graph._nodes
-        self._enqueue([node.id for node in members if not self._waits_for(node)])
+        self._is_flat = len(members) == len(nodes)
+        waits_for = predecessors if self._is_flat else self._waits_for
+        self._enqueue([node.id for node in members if not waits_for(node)])
         wide = [node.id for node in members if len(node.inputs) > MAX_EAGER_INPUTS]
         for _ in range(MAX_ROUNDS):
             while self._queue:
@@ -134,7 +138,7 @@ class Driver:
         if self._repass or self._immediate or self._resumed:
             self._apply_requests()
         if self._is_rewired and node.id in self.graph:
-            successors = self._successors(self.graph[node.id]) | successors
+            successors = self._successors(self.graph[node.id]) + successors
         for successor in self.graph.current(successors):
             if len(successor.inputs) <= MAX_EAGER_INPUTS and self._is_ready(successor):
                 self._seen.add(successor.id)
@@ -212,16 +216,23 @@ class Driver:
             self._seen.add(node_id)
             self._queue.append(node_id)
 
-    def _successors(self, node: Node) -> dict[int, None]:
-        """Readers by port, then control successors, then the owners of readers in subgraphs."""
-        graph, owner = self.graph, self._owner
-        found: dict[int, None] = {}
-        for successor in graph.consumers(node) + graph.followers(node):
+    def _successors(self, node: Node) -> list[int]:
+        """Readers by port, then control successors. A reader in a subgraph stands for its owner."""
+        graph, owner, found = self.graph, self._owner, []
+        for index in range(len(node.outputs)):
+            for use in graph.uses(Ref(node.id, index)):
+                found.append(use.node)
+        if followers := graph._followers.get(node.id):
+            found += sorted(followers)
+        if self._is_flat:
+            return found
+        in_graph = []
+        for successor in graph.current(found):
             while successor.owner is not None and successor.owner != owner:
                 successor = graph[successor.owner.node]
             if successor.owner == owner:
-                found[successor.id] = None
-        return found
+                in_graph.append(successor.id)
+        return in_graph
 
     def _waits_for(self, node: Node) -> list[int]:
         """The predecessors in this graph, with those that the node's subgraphs capture."""

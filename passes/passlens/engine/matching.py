@@ -14,13 +14,10 @@ from passlens.engine.anchors import anchors, is_promising, most_ops, wrong_ops
 from passlens.engine.match import Match
 from passlens.engine.rewriter import Rewriter
 from passlens.engine.step import Reason
-from passlens.engine.terms import Condition, Term
+from passlens.engine.terms import LEAST_EVIDENCE, Condition, Term
 from passlens.ir import Graph, Input, Node, Port, Ref
 from passlens.ir.shapes import element_count
 from passlens.ops import definition_of
-
-_LEAST_EVIDENCE = 2
-"""How many matched ops and repeated tensors make a failed match worth a decline."""
 
 
 class NearMatch(NamedTuple):
@@ -47,9 +44,7 @@ class _State(Struct, frozen=True):
 def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
     """Yield each match, then decline the near matches that are no part of a larger one."""
     graph, failed = rewriter.graph, []
-    strict = _Matcher(graph, is_strict=True)
-    # Without one of its ops, a small pattern is too little evidence for a decline.
-    allowed = int(term.largest_size > _LEAST_EVIDENCE or term.has_repeats)
+    strict, allowed = _Matcher(graph, is_strict=True), int(term.may_lack_op)
     for node in graph.current(anchors(term, graph)):
         rewriter.visiting = node
         if (wrong := _wrong_ops_at(term, graph, node, allowed)) > allowed:
@@ -58,7 +53,7 @@ def search(term: Term, rewriter: Rewriter) -> Iterator[Match]:
             yield match
         else:
             failed.append(node.id)
-    near, lenient = [], _Matcher(graph, is_strict=False)
+    near, lenient = [], _Matcher(graph, is_strict=False, may_lack_op=term.may_lack_op)
     for node in graph.current(failed):
         rewriter.visiting = node
         found = _best(term, lenient, node) if _may_be_near(term, graph, node) else None
@@ -86,9 +81,9 @@ def _wrong_ops_at(term: Term, graph: Graph, root: Node, allowed: int) -> int:
 
 def _may_be_near(term: Term, graph: Graph, root: Node) -> bool:
     """Whether enough of the pattern's ops may be there for `_best` to find a near match."""
-    if term.largest_size <= _LEAST_EVIDENCE or (count := most_ops(term, graph, root)) >= term.size:
+    if not term.may_lack_op or (count := most_ops(term, graph, root)) >= term.size:
         return True
-    return 2 * count >= term.size and (count >= _LEAST_EVIDENCE or term.has_repeats)
+    return 2 * count >= term.size and (count >= LEAST_EVIDENCE or term.has_repeats)
 
 
 def _best(term: Term, matcher: "_Matcher", root: Node) -> Match | NearMatch | None:
@@ -104,9 +99,7 @@ def _best(term: Term, matcher: "_Matcher", root: Node) -> Match | NearMatch | No
             match = Match(matcher.graph, state.edges, nodes)
             if not (miss := _failed_condition(match, state) or matcher.outside_edge(state)):
                 return match
-        elif (
-            evidence < _LEAST_EVIDENCE or 2 * len(nodes) < term.size or matcher.outside_edge(state)
-        ):
+        elif evidence < LEAST_EVIDENCE or 2 * len(nodes) < term.size or matcher.outside_edge(state):
             continue  # Too little of the pattern is there, or it fails in more ways than one.
         else:
             miss = state.misses[0]
@@ -118,8 +111,8 @@ def _best(term: Term, matcher: "_Matcher", root: Node) -> Match | NearMatch | No
 class _Matcher:
     """A lenient one looks for near matches, in a graph that no longer changes."""
 
-    def __init__(self, graph: Graph, *, is_strict: bool) -> None:
-        self.graph, self._is_strict = graph, is_strict
+    def __init__(self, graph: Graph, *, is_strict: bool, may_lack_op: bool = False) -> None:
+        self.graph, self._is_strict, self._may_lack_op = graph, is_strict, may_lack_op
         # A tensor may have thousands of readers that each end a near match. Only a decline names
         # one of them, so only there do they have to be in order.
         self._uses: Callable[[Ref], Iterable[Ref] | None]
@@ -205,7 +198,7 @@ class _Matcher:
         definition, wanted = definition_of(node), len(term.operands)
         is_right = definition.name in term.op_names
         if not is_right:
-            if use is None or state.misses or self._is_strict:
+            if use is None or state.misses or not self._may_lack_op:
                 return
             miss = reasons.other_op(node=node.name, got=node.op, want=list(term.ops))
             state = replace(state.missing(miss), has_wrong_op=True)
@@ -220,8 +213,17 @@ class _Matcher:
         if has_all and wanted == 2 and "commutative" in definition.traits:
             orders.append((1, 0))
         for order in orders:
+            if self._is_strict and not self._has_constants(term, node, order):
+                continue
             for each in self._operands(term.operands, node, order, state):
                 yield replace(each, ops=(*each.ops, (term, node))) if is_right else each
+
+    def _has_constants(self, term: Term, node: Node, order: Sequence[int]) -> bool:
+        """Look at the operands that must be constants, before a long descent into another."""
+        for at in term.constant_operands if order else ():
+            if not (producer := self.graph.producer(node, order[at])) or not producer.is_fixed:
+                return False
+        return True
 
     def _operands(
         self, terms: Sequence[Term], node: Node, order: Sequence[int], state: _State

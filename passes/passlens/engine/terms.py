@@ -7,6 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from passlens.ops import lookup
 
+LEAST_EVIDENCE = 2
+"""How many matched ops and repeated tensors make a failed match worth a decline."""
+
 
 class Condition(NamedTuple):
     name: str
@@ -33,9 +36,10 @@ class Term:
         return self.kind not in ("op", "either")
 
     @cached_property
-    def needs_constant(self) -> bool:
-        """Whether one of its own operands must be a constant."""
-        return any(each.kind in ("constant", "number") for each in self.operands)
+    def constant_operands(self) -> tuple[int, ...]:
+        """The positions of its own operands that must be constants."""
+        kinds = enumerate(each.kind for each in self.operands)
+        return tuple(at for at, kind in kinds if kind in ("constant", "number"))
 
     @cached_property
     def op_names(self) -> frozenset[str]:
@@ -78,6 +82,11 @@ class Term:
         """The most ops that a match has."""
         below = [each.largest_size for each in self.operands]
         return max(below) if self.kind == "either" else sum(below) + (self.kind == "op")
+
+    @cached_property
+    def may_lack_op(self) -> bool:
+        """Whether a near match can have a wrong op. In a small pattern, too little would be left."""
+        return self.largest_size > LEAST_EVIDENCE or self.has_repeats
 
     def ops_lacking(self, present: Container[str]) -> frozenset[Hashable]:
         """The keys of the fewest ops that a graph with only the ops `present` cannot supply."""

@@ -6,6 +6,7 @@ from passlens.conversions.kinds import FREE_OPS, is_conversion
 from passlens.conversions.planning import Hop, plan, tensor_of
 from passlens.conversions.strategy import Strategy
 from passlens.engine import Pass, Rewriter, Step, register
+from passlens.engine.anchors import ids_of
 from passlens.engine.reasons import reason
 from passlens.engine.step import Reason
 from passlens.ir import Graph, Node
@@ -26,7 +27,8 @@ class RebuildChains(Pass):
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         graph = rewriter.graph
-        for last in merging.links_named(rewriter, _LINKS):
+        for last in graph.current(ids_of(graph, _LINKS)):
+            rewriter.visiting = last
             if not _ends_chain(graph, last):
                 continue
             chain = merging.chain_ending_at(graph, last, _belongs)
@@ -71,7 +73,7 @@ def _ends_chain(graph: Graph, last: Node) -> bool:
     earlier = graph.producer(last)
     if earlier is None or not (_belongs(earlier) and _belongs(last)):
         return False
-    return not all(map(_belongs, graph.consumers(last)))
+    return not all(map(_belongs, graph.consumers(last))) and merging.is_link(graph, last)
 
 
 def _belongs(node: Node) -> bool:
@@ -79,7 +81,8 @@ def _belongs(node: Node) -> bool:
     name = definition_of(node).name
     if name not in _LINKS or not node.inputs or not node.outputs:
         return False
-    return node.inputs[0].port.shape == node.outputs[0].shape and is_conversion(node)
+    keeps_shape = node.inputs[0].port.shape == node.outputs[0].shape
+    return keeps_shape and (bool(node.inserted_by) or is_conversion(node))
 
 
 def _length(chain: Sequence[Node | Hop]) -> int:

@@ -1,7 +1,8 @@
 """infer-shapes, after GE's InferShapePass."""
 
+from functools import lru_cache
+
 import numpy as np
-from msgspec.structs import replace
 
 from passlens.engine import PassError, Role, Step, register
 from passlens.engine.driver import Driver
@@ -55,13 +56,13 @@ class InferShapes(InferBase):
 
     def infer(self, node: Node, driver: Driver) -> bool:
         rewriter, name, must_revisit = driver.rewriter, definition_of(node).name, False
-        if node.subgraphs and not driver.after_subgraphs:
-            return False
         if node.subgraphs:
+            if not driver.after_subgraphs:
+                return False
             with blaming(node, reasons.branches_disagree):
                 must_revisit = loops.widen(rewriter, node)
         elif (outputs := _outputs(node, driver)) != node.outputs:
-            rewriter.put(replace(node, outputs=outputs))
+            rewriter.update(node, outputs=outputs)
             if name == "Enter":
                 switch_loops.forget_back_edges(node, driver)
             elif name == "Data" and node.inputs and node.inputs[0].source is None:
@@ -130,7 +131,9 @@ def _outputs(node: Node, driver: Driver) -> tuple[Port, ...]:
             if atc.shapes.get(node.name) == given and (bounds := atc.shape_ranges.get(node.name)):
                 port = port.replace(shape_range=tuple(zip(bounds.low, bounds.high, strict=True)))
             return (port, *node.outputs[1:])
-        return _settled_outputs(node, _inferred(node, driver), driver)
+        inferred = _inferred(node, driver)
+        trust = _trust(node, driver) if _has_gaps(inferred.ports) else "rank"
+        return _settled_outputs(node.outputs, inferred, trust)
     except (ShapeError, FormatError) as error:
         problem, given_inputs = str(error), input_facts(node)
         if not is_in_dead_branch(driver.graph, node):
@@ -165,17 +168,22 @@ def _is_written_packed(node: Node) -> bool:
     return is_packed and definition_of(node).family in _FAMILIES_THAT_READ_AXES
 
 
-def _settled_outputs(node: Node, inferred: Inferred, driver: Driver) -> tuple[Port, ...]:
-    olds = node.outputs or (Port(),) * len(inferred.ports[:1])
+@lru_cache(maxsize=8192)
+def _has_gaps(inferred: tuple[Port, ...]) -> bool:
+    """Whether an old shape could add to what a rule found."""
+    return any(port.dtype if port.shape is None else is_dynamic(port) for port in inferred)
+
+
+@lru_cache(maxsize=8192)
+def _settled_outputs(olds: tuple[Port, ...], inferred: Inferred, trust: Trust) -> tuple[Port, ...]:
     outputs = []
-    for index, old in enumerate(olds):
+    for index, old in enumerate(olds or (Port(),) * len(inferred.ports[:1])):
         new = inferred.ports[index] if index < len(inferred.ports) else None
         if new is None or (new.shape is None and new.dtype is None):
             outputs.append(ports.completed(old))
         else:
-            is_complete = new.shape is not None and not is_dynamic(new)
-            trust = "rank" if is_complete else _trust(node, driver)
-            outputs.append(ports.settled(old, new, inferred.values_of(index), trust))
+            own_trust = trust if _has_gaps((new,)) else "rank"
+            outputs.append(ports.settled(old, new, inferred.values_of(index), own_trust))
     return tuple(outputs)
 
 

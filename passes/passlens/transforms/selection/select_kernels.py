@@ -11,7 +11,7 @@ from passlens.engine.pins import pin_of
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
-from passlens.ops import definition_of
+from passlens.ops import OpDef, definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets import Target
 from passlens.targets.candidates import table_entry
@@ -58,7 +58,7 @@ class SelectKernels(Pass):
         feature_maps = run_time_nodes(rewriter.graph)
         guessed: set[tuple[str, str | None]] = set()
         graph, settings = rewriter.graph, rewriter.settings
-        for node in rewriter.nodes():
+        for node in rewriter.nodes(None if settings.pins else _runs_on_device):
             if not is_kernel(node):
                 if pin := settings.pins.get(node.name):
                     target = rewriter.target.for_ge if self.rules == "ge" else rewriter.target
@@ -106,6 +106,10 @@ class SelectKernels(Pass):
         why = reasons.kernel_chosen(node=node.name, **choice.facts)
         is_exact = choice.tier in ("exact", "borrowed")
         return rewriter.commit(node, why, exactness="exact" if is_exact else "precision-changing")
+
+
+def _runs_on_device(definition: OpDef) -> bool:
+    return "virtual" not in definition.traits
 
 
 def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
