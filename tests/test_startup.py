@@ -33,7 +33,7 @@ def test_a_plain_run_imports_no_other_command_and_no_analysis(tmp_path):
     modules = output_of(f"""
 import sys
 from passlens_server.cli import main
-sys.argv = ["passlens", "run", {str(model)!r}, "--json"]
+sys.argv = ["passlens", "run", {str(model)!r}, "--pipeline", "mindspore", "--json"]
 try:
     main()
 finally:
@@ -41,4 +41,20 @@ finally:
 """)
     assert "passlens_server.cli.commands.run" in modules
     unneeded = ("passlens.analysis", "passlens.timeline", "passlens.fixing", "rich", "quickjs")
+    unneeded += ("passlens.transforms.fixes", "passlens.transforms.ge")
     assert not [name for name in modules if name.startswith(unneeded)]
+
+
+def test_a_plug_in_keeps_the_name_of_a_built_in_pass_that_is_imported_later():
+    assert output_of("""
+import passlens
+from passlens.engine.passes import registered_passes
+
+@passlens.register
+class Mine(passlens.Pass):
+    name = "remove-casts"
+    def run(self, rewriter):
+        yield from ()
+
+print(registered_passes()["remove-casts"].__name__)
+""") == ["Mine"]

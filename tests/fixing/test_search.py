@@ -21,7 +21,11 @@ def only(monkeypatch):
     """Register plug-in fixes in place of the built-in ones."""
 
     def register(*fixes):
-        known = {name: each for name, each in passes._PASSES.items() if not issubclass(each, Fix)}
+        known = {
+            name: each
+            for name, each in passes.registered_passes().items()
+            if not issubclass(each, Fix)
+        }
         monkeypatch.setattr(passes, "_PASSES", known | {each.name: each for each in fixes})
 
     return register

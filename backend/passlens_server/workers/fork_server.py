@@ -13,6 +13,7 @@ import socket
 import sys
 from contextlib import suppress
 
+from passlens.engine.passes import registered_passes
 from passlens.io.reading import collector_paused
 from passlens.targets import load_target, target_names
 from passlens_server import jobs
@@ -38,7 +39,8 @@ def _warm_up() -> None:
         for module in pkgutil.iter_modules(jobs.__path__, f"{jobs.__name__}."):
             importlib.import_module(module.name)
         for name in target_names():
-            load_target(name)
+            _ = load_target(name).for_ge
+        registered_passes()
     gc.freeze()
 
 

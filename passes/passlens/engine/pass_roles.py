@@ -8,15 +8,14 @@ from collections.abc import Iterable
 
 from passlens.conversions.strategy import Strategy
 from passlens.engine.pass_specs import pass_names
-from passlens.engine.passes import declared_roles, declared_strategy, registered_passes
+from passlens.engine.passes import declared_roles, declared_strategy, find_pass, pass_named
 from passlens.engine.roles import Role
 
 
 def passes_with_role(specs: Iterable[str], role: Role) -> list[str]:
     """The names of the passes that have the role, in order. Each member of an `a+b` counts."""
-    known = registered_passes()
-    names = pass_names(specs)
-    return [name for name in names if name in known and role in declared_roles(known[name])]
+    found = ((name, find_pass(name)) for name in pass_names(specs))
+    return [name for name, known in found if known and role in declared_roles(known)]
 
 
 def has_role(specs: Iterable[str], role: Role) -> bool:
@@ -26,10 +25,9 @@ def has_role(specs: Iterable[str], role: Role) -> bool:
 def strategy_of(specs: Iterable[str]) -> Strategy | None:
     """The strategy of the first pass that inserts conversions. None if no known pass does."""
     inserting = passes_with_role(specs, Role.INSERTS_CONVERSIONS)
-    return declared_strategy(registered_passes()[inserting[0]]) if inserting else None
+    return declared_strategy(pass_named(inserting[0])) if inserting else None
 
 
 def unregistered(specs: Iterable[str]) -> list[str]:
     """The names of the passes whose roles cannot be known here."""
-    known = registered_passes()
-    return [name for name in pass_names(specs) if name not in known]
+    return [name for name in pass_names(specs) if find_pass(name) is None]

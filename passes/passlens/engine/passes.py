@@ -2,10 +2,12 @@
 
 import dataclasses
 import inspect
+import pkgutil
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform, get_args, get_type_hints
 from typing import get_origin as origin_of
 
@@ -66,6 +68,19 @@ class PassInfo(Struct, frozen=True):
 
 P = TypeVar("P", bound=type[Pass])
 _PASSES: dict[str, type[Pass]] = {}
+_OFFERED: list[str] = []
+
+
+def offer_passes(*packages: str) -> None:
+    """Name packages of built-in passes, to be imported in this order once a pass is missing."""
+    _OFFERED.extend(packages)
+
+
+@cache
+def import_passes(package: str) -> None:
+    """Register the passes in a package."""
+    for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        import_module(module.name)
 
 
 def register(pass_class: P) -> P:
@@ -78,6 +93,8 @@ def register(pass_class: P) -> P:
         if kind not in (bool, int, float, str) and origin_of(kind) is not Literal:
             raise UsageError(f"the option {name} must be a bool, int, float, str or Literal")
     _check_roles(pass_class)
+    if not pass_class.__module__.startswith("passlens."):
+        registered_passes()  # or a built-in pass of this name, imported later, would replace it
     _PASSES[pass_class.name] = pass_class
     return pass_class
 
@@ -107,18 +124,27 @@ def _check_roles(pass_class: type[Pass]) -> None:
 
 
 def registered_passes() -> dict[str, type[Pass]]:
+    for package in _OFFERED:
+        import_passes(package)
     return dict(_PASSES)
 
 
+def find_pass(name: str) -> type[Pass] | None:
+    for package in _OFFERED:
+        if name not in _PASSES:
+            import_passes(package)
+    return _PASSES.get(name)
+
+
 def pass_named(name: str) -> type[Pass]:
-    if name not in _PASSES:
+    if (found := find_pass(name)) is None:
         raise UsageError(unknown_name("pass", name, _PASSES), field="passes")
-    return _PASSES[name]
+    return found
 
 
 @lru_cache(maxsize=1024)
 def option_types(pass_class: type[Pass]) -> Mapping[str, Any]:
-    hints = get_type_hints(pass_class)
+    hints = get_type_hints(pass_class) if _fields(pass_class) else {}
     return {field.name: hints[field.name] for field in _fields(pass_class)}
 
 

@@ -56,7 +56,7 @@ def reason(
 
 def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
     """Make the sentence of a stored reason again; None if its code or facts are not known here."""
-    _declare_remaining_sentences()
+    _declare_all_sentences()
     try:
         return _SENTENCES[code].make(**_own_facts(facts)) + _gap_text(facts.get(GAP_AFTER))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
@@ -64,10 +64,11 @@ def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
 
 
 @cache
-def _declare_remaining_sentences() -> None:
-    """Import the sentences that do not come with the passes, as a stored trace may have any."""
+def _declare_all_sentences() -> None:
+    """Import all the sentences, as a stored trace may have any."""
     for module in ("timeline", "analysis.numerics"):
         import_module(f"passlens.{module}")
+    import_module("passlens.engine.passes").registered_passes()
 
 
 def across_gap(made: Reason, last_stage: str | None) -> Reason:

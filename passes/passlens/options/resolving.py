@@ -32,7 +32,8 @@ def resolve_settings(graph: Graph, **options: Unpack[RunOptions]) -> Settings:
     pipeline = default_pipeline(graph.dialect)
     defaults = Settings(
         pipeline=pipeline.name,
-        passes=pipeline.passes,
+        # The passes of a pipeline that is replaced need not be imported.
+        passes=() if options.get("pipeline") else pipeline.passes,
         target=nearest_target(str(graph.attrs.get("soc_version", ""))).name,
         precision=pipeline.precision,
     )

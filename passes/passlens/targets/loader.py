@@ -9,8 +9,8 @@ from passlens.errors import ReadError, UsageError, unknown_name
 from passlens.ir import Graph, Notice
 from passlens.ops import lookup
 from passlens.targets.deriving import as_assumed, derive, with_definition_names
-from passlens.targets.notation import read_notation
-from passlens.targets.table import Compiler, OpKernels, Target
+from passlens.targets.notation import TargetFile, read_notation
+from passlens.targets.table import Compiler, Feature, OpKernels, Target
 
 DEFAULT_TARGET = "ascend910"
 
@@ -114,7 +114,7 @@ def parse_target(name: str, text: str) -> Target:
     base = load_target(file.based_on) if file.based_on else _empty("mindspore")
     ge_base = base.for_ge if file.based_on else _empty("ge")
     ge_view = derive(name, file, ge_base, by_definition=True)
-    return replace(derive(name, file, base, by_definition=True), ge_view=ge_view)
+    return replace(derive(name, file, base, by_definition=True), ge_view=lambda: ge_view)
 
 
 def _begins(chip: str, prefix: str) -> bool:
@@ -127,25 +127,46 @@ def _empty(compiler: Compiler) -> Target:
 
 def _built_in(name: str) -> Target:
     """MindSpore takes the kernels of today's compiler on the chips that came after its table."""
+    if not (_FOLDER / "mindspore" / f"{name}.toml").exists():
+        return _for_ge(name)
+    own = _table("mindspore", name)
+
+    @cache
+    def ge_view() -> Target:
+        ge = _for_ge(name)
+        return replace(ge, ops={op: _confirmed(entry, own, op) for op, entry in ge.ops.items()})
+
+    description = _file("ge", name).description
+    return replace(own, description=description, features=_features(name), ge_view=ge_view)
+
+
+def _for_ge(name: str) -> Target:
     ge = _table("ge", name)
     # Ops that only MindSpore's table lists, such as those of training, keep its rows.
     ops = as_assumed(_table("mindspore", DEFAULT_TARGET).ops) | with_definition_names(ge.ops)
-    ge = replace(ge, ops=ops)
-    if not (_FOLDER / "mindspore" / f"{name}.toml").exists():
-        return ge
-    own = _table("mindspore", name)
-    ge = replace(ge, ops={op: _confirmed(entry, own, op) for op, entry in ops.items()})
-    return replace(own, description=ge.description, features=ge.features, ge_view=ge)
+    return replace(ge, ops=ops)
+
+
+def _features(name: str) -> frozenset[Feature]:
+    file = _file("ge", name)
+    if file.features is None and file.based_on:
+        return _features(file.based_on)
+    return frozenset(file.features or ())
 
 
 @cache
 def _table(compiler: Compiler, name: str) -> Target:
+    file = _file(compiler, name)
+    base = _table(compiler, file.based_on) if file.based_on else _empty(compiler)
+    return derive(name, file, base, by_definition=False)
+
+
+@cache
+def _file(compiler: Compiler, name: str) -> TargetFile:
     """Read `name.toml`, followed by the files of the folder `name` if there is one."""
     folder = _FOLDER / compiler
     paths = [folder / f"{name}.toml", *sorted(folder.glob(f"{name}/*.toml"))]
-    file = read_notation(name, "\n".join(path.read_text("utf-8") for path in paths))
-    base = _table(compiler, file.based_on) if file.based_on else _empty(compiler)
-    return derive(name, file, base, by_definition=False)
+    return read_notation(name, "\n".join(path.read_text("utf-8") for path in paths))
 
 
 def _confirmed(entry: OpKernels, mindspore: Target, op: str) -> OpKernels:

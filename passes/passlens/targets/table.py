@@ -1,8 +1,8 @@
 """A target's kernel table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from passlens.ir import Port, formats
@@ -90,11 +90,12 @@ class Target:
     """The keys of `ops` that a user's table names. They win over the other names of an op."""
     user_file: "TargetFile | None" = field(default=None, repr=False)
     """The TOML file that a user's target was read from."""
-    ge_view: "Target | None" = field(default=None, repr=False)
+    ge_view: "Callable[[], Target] | None" = field(default=None, repr=False)
+    """Makes `for_ge`, which a run of MindSpore's passes never asks for."""
 
-    @property
+    @cached_property
     def for_ge(self) -> "Target":
-        return self.ge_view or self
+        return self.ge_view() if self.ge_view else self
 
     def cube_c0(self, dtype: str | None) -> int:
         """Return the block size in which the matrix unit reads and writes a dtype."""

@@ -55,7 +55,7 @@ def read_kernel_tables(name: str, texts: Mapping[str, str], folder: str = "") ->
     # For MindSpore, an op that keeps our rows keeps our heavy flag too.
     chosen |= {op: e._replace(heavy=e.heavy or None) for op, e in chosen.items() if e.is_dynamic}
     ops = assumed | _applied(chosen, assumed)
-    return replace(base, name=name, description=description, ops=ops, ge_view=ge_view)
+    return replace(base, name=name, description=description, ops=ops, ge_view=lambda: ge_view)
 
 
 def _entries_of(file: str, text: str) -> dict[str, Entry]:
