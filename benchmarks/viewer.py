@@ -6,9 +6,12 @@ Both viewers run in headless Chromium at 1440 x 900 with no GPU. Exits with 1 if
 its limit.
 
 Opening: every turn has a fresh server, store and browser, and the figure is the median of the
-turns. PassLens is timed from the moment the file is chosen on the home page, through the upload,
-to two frames after the graph is painted. Netron is timed from its navigation to two frames after
-its graph shows, which includes loading its scripts.
+turns; the largest model, of 10 times --nodes, has one turn. PassLens is timed from the moment the
+file is chosen on the home page, through the upload, to two frames after the graph is painted.
+Netron is timed from its navigation to two frames after its graph shows, which includes loading its
+scripts. It gets only the smallest models, and no further turn once it has failed. The tab's memory
+is the peak resident size of its process, which includes its workers, as Linux reports it once the
+page is idle.
 
 Responding: the `ge` pipeline's run is opened half way through insert-conversions, with before and
 after side by side. A key press is timed from the event until the step is painted; a frame of pan or
@@ -19,35 +22,54 @@ between the two models. The step into the next pass is timed too, once, after a 
 which the page lays that pass out ahead. Without the pause it takes about as long as opening.
 """
 
+import re
 import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
 from playwright.sync_api import Error, Page, Playwright, sync_playwright
 
 from benchmarks.browser import finished_run, fresh_page, fresh_server, wait_for_quiet
 from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from benchmarks.models import light_model, model_file
 from benchmarks.netron_viewer import netron_server, open_in_netron
 from benchmarks.service import Service
 
 NETRON_PATIENCE_SECONDS = 150
 
-MIN_SPEEDUP = 5
-MAX_GROWTH = 6
+MIN_SPEEDUP = 15
+MAX_GROWTH_FOR_5 = 6
+MAX_GROWTH_FOR_10 = 12
+MAX_TAB_MB = 2000
 MAX_RESPONSE_RATIO = 2
 
 
-def seconds_to_open(playwright: Playwright, model: Path) -> float:
+class Opening(NamedTuple):
+    seconds: float
+    tab_mb: float
+
+
+def open_once(playwright: Playwright, model: Path) -> Opening:
     with fresh_server() as server, fresh_page(playwright, server.url) as page:
         wait_for_quiet()
         page.evaluate("probes.awaitUpload()")
         page.locator("input[type=file]").first.set_input_files(model)
         page.wait_for_selector("body[data-drawn]")
-        return float(page.evaluate("probes.opened")) / 1000
+        seconds = float(page.evaluate("probes.opened")) / 1000
+        wait_for_quiet()
+        return Opening(seconds, peak_tab_mb())
+
+
+def peak_tab_mb() -> float:
+    children = psutil.Process().children(recursive=True)
+    tabs = [each for each in children if "--type=renderer" in " ".join(each.cmdline())]
+    statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in tabs)
+    return max(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) * 1024 / 1e6
 
 
 def netron_seconds(playwright: Playwright, model: Path, turns: int) -> float | str:
@@ -67,28 +89,45 @@ def netron_seconds(playwright: Playwright, model: Path, turns: int) -> float | s
 
 
 def compare_opening(playwright: Playwright, folder: Path, nodes: int, turns: int) -> bool:
-    fewer = nodes // 5
-    models = {
-        f"{fewer:,} nodes, no shared mask": model_file(folder, fewer, shared_mask=False),
-        f"{fewer:,} nodes": model_file(folder, fewer),
-        f"{nodes:,} nodes": model_file(folder, nodes),
-    }
-    print("| Upload to first paint | PassLens | Netron |\n|---|---|---|")
-    ours, theirs = [], []
-    for title, model in models.items():
-        ours.append(statistics.median(seconds_to_open(playwright, model) for _ in range(turns)))
-        theirs.append(netron := netron_seconds(playwright, model, turns))
-        shown = netron if isinstance(netron, str) else f"{netron:.2f} s"
-        print(f"| {title} | {ours[-1]:.2f} s | {shown} |", flush=True)
-    growth = ours[2] / ours[1]
-    print(f"\n5 times the nodes take {growth:.1f} times as long; the limit is {MAX_GROWTH}.")
-    if isinstance(theirs[0], str):
-        print("Netron did not open the model with no shared mask, so there is no ratio.\n")
-        return False
-    speedup = theirs[0] / ours[0]
-    print(f"With no shared mask, PassLens is {speedup:.1f} times as fast as Netron.")
-    print(f"It must be at least {MIN_SPEEDUP} times as fast.\n")
-    return speedup >= MIN_SPEEDUP and growth <= MAX_GROWTH
+    def row(size: int, *, shared_mask: bool = True) -> tuple[Opening, float | str]:
+        model = model_file(folder, size, shared_mask=shared_mask)
+        each = [open_once(playwright, model) for _ in range(1 if size > nodes else turns)]
+        ours = Opening(*map(statistics.median, zip(*each, strict=True)))
+        theirs = netron_seconds(playwright, model, turns) if size < nodes else "not tried"
+        title = f"{size:,} nodes{'' if shared_mask else ', no shared mask'}"
+        shown = theirs if isinstance(theirs, str) else f"{theirs:.2f} s"
+        print(f"| {title} | {ours.seconds:.2f} s | {ours.tab_mb:,.0f} MB | {shown} |", flush=True)
+        return ours, theirs
+
+    print("| Upload to first paint | PassLens | Its tab | Netron |\n|---|--:|--:|--:|")
+    fewer, more = nodes // 5, nodes * 10
+    plain, netron = row(fewer, shared_mask=False)
+    small, medium, large = (row(size)[0] for size in (fewer, nodes, more))
+    print(f"\n{HEADER}")
+    title = f"Netron against PassLens, {fewer:,} nodes, no shared mask"
+    if isinstance(netron, str):
+        print(f"| {title} | {netron} | none | at least {MIN_SPEEDUP}: **missed** |")
+    met = [
+        not isinstance(netron, str)
+        and report(title, netron, plain.seconds, "s", MIN_SPEEDUP, at_least=True),
+        report(
+            f"{nodes:,} against {fewer:,} nodes",
+            medium.seconds,
+            small.seconds,
+            "s",
+            MAX_GROWTH_FOR_5,
+        ),
+        report(
+            f"{more:,} against {nodes:,} nodes",
+            large.seconds,
+            medium.seconds,
+            "s",
+            MAX_GROWTH_FOR_10,
+        ),
+        report(f"The tab at {more:,} nodes, against 2 GB", large.tab_mb, MAX_TAB_MB, "MB", 1),
+    ]
+    print()
+    return all(met)
 
 
 def insertion_step(run: dict[str, Any], share: float) -> tuple[str, int]:
@@ -110,20 +149,21 @@ def compare_responses(playwright: Playwright, folder: Path, nodes: int) -> bool:
             for page in pages:
                 page.wait_for_selector("body[data-drawn]")
             wait_for_quiet()
-            print(f"| | ResNet-50 | {nodes:,} nodes | Ratio |\n|---|---|---|---|")
-            ratios = []
+            print(f"Responding, {nodes:,} nodes against ResNet-50:\n\n{HEADER}")
+            met = []
             for title, probe in probes.items():
                 times: list[list[float]] = [[], []]
                 for _ in range(3):
                     for page, taken in zip(pages, times, strict=True):
                         taken += page.evaluate(f"probes.{probe}(20)")
-                ratios.append(print_row(title, *map(statistics.median, times)))
-            crossings = [
+                quick, slow = map(statistics.median, times)
+                met.append(report(title, slow, quick, "ms", MAX_RESPONSE_RATIO))
+            quick, slow = (
                 cross_pass(page, server, run) for page, run in zip(pages, runs, strict=True)
-            ]
-            print_row("Key press into the next pass, after a pause (no limit)", *crossings)
-    print(f"\nThe limit is a ratio of {MAX_RESPONSE_RATIO}.")
-    return max(ratios) <= MAX_RESPONSE_RATIO
+            )
+            figures = f"{slow:.1f} / {quick:.1f} ms | {slow / quick:.2f}"
+            print(f"| Key press into the next pass, after a pause | {figures} | none |")
+    return all(met)
 
 
 def cross_pass(page: Page, server: Service, run: dict[str, Any]) -> float:
@@ -133,11 +173,6 @@ def cross_pass(page: Page, server: Service, run: dict[str, Any]) -> float:
     page.wait_for_timeout(1000)
     wait_for_quiet()
     return float(page.evaluate("probes.press('ArrowRight')"))
-
-
-def print_row(title: str, small: float, large: float) -> float:
-    print(f"| {title} | {small:.1f} ms | {large:.1f} ms | {large / small:.2f} |", flush=True)
-    return large / small
 
 
 def main() -> int:
