@@ -16,11 +16,12 @@ from passlens.ir import Graph, Node, Notice, Port, WeightSource
 from passlens.ir.added_weights import AddedWeights
 from passlens.ir.constant import Array
 from passlens.ir.shapes import element_count
-from passlens.ops import definition_of
+from passlens.ops.finding import ids_where
 from passlens_server.models import GraphFacts, GraphInput
 from passlens_server.store.files import read_record, share, sync, write_compressed, write_whole
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.weight_folder import WeightFolder
+from passlens_server.workers.child import free_later
 
 _ORIGIN = "origin.json"
 
@@ -141,7 +142,9 @@ def _origin_in(folder: Path) -> Origin | None:
 
 def _store(folder: Path, graph: Graph) -> GraphFacts:
     write_compressed(TraceFolder(folder).checkpoint_path(0), encode(Snapshot.of(graph)))
+    free_later(graph)
     defaults = resolve_settings(graph)
+    data = graph.current(sorted(ids_where(graph, lambda definition: definition.name == "Data")))
     return GraphFacts(
         name=graph.name,
         dialect=graph.dialect,
@@ -150,7 +153,7 @@ def _store(folder: Path, graph: Graph) -> GraphFacts:
         casts=graph.cast_count,
         default_pipeline=defaults.pipeline or "",
         default_target=defaults.target,
-        inputs=[_input(node) for node in graph.members(None) if definition_of(node).name == "Data"],
+        inputs=[_input(node) for node in data if node.owner is None],
         warnings=graph.warnings,
     )
 

@@ -32,7 +32,10 @@ class _Assets(StaticFiles):
         """The page may be built after the server has started."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
-        return await super().get_response(path.replace("\0", ""), scope)
+        response = await super().get_response(path.replace("\0", ""), scope)
+        if path.startswith("assets"):  # Their names hold a hash of their content.
+            response.headers["cache-control"] = "private, max-age=31536000, immutable"
+        return response
 
 
 def create_app(service: Service | None = None, token: str | None = None) -> FastAPI:

@@ -15,6 +15,13 @@ from passlens_server.problems import problem_of
 from passlens_server.workers.extensions import Extensions, load_extensions
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
+_leftovers: list[object] = []
+
+
+def free_later(value: object) -> None:
+    """Keep a large value until the result is sent: freeing a graph takes a tenth of a read."""
+    _leftovers[:] = [value]
+
 
 def report(news: object) -> None:
     """Send a progress report from inside a job to the caller's `on_news`."""
@@ -31,6 +38,7 @@ def serve() -> None:
     while True:
         with collector_paused():
             _send(*_answer(unpack(messages.get(), Call)))
+            _leftovers.clear()
 
 
 def _listen(requests: BinaryIO, messages: SimpleQueue[bytes]) -> None:

@@ -6,6 +6,7 @@ They are told by their first bytes or their members' names. Nothing in them is u
 import re
 
 from passlens.io.archives import zip_names
+from passlens.io.onnx.reader import is_unmistakable
 from passlens.io.source import Source
 
 
@@ -87,7 +88,7 @@ def refusal_of(source: Source) -> str | None:
     for member, text in _BY_MEMBER.items():
         if re.search(rf"^(?:[^/\n]+/)?(?:{member})$", names, re.MULTILINE):
             return text
-    if source.head_text and _is_fusion_result(source):
+    if not is_unmistakable(source) and _is_fusion_result(source):
         hint = "give it to `passlens timeline` as --fusions, or put it among the dumps"
         return f"this is a compile's fusion_result.json, which holds no graph; {hint}"
     starts = _BY_START.items()
@@ -95,6 +96,6 @@ def refusal_of(source: Source) -> str | None:
 
 
 def _is_fusion_result(source: Source) -> bool:
-    from passlens.io.ge.fusion_result import is_fusion_result  # A binary file needs none of GE.
+    from passlens.io.ge.fusion_result import is_fusion_result  # An ONNX model needs none of GE.
 
     return is_fusion_result(source)

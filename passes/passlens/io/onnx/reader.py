@@ -29,14 +29,14 @@ def recognizes(source: Source) -> bool:
         if tag not in _MODEL_TAGS:
             return False
         if tag == _GRAPH_TAG:
-            return not source.head_text or _VERSION_TAG in tags
+            return _VERSION_TAG in tags or not source.head_text
         tags.append(tag)
     return tags[:1] == [_VERSION_TAG]
 
 
 def is_unmistakable(source: Source) -> bool:
-    """Whether the file is a model that no other reader would take: binary, its version first."""
-    return source.head[:1] == bytes([_VERSION_TAG]) and not source.head_text and recognizes(source)
+    """Whether the file is a model that no other reader would take: it starts with its version."""
+    return source.head[:1] == bytes([_VERSION_TAG]) and recognizes(source)
 
 
 def read(source: Source) -> Graph:

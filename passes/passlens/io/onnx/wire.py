@@ -76,6 +76,8 @@ def _reference(location: str, offset: int, length: int) -> bytes:
 
 
 def _varint(data: Buffer, start: int) -> tuple[int, int]:
+    if start < len(data) and (first := data[start]) < 0x80:
+        return first, start + 1
     value, chunk = 0, data[start : start + 10]
     for index, byte in enumerate(chunk):
         value |= (byte & 0x7F) << 7 * index
