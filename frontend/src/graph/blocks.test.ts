@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
+import { type BlockBox, contentsOf } from "./blockBoxes";
 import { blockTreeOf } from "./blocks";
 import { traffic } from "./conversions";
 import type { Node } from "./model";
 import type { Plan } from "./plan";
-import { framesOf, node, OPS, PLAIN, planOf, randomPass } from "./samples.testing";
+import { closing, framesOf, node, OPS, PLAIN, planOf, randomPass } from "./samples.testing";
 import { costText, tallyOf } from "./tally";
-import { type BlockOptions, stillFrame } from "./view";
+import { type BlockOptions, type Frame, stillFrame } from "./view";
 
 const LAYER = ["Conv", "Relu", "Conv", "Add"];
 
@@ -97,4 +98,14 @@ test("the counts that are kept from step to step are those of a fresh count", ()
       });
     }
   }
+});
+
+test("a closed block lists its ops as they are on each side", () => {
+  const nodes = model(repeated(2));
+  const [conv, relu] = nodes.slice(1);
+  const steps = [{ put: [{ ...conv, op: "ConvRelu" }], removed: [relu.id] }];
+  const [box] = planOf(nodes, closing("net/stem"), steps).boxes.filter(({ block }) => block);
+  const frame = framesOf(nodes, steps).at(-1) as Frame;
+  expect(contentsOf(box.block as BlockBox, frame, "before")).toBe("1 Conv, 1 Relu");
+  expect(contentsOf(box.block as BlockBox, frame, "after")).toBe("1 ConvRelu");
 });

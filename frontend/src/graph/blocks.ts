@@ -73,10 +73,15 @@ export function blockTreeOf(source: DiagramSource): BlockTree {
   return tree;
 }
 
-/** Whether the node is an op of the model, as it is at the start of the steps. */
-export function isModelOp({ born, isWeight, isConversion, family, node }: Entry): boolean {
+/** Whether the node does the model's work, unlike a weight or an inserted conversion. */
+export function isOp({ isWeight, isConversion, family, node }: Entry): boolean {
   const isInserted = isConversion && (node.inserted_by || node.op !== "Cast");
-  return born === 0 && !isWeight && !isInserted && family !== "io" && family !== "plumbing";
+  return !isWeight && !isInserted && family !== "io" && family !== "plumbing";
+}
+
+/** Whether the node is an op of the model, as it is at the start of the steps. */
+export function isModelOp(entry: Entry): boolean {
+  return entry.born === 0 && isOp(entry);
 }
 
 function sizeOf(entry: Entry): number {

@@ -16,12 +16,16 @@ const verdicts = new WeakMap<Block, [Block, boolean]>();
 
 /** The model's ops in a block, at any depth. */
 export function opsIn(block: Block): Entry[] {
-  const [blocks, ops]: [Block[], Entry[]] = [[block], []];
+  return entriesIn(block, isModelOp);
+}
+
+export function entriesIn(block: Block, isWanted: (entry: Entry) => boolean): Entry[] {
+  const [blocks, entries]: [Block[], Entry[]] = [[block], []];
   for (const { children, members } of blocks) {
     for (const child of children) blocks.push(child);
-    for (const entry of members) if (isModelOp(entry)) ops.push(entry);
+    for (const entry of members) if (isWanted(entry)) entries.push(entry);
   }
-  return ops;
+  return entries;
 }
 
 function countOps(ops: readonly Entry[]): OpCounts {
@@ -73,7 +77,7 @@ export function nameOf(blocks: readonly Block[]): string {
   const [first, last] = [blocks[0], blocks[blocks.length - 1]];
   if (!first.isScope && first === last) {
     const ops = opsIn(first);
-    const [head, tail] = [ops[0].node.op, ops[ops.length - 1].node.op];
+    const [head, tail] = [ops[0].versions[0].op, ops[ops.length - 1].versions[0].op];
     return head === tail ? plural(first.size, "op") : `${head} … ${tail}`;
   }
   const names = pathOf(blocks).split("/");

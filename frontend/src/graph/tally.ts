@@ -3,17 +3,20 @@
 import type { Block, Tally } from "./blocks";
 import { traffic } from "./conversions";
 import { bytes, plural } from "./text";
-import type { Frame } from "./view";
+import type { Frame, Lookup } from "./view";
+
+/** A key that stays the same from frame to frame for as long as the block does. */
+export function stateOf(block: Block, frame: Frame, side: "before" | "after"): number | Lookup {
+  const time = frame.times?.[side];
+  if (time === undefined) return frame[side];
+  return Math.min(time < block.firstTouched ? 0 : time, block.lastTouched);
+}
 
 /** A step counts again only the blocks that the steps around it touch. */
 export function tallyOf(blocks: readonly Block[], frame: Frame, side: "before" | "after"): Tally {
   const total = { nodes: 0, conversions: 0, bytes: 0, unsized: 0, weightConversions: 0 };
-  const time = frame.times?.[side];
   for (const block of blocks) {
-    const state =
-      time === undefined
-        ? frame[side]
-        : Math.min(time < block.firstTouched ? 0 : time, block.lastTouched);
+    const state = stateOf(block, frame, side);
     const { counted } = block;
     if (counted[side]?.state !== state) counted[side] = { state, tally: count(block, frame, side) };
     const { tally } = counted[side];

@@ -239,3 +239,17 @@ test("a frame paints no more of a long graph than of a short one", () => {
   };
   expect(paintedOf(5000)).toEqual(paintedOf(200));
 });
+
+test("the title of an open block covers no label of an edge", () => {
+  const chain = [node(0, "Data", [], { outputs: [PACKED] })];
+  for (const id of [1, 2]) chain.push(node(id, "Relu", [id - 1], { scope: "a_rather_long_name" }));
+  const blocks = { start: "closed", toggled: ["a_rather_long_name"], revealed: [] } as const;
+  const more = [3, 4, 5, 6].map((id) => node(id, "Relu", [id - 1], { scope: `other${id % 2}` }));
+  const nodes = [...chain, ...more];
+  const drawing = drawingOf(nodes, { blocks });
+  const [recorder, view] = [new Recorder(), grown(drawing.bounds, 200)];
+  paintPane(recorder, { drawing, frame: stillFrame(nodes), palette }, "after", view, view);
+  const isTitle = ([text]: [string, Rect]) => text.startsWith("▾");
+  const [, title] = recorder.labels.find(isTitle) as [string, Rect];
+  expect(texts(recorder.labels.filter(([, rect]) => overlaps(rect, title)))).toHaveLength(1);
+});

@@ -1,6 +1,6 @@
 /** Blocks: the box of a closed one, and the ground under an open one. */
 
-import type { BlockBox } from "../../graph/blockBoxes";
+import { type BlockBox, contentsOf } from "../../graph/blockBoxes";
 import type { Block, Tally } from "../../graph/blocks";
 import { BLOCK_HEIGHT, PADDING } from "../../graph/bodies";
 import type { Box } from "../../graph/diagram";
@@ -14,17 +14,23 @@ import { heatOfBlock, markOfBlock } from "./blockMarks";
 import { paintBadge } from "./glyphs";
 import { badgeRadius, CARD_RADIUS, paintShell } from "./paintShell";
 import { familyHue, mix } from "./palette";
-import type { Pane, Target } from "./pane";
+import type { Pane, Side, Target } from "./pane";
 
 /** How far the sheets behind a row of repeats show. */
 const SHEET = 4;
+/** Wide enough for the edge that runs beside a label. */
+const TITLE_GAP = 12;
 const MOST_CELLS = 12;
 const CELL_HEIGHT = 14;
 /** From further away than this, the box has room for its name alone. */
 const TWO_LINES_PIXEL = 2.6;
 
-function tally({ picture, side }: Pane, blocks: readonly Block[]): Tally {
-  return tallyOf(blocks, picture.frame, side === "before" ? side : "after");
+function sideOf({ side }: Pane): Side {
+  return side === "before" ? side : "after";
+}
+
+function tally(pane: Pane, blocks: readonly Block[]): Tally {
+  return tallyOf(blocks, pane.picture.frame, sideOf(pane));
 }
 
 export function paintBlock(painter: Painter, pane: Pane, box: Box, block: BlockBox): void {
@@ -56,7 +62,7 @@ function paintWords(painter: Painter, pane: Pane, rect: Rect, block: BlockBox, c
   const [x, room] = [rect.x + rect.width / 2, rect.width - 2 * PADDING];
   const title = { ...TITLE, size: Math.round(clamp(12 * pane.pixel, 14, 22)) };
   painter.text(fitText(block.title, title, room), x, rect.y + 15, title, palette.text, true);
-  const words = cost || block.contents;
+  const words = cost || contentsOf(block, pane.picture.frame, sideOf(pane));
   const font = cost ? SMALL_TITLE : NAME;
   const fitting = Math.max(font.size, (font.size * room) / textWidth(words, font));
   const size = Math.floor(Math.min(clamp(10.5 * pane.pixel, 11, 18), fitting));
@@ -146,6 +152,7 @@ export function paintRegionTitles(painter: Painter, pane: Pane): void {
       height,
     };
     while (taken.some((other) => overlaps(other, chip))) chip.y += height + 2;
+    chip.x = clearOfLabels(chip, pane, taken);
     taken.push(chip);
     const target: Target = { kind: "block", path: block.path };
     const color = mix(palette.card, palette.accent, pane.emphasis(target) ? 1 : 0.45);
@@ -155,4 +162,22 @@ export function paintRegionTitles(painter: Painter, pane: Pane): void {
     if (cost) painter.text(cost, chip.x + indent, y, font, palette.cost);
     pane.hits.push({ target, shape: chip });
   }
+}
+
+/** Where a title goes if it would cover an edge's label: the nearest free spot to either side. */
+function clearOfLabels(chip: Rect, pane: Pane, titles: readonly Rect[]): number {
+  if (!pane.labels.some((label) => overlaps(label, chip))) return chip.x;
+  const { view } = pane;
+  const boxes = pane.hits.flatMap(({ shape }) => (Array.isArray(shape) ? [] : shape));
+  const band = { ...chip, x: view.x, width: view.width };
+  const taken = [...pane.labels, ...boxes, ...titles].filter((rect) => overlaps(rect, band));
+  const isFree = (x: number) =>
+    x >= view.x &&
+    x + chip.width <= view.x + view.width &&
+    !taken.some((rect) => overlaps(rect, { ...chip, x }));
+  const spots = taken.flatMap(({ x, width }) => [
+    x - TITLE_GAP - chip.width,
+    x + width + TITLE_GAP,
+  ]);
+  return spots.sort((a, b) => Math.abs(a - chip.x) - Math.abs(b - chip.x)).find(isFree) ?? chip.x;
 }

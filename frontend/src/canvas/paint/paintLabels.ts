@@ -30,6 +30,7 @@ export function paintLabel(
   const shape = shapeLine(port);
   const width = Math.max(lineWidth(kind), lineWidth(shape));
   if (width === 0 || width > room.width) return;
+  pane.labels.push(room);
   if (pane.detail !== "full") {
     paintFromAfar(painter, pane, port, warns, room);
     return;

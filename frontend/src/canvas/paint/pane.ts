@@ -51,6 +51,8 @@ export class Pane {
   /** The room taken by words that lie beside their boxes, and what paints them over the rest. */
   readonly notes: Rect[] = [];
   readonly lastly: (() => void)[] = [];
+  /** The room taken by the labels of edges. */
+  readonly labels: Rect[] = [];
   readonly detail: "full" | "titles" | "shapes";
   /** One pixel of the screen, in the graph's units. */
   readonly pixel: number;

@@ -1,5 +1,6 @@
 /** What was drawn, in words: for the tooltip, and for the list that stands in for the canvas. */
 
+import { contentsOf } from "../../graph/blockBoxes";
 import { HEADER_HEIGHT } from "../../graph/bodies";
 import { endsDisagree } from "../../graph/conversions";
 import { portText } from "../../graph/ports";
@@ -81,7 +82,8 @@ export function describe(target: Target, { frame, heat }: Picture): string[] {
 
 function describeBlock({ path, box, isRepeat }: BlockTarget, frame: Frame): string[] {
   if (!box?.block) return [path, "Click to close"];
-  const { row, contents } = box.block;
+  const { row } = box.block;
+  const contents = contentsOf(box.block, frame, "after");
   const blocks = isRepeat ? row.filter((block) => block.path === path) : row;
   const tally = tallyOf(blocks, frame, "after");
   const lines = [
