@@ -13,12 +13,13 @@ import {
   withId,
 } from "./client";
 import { fetchStart, textOf } from "./connection";
-import { parseSnapshot } from "./snapshots";
+import { parseSnapshot, useNodesLoaded } from "./snapshots";
 
 const DECLINES_SHOWN = 500;
 const STREAMED = { parseAs: "stream", fetch: fetchStart } as const;
 
 async function snapshotOf(reply: Promise<Reply<Response["body"]>>, signal?: AbortSignal) {
+  useNodesLoaded.setState(0, true);
   return parseSnapshot(textOf((await dataOf(reply)) as ReadableStream, signal));
 }
 
@@ -75,13 +76,14 @@ export function graphSource(
   withShapes = dialect === "onnx" && nodes <= MOST_NODES_INFERRED,
 ): TraceSource {
   return {
-    snapshot: () =>
+    snapshot: (_, signal) =>
       fetchFresh(["snapshot", id, withShapes], () => {
-        const request = { ...withId(id), ...STREAMED };
+        const request = { ...withId(id), ...STREAMED, signal };
         return snapshotOf(
           withShapes
             ? api.GET("/api/v1/graphs/{id}/inferred-snapshot", request)
             : api.GET("/api/v1/graphs/{id}/snapshot", request),
+          signal,
         );
       }),
     steps: async () => [],

@@ -1,4 +1,6 @@
-import type { ChangeEvent } from "react";
+import { type ChangeEvent, useEffect } from "react";
+import { loadOps, prefetchCatalog } from "../api/catalog";
+import { warmUp } from "../canvas";
 import { attempt } from "../ui/Alerts";
 import { Icon } from "../ui/Icon";
 import { pickedFiles } from "../work/files";
@@ -11,7 +13,20 @@ function open({ target }: ChangeEvent<HTMLInputElement>): void {
   if (files.length > 0) void attempt(() => openFiles(files));
 }
 
+/** Long enough for the home page to show first. */
+const PREPARE_AFTER_MS = 300;
+
+/** Get ready to show a graph. If a request fails here, it is made again when it is needed. */
+function prepare(): void {
+  prefetchCatalog();
+  loadOps().then(warmUp, () => {});
+}
+
 export function Welcome() {
+  useEffect(() => {
+    const timer = setTimeout(prepare, PREPARE_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   return (
     <section className="welcome">
       <div>

@@ -1,5 +1,3 @@
-import { useEffect } from "react";
-import { prefetchCatalog } from "../api/catalog";
 import { Examples } from "../home/Examples";
 import { Recent } from "../home/Recent";
 import { Welcome } from "../home/Welcome";
@@ -9,7 +7,6 @@ import { Brand } from "./Brand";
 import { SignOut } from "./SignOut";
 
 export function HomePage() {
-  useEffect(prefetchCatalog, []);
   return (
     <div className="page">
       <Header>

@@ -35,7 +35,7 @@ function GraphPanel({ scene }: { scene: Scene }) {
   const graph = useOpened((opened) => (opened.run ? null : opened.graph));
   // Counting takes a walk over the graph, which must not happen on every key press.
   const { span, step } = useSettled(scene, 200);
-  const { total, inputs, ops } = useMemo(() => census(span.tableAt(step).values()), [span, step]);
+  const { total, inputs, ops } = useMemo(() => census(span.nodesAt(step)), [span, step]);
   if (span.isExcerpt) return <p className="hint">Loading…</p>;
   return (
     <>

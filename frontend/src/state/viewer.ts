@@ -90,6 +90,7 @@ export function jumpToStep(step: number): void {
 }
 
 export function closeTrace(): void {
+  get().trace?.close();
   farBaseline = null;
   set(CLOSED);
 }

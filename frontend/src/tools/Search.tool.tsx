@@ -5,7 +5,6 @@ import type { Scene } from "../state/scene";
 import { closeSearch, openSearch, useSearch } from "../state/search";
 import { useShortcut } from "../state/shortcuts";
 import { goToNode, useViewer } from "../state/viewer";
-import { inGraphOrder } from "../trace/replay";
 import { SEARCH_FIELDS, search, tensorsOf } from "../trace/search";
 import { ErrorNote } from "../ui/Alerts";
 import { Clipped } from "../ui/Clipped";
@@ -49,7 +48,7 @@ function Finder({ scene: { span, step } }: { scene: Scene }) {
   const trace = useViewer((state) => state.trace);
   // A run may go on meanwhile, and each new step would start the search again.
   const [summary] = useState(useViewer.getState().summary);
-  const nodes = useMemo(() => inGraphOrder(span.tableAt(step)), [span, step]);
+  const nodes = useMemo(() => span.nodesAt(step), [span, step]);
   const searched = useDeferredValue(query).trim();
   const [reach, setReach] = useState(STEPS_SEARCHED);
   const [wantsAll, setWantsAll] = useState(false);

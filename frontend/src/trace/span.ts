@@ -1,4 +1,4 @@
-import type { Node } from "../graph/model";
+import type { Input, Node } from "../graph/model";
 import type { Delta, Lookup } from "../graph/view";
 import type { Range } from "./passes";
 import { editedId, type Step } from "./records";
@@ -31,8 +31,9 @@ export class Span implements Range {
   readonly deltas: readonly Delta[];
   readonly hasSubgraphs: boolean;
   private readonly history = new Map<number, Version[]>();
-  private idsByName?: Map<string, number[]>;
-  private readersById?: Map<number, Set<number>>;
+  /** A name nearly always has one id, which is then stored without a list. */
+  private idsByName?: Map<string, number | number[]>;
+  private readonly readersById = new Map<number, Set<number>>();
 
   constructor(
     readonly from: number,
@@ -75,6 +76,14 @@ export class Span implements Range {
     return table;
   }
 
+  /** The graph at a step, in graph order. It is far cheaper than `tableAt`. */
+  nodesAt(step: number): readonly Node[] {
+    if (step === this.from) return this.nodes;
+    const kept = this.nodes.filter(({ id }) => !this.history.has(id));
+    const edited = [...this.history.keys()].flatMap((id) => this.at(step)(id) ?? []);
+    return kept.concat(edited).sort((a, b) => a.id - b.id);
+  }
+
   editedIds(): Iterable<number> {
     return this.history.keys();
   }
@@ -83,28 +92,25 @@ export class Span implements Range {
   idsNamed(name: string): readonly number[] {
     if (!this.idsByName) {
       this.idsByName = new Map();
-      for (const node of this.everyVersion()) {
-        const ids = this.idsByName.get(node.name);
-        if (!ids) this.idsByName.set(node.name, [node.id]);
-        else if (!ids.includes(node.id)) ids.push(node.id);
+      for (const { id, name } of this.everyVersion()) {
+        const known = this.idsByName.get(name);
+        if (known === undefined) this.idsByName.set(name, id);
+        else if (known !== id) this.idsByName.set(name, [...new Set([known, id].flat())]);
       }
     }
-    return this.idsByName.get(name) ?? [];
+    return [this.idsByName.get(name) ?? []].flat();
   }
 
-  /** The nodes that read a node at any step of the span. */
+  /** The nodes that read a node at any step of the span. One walk costs far less than an index. */
   readers(id: number): Iterable<number> {
-    if (!this.readersById) {
-      const index = new Map<number, Set<number>>();
-      for (const node of this.everyVersion()) {
-        for (const { source } of node.inputs ?? []) {
-          if (source)
-            index.set(source[0], (index.get(source[0]) ?? new Set<number>()).add(node.id));
-        }
-      }
-      this.readersById = index;
+    let readers = this.readersById.get(id);
+    if (!readers) {
+      const isEdge = ({ source }: Input) => source?.[0] === id;
+      const versions = this.everyVersion().filter((node) => node.inputs?.some(isEdge));
+      readers = new Set(versions.map((node) => node.id));
+      this.readersById.set(id, readers);
     }
-    return this.readersById.get(id) ?? [];
+    return readers;
   }
 
   private everyVersion(): Node[] {

@@ -59,7 +59,9 @@ function randomTrace(seed, lengths) {
 }
 
 async function graphAt(trace, summary, step) {
-  return inGraphOrder((await trace.load(summary, step)).tableAt(step));
+  const span = await trace.load(summary, step);
+  expect(span.nodesAt(step)).toEqual(inGraphOrder(span.tableAt(step)));
+  return span.nodesAt(step);
 }
 
 describe("a trace", () => {

@@ -64,6 +64,11 @@ export class Trace {
     return loading.span;
   }
 
+  /** Give up all that is still loading. */
+  close(): void {
+    for (const { controller } of this.loading.values()) controller.abort();
+  }
+
   hasExcerpts({ passes }: Summary): boolean {
     return Boolean(this.source.excerpt) && passes.some(({ nodes }) => nodes > LARGE);
   }

@@ -1,6 +1,8 @@
+import { useNodesLoaded } from "../api/snapshots";
 import { changeView, useViewer } from "../state/viewer";
 import { isUnderWay } from "../trace/records";
 import { ErrorNote } from "../ui/Alerts";
+import { Link } from "../ui/Link";
 import { number } from "../ui/text";
 import { useOpened } from "../work/opened";
 import { activityOf } from "../work/RunProgress";
@@ -27,8 +29,28 @@ export function Waiting() {
   const isAhead = view.step > summary.steps || summary.passes.length === 0;
   return (
     <div role="status" className="stage-note waiting">
-      {trace && isUnderWay(summary.status) && isAhead ? <Progress /> : "Loading…"}
+      {trace && isUnderWay(summary.status) && isAhead ? <Progress /> : <Loading />}
     </div>
+  );
+}
+
+/** A graph with more nodes than this takes seconds to load. */
+const SLOW_TO_LOAD = 30_000;
+
+function Loading() {
+  const total = useOpened(({ graph, run }) => (run ? 0 : (graph?.nodes ?? 0)));
+  return total > SLOW_TO_LOAD ? <NodesLoaded total={total} /> : "Loading…";
+}
+
+function NodesLoaded({ total }: { total: number }) {
+  const loaded = useNodesLoaded();
+  return (
+    <>
+      <p>
+        {number(loaded)} of {number(total)} nodes loaded · <Link href="/">Cancel</Link>
+      </p>
+      <progress aria-label="Nodes loaded" max={total} value={loaded} />
+    </>
   );
 }
 
