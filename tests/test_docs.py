@@ -7,10 +7,14 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from passlens.engine.passes import registered_passes
+from passlens.engine.passes import describe, registered_passes
+from passlens.engine.settings import PRECISIONS
+from passlens.targets.notation import Group, TargetFile
+from passlens.targets.table import Feature
 from passlens.transforms.pipelines import pipeline_named
 from tests.shared_files import ROOT
 
@@ -61,6 +65,27 @@ def test_the_reference_has_each_pass_and_pipeline():
         assert f"`{name}`" in passes + others or not kind.__module__.startswith("passlens.")
     for name in ("ge", "mindspore"):
         assert ", ".join(f"`{spec}`" for spec in pipeline_named(name).passes) in passes
+
+
+def test_the_reference_has_each_option_in_the_row_of_its_pass():
+    rows = re.findall(r"^\| `([\w-]+)` \|(.*)", (ROOT / "docs/passes.md").read_text(), re.MULTILINE)
+    for name, kind in registered_passes().items():
+        if kind.__module__.startswith("passlens.") and ".fixes." not in kind.__module__:
+            text = "".join(row for first, row in rows if first == name)
+            assert [it.name for it in describe(kind).options if f"`{it.name}`" not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "words"),
+    [
+        ("kernel-choice.md", PRECISIONS),
+        ("targets.md", get_args(Feature)),
+        ("targets.md", TargetFile.__struct_fields__ + Group.__struct_fields__),
+    ],
+)
+def test_the_reference_has_each_word_that_a_user_may_write(page, words):
+    text = (ROOT / "docs" / page).read_text()
+    assert [word for word in words if f"`{word}`" not in text] == []
 
 
 def documented_routes():
