@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from passlens.ir.attrs import decode_attrs
+from passlens.ir.wide import as_tuple
 
 HEADER = struct.Struct("<BQ")
 
@@ -29,17 +30,15 @@ class Call(Struct):
 
 
 def pack(value: object) -> bytes:
-    return value if isinstance(value, bytes) else msgspec.json.encode(value, enc_hook=_encode_path)
+    return value if isinstance(value, bytes) else msgspec.json.encode(value, enc_hook=_encode)
 
 
 def unpack(content: bytes | Raw, kind: Any) -> Any:
     return content if kind is bytes else msgspec.json.decode(content, type=kind, dec_hook=_decode)
 
 
-def _encode_path(value: object) -> str:
-    if not isinstance(value, Path):
-        raise TypeError(f"a {type(value).__name__} cannot be sent to or from a worker")
-    return str(value)
+def _encode(value: object) -> object:
+    return str(value) if isinstance(value, Path) else as_tuple(value)
 
 
 def _decode(kind: type, value: Any) -> Any:

@@ -66,7 +66,7 @@ def sentence_of(code: str, facts: Mapping[str, Any]) -> str | None:
 @cache
 def _declare_all_sentences() -> None:
     """Import all the sentences, as a stored trace may have any."""
-    for module in ("timeline", "analysis.numerics"):
+    for module in ("timeline", "analysis.numerics", "what_ifs"):
         import_module(f"passlens.{module}")
     import_module("passlens.engine.passes").registered_passes()
 

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, astuple, replace
 from passlens.engine.step import Edit, Exactness, Reason, Step
 from passlens.ir import NO_ATTRS, Attrs, Constant, Dialect, Graph, Input, Node, Port, Ref, freeze
 from passlens.ir.attrs import decode_attrs
-from passlens.ir.node import replaced_positions
+from passlens.ir.wide import WideTuple, as_tuple, replaced_positions, with_item
 
 T = TypeVar("T")
 
@@ -60,7 +60,10 @@ class Patch(Struct, gc=False):
         for sparse, whole in (("input", "inputs"), ("output", "outputs")):
             if ports := changes.pop(sparse, None):
                 old = getattr(node, whole)
-                changes[whole] = tuple([ports.get(index, port) for index, port in enumerate(old)])
+                if whole == "inputs" and len(ports) == 1 and 0 <= (at := min(ports)) < len(old):
+                    changes[whole] = with_item(old, at, ports[at])
+                else:
+                    changes[whole] = tuple([ports.get(at, port) for at, port in enumerate(old)])
         return replace(node, **changes)
 
 
@@ -155,7 +158,7 @@ class StepRecord(Struct, omit_defaults=True, gc=False):
 
 
 def encode(record: object) -> bytes:
-    return msgspec.json.encode(record)
+    return msgspec.json.encode(record, enc_hook=as_tuple)
 
 
 def decode(data: bytes, kind: type[T]) -> T:
@@ -164,6 +167,8 @@ def decode(data: bytes, kind: type[T]) -> T:
 
 def storable(node: Node) -> Node:
     """The node as it would read back: lists become tuples, and a wrong type is a `TypeError`."""
+    if isinstance(node.inputs, WideTuple):
+        node = replace(node, inputs=tuple(node.inputs))
     try:
         stored = decode(msgspec.json.encode(node, enc_hook=freeze), Node)
     except msgspec.ValidationError as error:

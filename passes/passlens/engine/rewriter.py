@@ -19,6 +19,7 @@ from passlens.ir import NO_ATTRS, Constant, Graph, Input, Node, Notice, Port, Re
 from passlens.ir.added_weights import AddedWeights
 from passlens.ir.constant import INLINE_LIMIT, Array
 from passlens.ir.order import execution_order, predecessors
+from passlens.ir.wide import with_item
 from passlens.ops.definition import OpDef
 from passlens.ops.finding import ids_where
 from passlens.targets import Target
@@ -164,11 +165,10 @@ class Rewriter:
     ) -> Node:
         """Change where an input reads from, how it describes the tensor, or both."""
         old = self.graph._nodes[node.id]
-        inputs = list(old.inputs)
-        edge = inputs[index]
-        inputs[index] = Input(source or edge.source, port or edge.port)
+        edge = old.inputs[index]
+        inputs = with_item(old.inputs, index, Input(source or edge.source, port or edge.port))
         rewired = (index % len(inputs),) if source else ()
-        return self._swap(old, replace(old, inputs=tuple(inputs)), rewired)
+        return self._swap(old, replace(old, inputs=inputs), rewired)
 
     def set_output(self, node: Node, index: int, port: Port) -> Node:
         old = self.graph._nodes[node.id]

@@ -10,8 +10,9 @@ from msgspec import Struct, field
 
 from passlens.ir.attrs import NO_ATTRS, Attrs
 from passlens.ir.constant import WeightSource
-from passlens.ir.node import Node, Ref, replaced_positions
+from passlens.ir.node import Node, Ref
 from passlens.ir.port import Port
+from passlens.ir.wide import replaced_positions
 
 Dialect = Literal["ge", "onnx", "mindspore"]
 TRANSDATA_OPS = ("TransData", "TransDataRNN")

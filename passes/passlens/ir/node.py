@@ -1,8 +1,5 @@
 """Nodes. They are immutable: an edit puts a new version under the same id."""
 
-from collections.abc import Sequence
-from itertools import compress, count
-from operator import is_not
 from typing import Any
 
 from msgspec import Struct
@@ -35,6 +32,7 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     """As the file spelled it."""
     attrs: Attrs = NO_ATTRS
     inputs: tuple[Input, ...] = ()
+    """Hundreds of them may be held in a `WideTuple`, which reads like a tuple."""
     outputs: tuple[Port, ...] = ()
     after: tuple[int, ...] = ()
     """Control predecessors."""
@@ -80,13 +78,3 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
         if self.constant is None or not self.outputs:
             return None
         return Operand(self.constant, self.outputs[0].dtype, self.outputs[0].shape)
-
-
-def replaced_positions(old: Sequence[object], new: Sequence[object]) -> Sequence[int]:
-    """Return the positions at which two versions of a node's ports differ, and perhaps more.
-
-    It is quick for a node with thousands of inputs, of which an edit replaces one.
-    """
-    if len(old) != len(new) or len(new) < 4:
-        return range(max(len(old), len(new)))
-    return list(compress(count(), map(is_not, old, new)))

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import msgspec
 from isal import isal_zlib
 
+from passlens.ir.wide import as_tuple
+
 SeriesKind = Literal["steps", "declines", "transdata", "casts"]
 Kind = Literal["graph", "index", "links"] | SeriesKind
 
@@ -89,7 +91,7 @@ class SeriesWriter:
         self._kind = kind
         self._write = write
         self._chunk_lines = CHUNK_LINES[kind]
-        self._encode_into = msgspec.json.Encoder().encode_into
+        self._encode_into = msgspec.json.Encoder(enc_hook=as_tuple).encode_into
         self._chunk = bytearray()
         self._start = self._length = self._written = 0
 
