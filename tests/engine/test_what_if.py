@@ -112,6 +112,14 @@ def test_a_fork_shares_its_first_steps_and_then_changes_course():
     assert "no-effect" in codes(fork) and fork.trace.summary.settings == settings
 
 
+def test_a_fork_within_a_pass_may_pin_a_node_that_runs_no_kernel():
+    base = resolve_settings(GRAPH)
+    at = next(s.index for s in start(GRAPH, base) if s.pass_name == "select-kernels")
+    output = next(node.name for node in GRAPH if node.op == "NetOutput")
+    fork = start(GRAPH, apply_what_if(GRAPH, base, at, pins={output: ":f16"}))
+    assert (output, "pinned") in [(step.node, step.reason.code) for step in fork]
+
+
 def test_a_fork_leaves_a_pass_that_is_switched_off_midway():
     base = resolve_settings(GRAPH, pipeline="mindspore")
     entry = next(p for p in start(GRAPH, base).finish().summary.passes if p.name == "insert-cast")

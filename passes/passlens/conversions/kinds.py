@@ -43,18 +43,23 @@ def is_pass_through(node: Node) -> bool:
 
 def handles_tuples(graph: Graph, node: Node) -> bool:
     """Whether the node reads or makes a tuple, whose elements keep their default format."""
-    for index, edge in enumerate(node.inputs):
-        producer = graph.producer(node, index)
-        if producer is None or producer.constant:
+    for port in node.outputs:
+        if port.dtype in _TUPLES:
+            return True
+    for edge in node.inputs:
+        if edge.source is None or (producer := graph[edge.source.node]).constant:
             continue
         if edge.port.dtype in _TUPLES or definition_of(producer).name == "MakeTuple":
             return True
-    return any(port.dtype in _TUPLES for port in node.outputs)
+    return False
 
 
 def has_kernel_chosen(node: Node) -> bool:
     """Whether a compiler has fixed how the node's results lie on the device."""
-    return is_transdata(node) or any(port.device for port in node.outputs)
+    for port in node.outputs:
+        if port.device:
+            return True
+    return is_transdata(node)
 
 
 def is_compiled(graph: Graph) -> bool:

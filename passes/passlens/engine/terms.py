@@ -85,7 +85,7 @@ class Term:
 
     @cached_property
     def may_lack_op(self) -> bool:
-        """Whether a near match can have a wrong op. In a small pattern, too little would be left."""
+        """Whether a near match can have a wrong op. Too little of a small pattern is left."""
         return self.largest_size > LEAST_EVIDENCE or self.has_repeats
 
     def ops_lacking(self, present: Container[str]) -> frozenset[Hashable]:

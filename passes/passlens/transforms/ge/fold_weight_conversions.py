@@ -52,16 +52,18 @@ def fold_chain(rewriter: Rewriter, weight: Node, first: Node) -> Step:
             constant=constant,
             synthetic=weight.synthetic,
         )
+    result = folded.out()
     for node in chain:
         dtype_input = graph.producer(node, 1)
-        rewriter.bypass(node, [folded.out()])
+        rewriter.bypass(node, [result])
         if dtype_input:
             remove_unread(rewriter, [dtype_input])
-    describe_downstream(rewriter, folded.out())
-    why = reasons.weight_folded(weight=weight.name, stored_as=str(port.physical))
+    describe_downstream(rewriter, result)
+    before, after = stored.physical, port.physical
+    why = reasons.weight_folded(weight=weight.name, stored_as=str(after))
     # Only the last dtype is kept, so a rounding along the way is lost.
-    dtypes = {stored.physical.dtype, *(node.outputs[0].physical.dtype for node in chain)}
-    if dtypes <= {stored.dtype, port.physical.dtype} and stored.physical.dtype == stored.dtype:
+    dtypes = {node.outputs[0].physical.dtype for node in chain}
+    if before.dtype == stored.dtype and dtypes <= {before.dtype, after.dtype}:
         return rewriter.commit(weight, why)
     return rewriter.commit(weight, why, exactness="precision-changing")
 

@@ -71,9 +71,9 @@ def rebuild(rewriter: Rewriter, chain: list[Node], hops: tuple[Hop, ...]) -> Ste
 def _ends_chain(graph: Graph, last: Node) -> bool:
     """Whether it follows another conversion, and some reader takes its result as it is."""
     earlier = graph.producer(last)
-    if earlier is None or not (_belongs(earlier) and _belongs(last)):
+    if earlier is None or not _belongs(earlier) or all(map(_belongs, graph.consumers(last))):
         return False
-    return not all(map(_belongs, graph.consumers(last))) and merging.is_link(graph, last)
+    return _belongs(last) and merging.is_link(graph, last)
 
 
 def _belongs(node: Node) -> bool:

@@ -11,7 +11,7 @@ from passlens.engine.pins import pin_of
 from passlens.engine.settings import Pin
 from passlens.ir import Graph, Node, Port, Ref, formats
 from passlens.ir.dtypes import parse_dtype
-from passlens.ops import OpDef, definition_of
+from passlens.ops import definition_of
 from passlens.ops.plumbing import real_source
 from passlens.targets import Target
 from passlens.targets.candidates import table_entry
@@ -57,8 +57,8 @@ class SelectKernels(Pass):
             check_mindspore_precision(rewriter.settings.precision)
         feature_maps = run_time_nodes(rewriter.graph)
         guessed: set[tuple[str, str | None]] = set()
-        graph, settings = rewriter.graph, rewriter.settings
-        for node in rewriter.nodes(None if settings.pins else _runs_on_device):
+        for node in rewriter.nodes():
+            graph, settings = rewriter.graph, rewriter.settings  # a fork may change the settings
             if not is_kernel(node):
                 if pin := settings.pins.get(node.name):
                     target = rewriter.target.for_ge if self.rules == "ge" else rewriter.target
@@ -100,23 +100,21 @@ class SelectKernels(Pass):
         if self.rules == "mindspore":
             for index, source in sources.items():
                 lay_out_weight(rewriter, source, node, index)
-            _warn_if_guessed(rewriter, node, request, choice, guessed)
-        elif choice.tier == "fallback" or not choice.facts["listed"]:
-            _warn_of_gap(rewriter, node, request, guessed)
+        if choice.tier == "fallback" or not choice.facts["listed"]:
+            if self.rules == "mindspore":
+                _warn_of_guess(rewriter, node, request, choice, guessed)
+            else:
+                _warn_of_gap(rewriter, node, request, guessed)
         why = reasons.kernel_chosen(node=node.name, **choice.facts)
         is_exact = choice.tier in ("exact", "borrowed")
         return rewriter.commit(node, why, exactness="exact" if is_exact else "precision-changing")
-
-
-def _runs_on_device(definition: OpDef) -> bool:
-    return "virtual" not in definition.traits
 
 
 def set_kernel(rewriter: Rewriter, node: Node, ports: tuple[Port, ...]) -> Node:
     """Give a node new ports: its inputs, then its outputs."""
     node = rewriter.set_ports(node, ports)
     for index in range(len(node.outputs)):
-        describe_downstream(rewriter, node.out(index))
+        describe_downstream(rewriter, Ref(node.id, index))
     return node
 
 
@@ -139,7 +137,8 @@ def pin_boundary(rewriter: Rewriter, target: Target, node: Node, pin: Pin) -> St
 def _supply(graph: Graph, source: Ref, feature_maps: set[int]) -> Supply:
     producer = graph[source.node]
     port = producer.outputs[source.index]
-    if stated := parse_dtype(str(producer.attrs.get("output_precision", ""))):
+    precision = producer.attrs.get("output_precision")
+    if precision and (stated := parse_dtype(str(precision))):
         port = port.with_device_dtype(stated)
     if source.node in feature_maps:
         return Supply(port, FEATURE_MAP)
@@ -210,7 +209,7 @@ def _warn_of_gap(
         rewriter.warn(node, code, gap.text)
 
 
-def _warn_if_guessed(
+def _warn_of_guess(
     rewriter: Rewriter,
     node: Node,
     request: Request,
@@ -220,7 +219,7 @@ def _warn_if_guessed(
     """Say once for each op and dtype that our table has no row for it."""
     is_listed = choice.facts["listed"]
     dtype = request.ports[request.positions[0]].dtype if is_listed else None
-    if (is_listed and choice.tier != "fallback") or (request.op, dtype) in guessed:
+    if (request.op, dtype) in guessed:
         return
     guessed.add((request.op, dtype))
     what = f"{node.op} with {request.ports[request.positions[0]]}" if is_listed else node.op
