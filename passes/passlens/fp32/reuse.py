@@ -3,7 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 
-from passlens.analysis.numerics.evaluator import CACHE_BYTES, StreamingEvaluator, held_bytes
+from passlens.analysis.numerics.evaluator import CACHE_BYTES, StreamingEvaluator
+from passlens.analysis.numerics.held_bytes import HeldBytes
 from passlens.analysis.numerics.operations import Result, is_source
 from passlens.analysis.numerics.sources import Sources
 from passlens.conversions.kinds import is_conversion
@@ -17,7 +18,7 @@ class ResultCache:
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}
         self._results: OrderedDict[int, Result] = OrderedDict()
-        self._bytes = 0
+        self._held = HeldBytes()
 
     def numbers_of(self, graph: Graph, sources: Sources) -> dict[int, int]:
         """Number the nodes, so that two get one number only if they compute the same."""
@@ -33,10 +34,11 @@ class ResultCache:
         return self._results.get(number)
 
     def put(self, number: int, result: Result) -> None:
+        self._held.remove(self._results.get(number))
         self._results[number] = result
-        self._bytes += held_bytes(result)
-        while self._bytes > CACHE_BYTES:
-            self._bytes -= held_bytes(self._results.popitem(last=False)[1])
+        self._held.add(result)
+        while self._held.total > CACHE_BYTES:
+            self._held.remove(self._results.popitem(last=False)[1])
 
 
 class ReusingEvaluator(StreamingEvaluator):

@@ -1,9 +1,11 @@
 """How far two values are apart."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from passlens.analysis.numerics.elements import BLOCK
 from passlens.analysis.numerics.tensors import Gap, Tensor, Value
 from passlens.ir import Shape
 from passlens.ir.constant import Array
@@ -71,7 +73,7 @@ def _between_tensors(old: Tensor, new: Tensor) -> ValueDifference:
     if old.elements is new.elements and old.is_finite:
         return ValueDifference()
     arrays = _comparable(old.widened()), _comparable(new.widened())
-    if old.is_finite and np.array_equal(*arrays):
+    if old.is_finite and all(np.array_equal(*pair) for pair in _blocks(*arrays)):
         return ValueDifference()
     if old.is_finite and new.is_finite and arrays[0].dtype == arrays[1].dtype == np.float32:
         return _between_finite(*arrays, old.elements.largest or new.elements.largest)
@@ -83,11 +85,21 @@ def _comparable(array: Array) -> Array:
     return array if array.dtype.isbuiltin == 1 else array.astype(np.float32)
 
 
+def _blocks(old: Array, new: Array) -> Iterator[tuple[Array, Array]]:
+    """Both in small pieces, so that a large weight needs no temporary of its own size."""
+    old, new = old.reshape(-1), new.reshape(-1)
+    return ((old[at : at + BLOCK], new[at : at + BLOCK]) for at in range(0, old.size, BLOCK))
+
+
 def _between_finite(old: Array, new: Array, scale: float) -> ValueDifference:
     """The common case, with fewer passes over the arrays than `_between_arrays`."""
-    gaps = np.atleast_1d(old - new)
-    at = np.unravel_index(worst := np.abs(gaps, out=gaps).argmax(), old.shape)
-    error = min(float(gaps.flat[worst]) / scale, float(np.finfo(np.float32).max))
+    largest, worst = -1.0, 0
+    for number, (one, other) in enumerate(_blocks(old, new)):
+        gaps = one - other
+        if gaps[index := int(np.abs(gaps, out=gaps).argmax())] > largest:
+            largest, worst = float(gaps[index]), number * BLOCK + index
+    at = np.unravel_index(worst, old.shape)
+    error = min(largest / scale, float(np.finfo(np.float32).max))
     return ValueDifference(error, element=tuple(map(int, at)), values=(str(old[at]), str(new[at])))
 
 

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -11,11 +12,10 @@ from passlens.ir.constant import Array
 
 HALF_FLOATS = ("float16", "bfloat16")
 RECENT_BYTES = 32 << 20
-_FP16_MAX = float(np.finfo(np.float16).max)
-_BLOCK = 1 << 15
+BLOCK = 1 << 15
 """So many floats stay in the CPU's cache from one operation to the next."""
 _EXPONENT, _SIGN = np.uint32(0x7F80_0000), np.uint32(0x8000_0000)
-_SMALLEST_NORMAL_FP16 = np.uint32(0x3880_0000)
+_SMALLEST_NORMAL_FP16, _HIGHEST_POWER_FP16 = np.uint32(0x3880_0000), np.uint32(0x4700_0000)
 _TO_ROUNDER = np.uint32(13 << 23 | 1 << 22)
 
 
@@ -64,16 +64,25 @@ class Recent:
     def __init__(self) -> None:
         self._arrays: OrderedDict[Callable[[], Array], Array] = OrderedDict()
         self._bytes = 0
+        self._in_use: WeakValueDictionary[Callable[[], Array], Array] = WeakValueDictionary()
+        """Also those that were dropped here while a caller holds them. None is in memory twice."""
 
     def get(self, load: Callable[[], Array]) -> Array:
         if load in self._arrays:
             self._arrays.move_to_end(load)
             return self._arrays[load]
-        while self._bytes > RECENT_BYTES:
-            self._bytes -= self._arrays.popitem(last=False)[1].nbytes
-        self._arrays[load] = array = load()
+        array = self._in_use.get(load)
+        self._make_room()
+        if array is None:
+            self._in_use[load] = array = load()
+            self._make_room()  # Rounding a weight has just brought in the unrounded one.
+        self._arrays[load] = array
         self._bytes += array.nbytes
         return array
+
+    def _make_room(self) -> None:
+        while self._bytes > RECENT_BYTES:
+            self._bytes -= self._arrays.popitem(last=False)[1].nbytes
 
     def clear(self) -> None:
         self._arrays.clear()
@@ -121,13 +130,13 @@ def _rounded_to_fp16(array: Array) -> Array:
     """
     result = np.empty(array.shape, np.float32)
     given, made = array.reshape(-1), result.reshape(-1)
-    for start in range(0, given.size, _BLOCK):
-        block, out = given[start : start + _BLOCK], made[start : start + _BLOCK]
-        if not -_FP16_MAX <= block.min() <= block.max() <= _FP16_MAX:
-            out[:] = block.astype(np.float16)
-            continue
+    for start in range(0, given.size, BLOCK):
+        block, out = given[start : start + BLOCK], made[start : start + BLOCK]
         bits = block.view(np.uint32)
         rounder = bits & _EXPONENT
+        if rounder.max() >= _HIGHEST_POWER_FP16:  # It may overflow, or be inf or NaN.
+            out[:] = block.astype(np.float16)
+            continue
         np.maximum(rounder, _SMALLEST_NORMAL_FP16, out=rounder)
         rounder += _TO_ROUNDER
         np.add(block, rounder.view(np.float32), out=out)

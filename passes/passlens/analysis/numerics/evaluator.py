@@ -15,6 +15,7 @@ from passlens.analysis.numerics.dataflow import (
     returned_tensors,
 )
 from passlens.analysis.numerics.faults import gap_of
+from passlens.analysis.numerics.held_bytes import HeldBytes
 from passlens.analysis.numerics.operations import Result, as_seen_by, missing_kernel, run_node
 from passlens.analysis.numerics.sources import Sources
 from passlens.analysis.numerics.tensors import Gap, Tensor, Unsupported, Value, read, with_sizes_of
@@ -214,7 +215,7 @@ class RunningEvaluator(Evaluator):
         super().__init__(graph, sources)
         self._reached: set[int] = set()
         """The nodes on which a kept result may depend, whether or not their own is still kept."""
-        self._bytes = 0
+        self._held = HeldBytes()
         weights = sum(node.outputs[0].physical.byte_size or 0 for node in graph if node.operand)
         self._most_bytes = max(CACHE_BYTES, weights // 2)
 
@@ -224,7 +225,7 @@ class RunningEvaluator(Evaluator):
         if not with_readers:
             self._reached.update(pending)
         for key in pending:
-            self._bytes -= held_bytes(self.results.pop(key, None))
+            self._held.remove(self.results.pop(key, None))
             if with_readers and key in self._reached:
                 self._reached.remove(key)
                 if key in self.graph:
@@ -244,18 +245,13 @@ class RunningEvaluator(Evaluator):
 
     def trim(self) -> None:
         """Drop the oldest results once they take too much memory; they can be computed again."""
-        if self._bytes > self._most_bytes:
+        if self._held.total > self._most_bytes:
             for key in list(self.results):
-                self._bytes -= held_bytes(self.results.pop(key))
-                if self._bytes <= self._most_bytes * 3 // 4:
+                self._held.remove(self.results.pop(key))
+                if self._held.total <= self._most_bytes * 3 // 4:
                     break
 
     def _keep(self, node_id: int, result: Result) -> None:
         self.results[node_id] = result
         self._reached.add(node_id)
-        self._bytes += held_bytes(result)
-
-
-def held_bytes(result: Result | None) -> int:
-    outputs = result.outputs if result else ()
-    return sum(value.elements.held_bytes for value in outputs if isinstance(value, Tensor))
+        self._held.add(result)
