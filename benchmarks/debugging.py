@@ -1,71 +1,78 @@
 """What breakpoints, histories and sharing cost on a long run, next to making that run.
 
-Run: python -m benchmarks.debugging [--nodes N]
+Run: python -m benchmarks.debugging [--nodes N] [--pipeline P]
 
-Each figure is the CPU time of the function that the service calls in a worker, on a run that is
-stored as the service stores it.
+Each figure is the wall time of one request to a real service, over loopback, with the transfer of
+its file. The rows after the opening are the first questions to the opened run, so they pay for all
+that opening leaves undone: a trace file has no checkpoint between its ends.
 """
 
+import json
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-import passlens
 from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from benchmarks.models import model_file
-from passlens.analysis.debugger import Debugger
-from passlens.analysis.history import history
-from passlens.io.reading import collector_paused
-from passlens_server.jobs.debugging import find_history, find_stops
-from passlens_server.jobs.trace_files import RunFacts, pack_trace, unpack_trace
-from passlens_server.store.trace_folder import TraceFolder
-from passlens_server.store.trace_writer import TraceWriter
+from benchmarks.service import Service
+
+SHARING_LIMIT = 0.15
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
+class Stopwatch:
+    def __init__(self, server: Service) -> None:
+        self.seconds: dict[str, float] = {}
+        self._api = server.api
+
+    def ask(self, label: str, path: str, content: bytes | None = None, **query: Any) -> bytes:
+        start = time.perf_counter()
+        reply = self._api.request("POST" if content else "GET", path, content=content, params=query)
+        self.seconds[label] = time.perf_counter() - start
+        return reply.raise_for_status().content
 
 
-def run_and_store(run: passlens.Run, folder: Path) -> None:
-    writer = TraceWriter(TraceFolder(folder), run.trace)
-    for step in run:
-        writer.add(step)
-    writer.finish()
+def main(nodes: int, pipeline: str) -> bool:
+    with tempfile.TemporaryDirectory() as scratch, Service(Path(scratch, "data")) as server:
+        graph_id, watch = server.upload(model_file(Path(scratch), nodes)), Stopwatch(server)
+        start = time.perf_counter()
+        run = server.run_quietly(graph_id, pipeline)
+        making = time.perf_counter() - start
+        path, middle = f"/runs/{run['id']}", run["steps"] // 2
+        stored = sum(each.stat().st_size for each in server.data_dir.glob(f"items/{run['id']}/*"))
+        node = server.get(f"{path}/steps/{middle}")["node"]
+        page = watch.ask("Export as HTML", f"{path}/export", format="html")
+        file = watch.ask("Export as a trace file", f"{path}/export")
+        watch.ask("A node's history", f"{path}/history", node=node)
+        for text in ("added:TransData", "format:NC1HWC0", f"node:{node}", "node:*attn*"):
+            watch.ask(f"All the hits of `{text}`", f"{path}/breakpoints", on=text)
+        watch.ask("The whole graph at the middle step", f"{path}/snapshot", step=middle)
+        opened = json.loads(watch.ask("Open the trace file", "/runs/import", file))
+        path = f"/runs/{opened['id']}"
+        watch.ask("Opened: 500 steps", f"{path}/steps", offset=middle, limit=500)
+        watch.ask("Opened: the whole graph at the last step", f"{path}/snapshot")
+        watch.ask("Opened: a node's history", f"{path}/history", node=node)
+        watch.ask("Opened: the surroundings of the middle step", f"{path}/excerpt", step=middle)
+        watch.ask("Opened: the whole graph at the middle step", f"{path}/snapshot", step=middle)
 
-
-def measures(model: Path, scratch: Path) -> Iterator[tuple[str, float]]:
-    folder, copy = scratch / "run", scratch / "copy"
-    folder.mkdir()
-    copy.mkdir()
-    run = passlens.run(model, pipeline="mindspore")
-    making = seconds(run_and_store, run, folder)
-    trace, summary = run.trace, run.trace.summary
-    node = trace.steps[summary.steps // 2].node or ""
-    yield f"Run and store {trace.first.node_count:,} nodes, {summary.steps:,} steps", making
-    yield "The first question, which indexes the run", seconds(find_history, folder, summary, node)
-    for text in ("added:TransData", "format:NC1HWC0", f"node:{node}", "node:*attn*"):
-        yield f"All the hits of `{text}`", seconds(find_stops, folder, summary, [text], 0)
-    yield "A node's history", seconds(find_history, folder, summary, node)
-    yield "Python: a node's history", seconds(history, trace, node)
-    yield "Python: continue through every step", seconds(Debugger(trace, "dtype:bool").resume)
-    for format in ("passlens", "html"):
-        path = scratch / f"run.{format}"
-        cost = seconds(pack_trace, folder, RunFacts("run", summary, None), format, path)
-        yield f"Export as .{format}, {path.stat().st_size / 1e6:.0f} MB", cost
-    yield "Open the trace file", seconds(unpack_trace, scratch / "run.passlens", "run", copy)
-
-
-def main(nodes: int) -> None:
-    with tempfile.TemporaryDirectory() as scratch, collector_paused():
-        model = model_file(Path(scratch), nodes)
-        rows = list(measures(model, Path(scratch)))
-    print("| Measure | CPU seconds | Share of the run |\n|---|--:|--:|")
-    for label, cost in rows:
-        print(f"| {label} | {cost:.2f} | {cost / rows[0][1]:.1%} |")
+    print(f"`{pipeline}` on {nodes:,} nodes: {run['steps']:,} steps in {making:.1f} s.", end=" ")
+    print(f"Stored, it is {stored / 1e6:.0f} MB; as a trace file {len(file) / 1e6:.0f},", end=" ")
+    print(f"and as HTML {len(page) / 1e6:.0f}.\n")
+    print("| Request | Seconds | Share of the run |\n|---|--:|--:|")
+    for label, cost in watch.seconds.items():
+        print(f"| {label} | {cost:.2f} | {cost / making:.1%} |")
+    print(f"\n{HEADER}")
+    met = [
+        report(f"{label}, against the run", watch.seconds[label], making, "s", SHARING_LIMIT)
+        for label in ("Export as HTML", "Open the trace file")
+    ]
+    return all(met)
 
 
 if __name__ == "__main__":
-    main(option_parser(__doc__).parse_args().nodes)
+    parser = option_parser(__doc__)
+    parser.add_argument("--pipeline", default="ge")
+    options = parser.parse_args()
+    sys.exit(not main(options.nodes, options.pipeline))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import numpy_helper, parser
+from onnx import TensorProto, helper, numpy_helper, parser
 
 LIGHT_MODELS = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -142,6 +142,22 @@ def _weights(
             is_factor = weight.name.endswith(("gamma", "variance", "gain"))
             values = random.uniform(-0.3, 0.3, shape) + is_factor
             yield numpy_helper.from_array(values.astype(np.float32), f"{scope}.{weight.name}")
+
+
+def matrix_chain(megabytes: int, width: int = 2048) -> onnx.ModelProto:
+    """Layers of MatMul and Tanh, with weights of about this size in all."""
+    count, random = max(megabytes * 10**6 // (4 * width**2), 1), np.random.default_rng(0)
+    ends = [
+        helper.make_tensor_value_info(f"x{at}", TensorProto.FLOAT, (16, width)) for at in (0, count)
+    ]
+    graph = helper.make_graph([], "chain", ends[:1], ends[1:])
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 17)])
+    for at in range(count):
+        weight = (random.random((width, width), np.float32) - 0.5) * (12 / width) ** 0.5
+        model.graph.initializer.append(numpy_helper.from_array(weight, f"w{at}"))
+        model.graph.node.append(helper.make_node("MatMul", [f"x{at}", f"w{at}"], [f"p{at}"]))
+        model.graph.node.append(helper.make_node("Tanh", [f"p{at}"], [f"x{at + 1}"]))
+    return model
 
 
 if __name__ == "__main__":

@@ -1,26 +1,29 @@
 """The numeric check against onnxruntime: whether the evaluator agrees, and what the check costs.
 
-Run: python -m benchmarks.numerics [MODEL.onnx ...] [--megabytes N]
+Run: python -m benchmarks.numerics [MODEL.onnx ...]
+
+The cost is that of a whole run with the check, in CPU time, against one inference on one thread.
+The two take turns, and each figure is the best of three. Only ResNet-50 has a limit.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
+from onnx import numpy_helper
 
 import passlens
 from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from benchmarks.models import light_model
 from passlens.analysis.numerics.evaluator import Evaluator
 from passlens.analysis.numerics.sources import Sources, graph_inputs
@@ -31,6 +34,10 @@ from passlens.ir import Graph
 from passlens.ir.constant import Array
 from passlens.ops import lookup
 
+T = TypeVar("T")
+
+LIMIT = 40
+TURNS = 3
 AGREES, DIFFERS, UNCHECKED, NO_PEER = "agrees", "differs", "unchecked", "onnxruntime cannot run it"
 
 
@@ -151,74 +158,53 @@ def print_operator_cases() -> None:
         print(f"| {outcome} | {counts.total()} | {expected[outcome]} | {names} |")
 
 
-def print_models(models: Mapping[str, onnx.ModelProto]) -> None:
+def timed(work: Callable[..., T], *arguments: Any) -> tuple[float, T]:
+    start = time.process_time()
+    result = work(*arguments)
+    return time.process_time() - start, result
+
+
+def checked_run(graph: Graph, pipeline: str, inputs: Mapping[str, Array]) -> passlens.Run:
+    run = passlens.run(graph, pipeline=pipeline, check_numerics={"inputs": inputs})
+    run.finish()
+    return run
+
+
+def print_models(models: Mapping[str, onnx.ModelProto]) -> dict[tuple[str, str], list[float]]:
+    """Return the seconds of the check and of an inference, for each model and pipeline."""
+    costs = {}
     print("| Model | Pipeline | Steps | Unchecked | Off by | Check, CPU s | In onnxruntime runs |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for name, model in models.items():
         graph, session = loaded(model), session_for(model)
         inputs = random_inputs(graph)
         theirs = session.run(None, inputs)[0]
-        start = time.process_time()
-        for _ in range(3):
-            session.run(None, inputs)
-        inference = (time.process_time() - start) / 3
         for pipeline in ("ge", "mindspore"):
-            start = time.process_time()
-            run = passlens.run(graph, pipeline=pipeline, check_numerics={"inputs": inputs})
-            summary = run.finish().summary
-            seconds, ours = time.process_time() - start, evaluate(run.graph, inputs)
+            turns = []
+            for _ in range(TURNS):
+                seconds, run = timed(checked_run, graph, pipeline, inputs)
+                turns.append((seconds, timed(session.run, None, inputs)[0]))
+            seconds, inference = costs[name, pipeline] = [*map(min, zip(*turns, strict=True))]
+            summary, ours = run.trace.summary, evaluate(run.graph, inputs)
             assert summary.error is None and ours is not None, summary.error
             steps = f"{summary.steps:,} | {summary.results['numerics']['steps']['unchecked']}"
             cost = f"{seconds:.1f} | {seconds / inference:,.0f}"
             print(f"| {name} | {pipeline} | {steps} | {share_off(ours[0], theirs):.1e} | {cost} |")
-
-
-def matrix_chain(megabytes: int, width: int = 2048) -> onnx.ModelProto:
-    """Layers of MatMul and Tanh, with weights of about this size in all."""
-    count, random = max(megabytes * 10**6 // (4 * width**2), 1), np.random.default_rng(0)
-    ends = [
-        helper.make_tensor_value_info(f"x{at}", TensorProto.FLOAT, (16, width)) for at in (0, count)
-    ]
-    graph = helper.make_graph([], "chain", ends[:1], ends[1:])
-    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 17)])
-    for at in range(count):
-        weight = (random.random((width, width), np.float32) - 0.5) * (12 / width) ** 0.5
-        model.graph.initializer.append(numpy_helper.from_array(weight, f"w{at}"))
-        model.graph.node.append(helper.make_node("MatMul", [f"x{at}", f"w{at}"], [f"p{at}"]))
-        model.graph.node.append(helper.make_node("Tanh", [f"p{at}"], [f"x{at + 1}"]))
-    return model
-
-
-# Linux's VmHWM starts anew in a child process. `ru_maxrss` would inherit this process's peak.
-_CHECK_AND_PRINT_PEAK = """
-import pathlib, sys, passlens
-from passlens.io.reading import load_in_place
-graph = load_in_place(pathlib.Path(sys.argv[1]))
-summary = passlens.run(graph, check_numerics={"max_error": 0.1}).finish().summary
-assert summary.results["numerics"]["max_error"]["is_met"]
-print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
-"""
-
-
-def print_peak_memory(megabytes: int) -> None:
-    """Check a large model in a new process, read as `passlens run` and the service read it."""
-    with tempfile.TemporaryDirectory() as folder:
-        onnx.save(matrix_chain(megabytes), path := Path(folder) / "model.onnx")
-        command = [sys.executable, "-c", _CHECK_AND_PRINT_PEAK, str(path)]
-        peak, size = int(subprocess.check_output(command)) * 1024, path.stat().st_size
-    print("| Model, MB | Peak memory of the check, MB | Ratio |\n|--:|--:|--:|")
-    print(f"| {size / 1e6:,.0f} | {peak / 1e6:,.0f} | {peak / size:.2f} |")
+    return costs
 
 
 if __name__ == "__main__":
     parser = option_parser(__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="in place of the three light models")
-    parser.add_argument("--megabytes", type=int, default=300, help="of the model for peak memory")
-    arguments = parser.parse_args()
-    given = {path.stem: onnx.load(path) for path in arguments.models}
+    given = {path.stem: onnx.load(path) for path in parser.parse_args().models}
     print_operator_cases()
     print()
     light = ("squeezenet", "shufflenet", "resnet50")
-    print_models(given or {name: with_random_weights(name) for name in light})
-    print()
-    print_peak_memory(arguments.megabytes)
+    costs = print_models(given or {name: with_random_weights(name) for name in light})
+    print(f"\n{HEADER}")
+    met = [
+        report(f"`{pipeline}` with the check, against one inference", *times, "s", LIMIT)
+        for (name, pipeline), times in costs.items()
+        if name == "resnet50"
+    ]
+    sys.exit(not all(met))

@@ -3,7 +3,8 @@
 Run: python -m benchmarks.read_latency [--nodes N]
 
 One client asks for one thing at a time, over loopback, on SQLite. The library is timed in this
-process, on the same file.
+process, on the same file. A run is timed from its request to the end of its events, with no other
+reader, since the command has none.
 """
 
 import random
@@ -20,12 +21,14 @@ import httpx2
 
 import passlens
 from benchmarks.inputs import option_parser
+from benchmarks.limits import HEADER, report
 from benchmarks.models import model_file
 from benchmarks.service import Service
 from passlens.io.reading import collector_paused
 
 PAGE_STEPS = 500
 IDLE_SAMPLES = 100
+RUN_LIMIT = 1.4
 
 Samples = dict[str, list[float]]
 
@@ -57,31 +60,23 @@ def read_once(api: httpx2.Client, run_id: str, samples: Samples, rng: random.Ran
     return run["status"] in ("queued", "running")
 
 
-def measure_run(api: httpx2.Client, graph_id: str) -> tuple[float, Samples, Samples]:
-    """The run's seconds, and the latencies during it and after it."""
+def measure_run(api: httpx2.Client, graph_id: str) -> tuple[Samples, Samples]:
+    """The latencies during a run and after it."""
     busy: Samples = {}
     idle: Samples = {}
-    rng, start = random.Random(1), time.perf_counter()
+    rng = random.Random(1)
     run_id = api.post("/runs", json={"graph_id": graph_id, "pipeline": "mindspore"}).json()["id"]
     while read_once(api, run_id, busy, rng):
         time.sleep(0.1)
-    elapsed = time.perf_counter() - start
     if error := api.get(f"/runs/{run_id}").json()["error"]:
         sys.exit(f"the run failed: {error['message']}")
     for _ in range(IDLE_SAMPLES):
         read_once(api, run_id, idle, rng)
-    return elapsed, busy, idle
+    return busy, idle
 
 
-def run_in_service(api: httpx2.Client, graph_id: str) -> None:
-    run = api.post("/runs", json={"graph_id": graph_id}).json()
-    api.get(f"/runs/{run['id']}/events")
-    if (status := api.get(f"/runs/{run['id']}").json()["status"]) != "done":
-        sys.exit(f"the run is {status}")
-
-
-def run_as_command(model: Path) -> None:
-    command = [sys.executable, "-m", "passlens_server", "run", str(model)]
+def run_as_command(model: Path, pipeline: str) -> None:
+    command = [sys.executable, "-m", "passlens_server", "run", str(model), "--pipeline", pipeline]
     subprocess.run(command, check=True, capture_output=True)
 
 
@@ -90,18 +85,22 @@ def spread(samples: list[float]) -> str:
     return f"{1000 * median:.1f} | {1000 * high:.1f}"
 
 
-def main(nodes: int) -> None:
+def main(nodes: int) -> bool:
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder, "data")) as server:
         api = server.api
         api.event_hooks["response"] = [httpx2.Response.raise_for_status]
         small, large = (model_file(Path(folder), size) for size in (nodes // 5, nodes))
         opening = min(seconds(open_in_service, api, small) for _ in range(3))
         loading = min(seconds(passlens.load, small) for _ in range(3))
-        running, busy, idle = measure_run(api, open_in_service(api, large))
-        bare = seconds(passlens.run(passlens.load(large), pipeline="mindspore").finish)
-        # With no reader, since the command has none.
-        quiet = seconds(run_in_service, api, open_in_service(api, large))
-        command = seconds(run_as_command, large)
+        graph_id = open_in_service(api, large)
+        busy, idle = measure_run(api, graph_id)
+        runs = {
+            each: (
+                seconds(server.run_quietly, graph_id, each),
+                seconds(run_as_command, large, each),
+            )
+            for each in ("ge", "mindspore")
+        }
 
     if min(map(len, busy.values()), default=0) < 2:
         sys.exit("the run ended too soon to time requests during it: give more --nodes")
@@ -109,15 +108,16 @@ def main(nodes: int) -> None:
     print("|---|---:|---:|---:|---:|")
     for kind, samples in busy.items():
         print(f"| {kind} | {spread(samples)} | {spread(idle[kind])} |")
-    print("\n| Work, in seconds | Service | Library alone | Ratio |\n|---|---:|---:|---:|")
-    for work, served, alone in (
-        (f"Upload {nodes // 5:,} nodes and fetch the snapshot", opening, loading),
-        (f"Run `mindspore` on {nodes:,} nodes", running, bare),
-    ):
-        print(f"| {work} | {served:.2f} | {alone:.2f} | {served / alone:.2f} |")
-    times = f"{quiet:.2f} s in the service, {command:.2f} s as a command"
-    print(f"\nA run of `ge`: {times}, ratio {quiet / command:.2f}; the target is 1.4.")
+    print(f"\nUpload {nodes // 5:,} nodes and fetch the snapshot: {opening:.2f} s,", end=" ")
+    print(f"{opening / loading:.2f} times `passlens.load`.\n\n{HEADER}")
+    met = [
+        report(
+            f"`{name}` on {nodes:,} nodes: the service, against the command", *times, "s", RUN_LIMIT
+        )
+        for name, times in runs.items()
+    ]
+    return all(met)
 
 
 if __name__ == "__main__":
-    main(option_parser(__doc__).parse_args().nodes)
+    sys.exit(not main(option_parser(__doc__).parse_args().nodes))

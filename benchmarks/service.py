@@ -71,13 +71,22 @@ class Service:
     def upload(self, graph):
         """Store a path or a graph JSON value, and give its id."""
         if isinstance(graph, Path):
-            response = self.api.post("/graphs", files={"file": (graph.name, graph.read_bytes())})
+            with graph.open("rb") as file:
+                response = self.api.post("/graphs", files={"file": (graph.name, file)})
         else:
             response = self.api.post("/graphs", json=graph)
         return expect(response, 201)["id"]
 
     def start(self, graph_id, **options):
         return expect(self.api.post("/runs", json={"graph_id": graph_id, **options}), 202)["id"]
+
+    def run_quietly(self, graph_id, pipeline, **options):
+        """Make a run, waiting on its events instead of asking again and again."""
+        run_id = self.start(graph_id, pipeline=pipeline, **options)
+        self.api.get(f"/runs/{run_id}/events")
+        run = self.get(f"/runs/{run_id}")
+        assert run["status"] == "done", run["error"]
+        return run
 
     def ended(self, run_id):
         """The run, once it is neither queued nor running."""

@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import passlens
-from benchmarks.numerics import matrix_chain
+from benchmarks.models import matrix_chain
 from passlens.analysis.numerics import elements
 from tests.numerics.checking import summary_of
 
