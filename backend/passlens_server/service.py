@@ -34,6 +34,8 @@ class Service:
         self.dispatcher = Dispatcher(self.store, self.workers, config.workers)
         self.is_stopping = False
         self.example_lock = asyncio.Lock()
+        self.progress: dict[str, bytes] = {}
+        """By ticket, the encoded `Progress` of each job that a request is waiting for."""
         self._extensions = extensions
         self._catalogs: dict[Fingerprint, Catalog] = {}
         self._catalog_lock = asyncio.Lock()

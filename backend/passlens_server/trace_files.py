@@ -1,6 +1,7 @@
 """Opening a trace file as a run."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from passlens_server.jobs.trace_files import RunFacts, unpack_trace
@@ -15,15 +16,15 @@ async def add_trace(
     path: Path,
     file_name: str,
     name: str | None = None,
-    watch: Callable[[Awaitable[RunFacts]], Awaitable[RunFacts]] | None = None,
+    call: Callable[..., Awaitable[RunFacts]] | None = None,
 ) -> RunInfo:
     """`folder` is from `new_folder`, so a refused file leaves nothing behind.
 
-    `watch` waits for the reading, and may cancel it.
+    `call` runs the job in a worker, and may cancel it.
     """
     file_name = file_name.rpartition("/")[2] or name or "request body"
-    unpacking = service.workers.call(unpack_trace, path, file_name, folder, lane="parse")
-    opened = await (watch(unpacking) if watch else unpacking)
+    call = call or partial(service.workers.call, lane="parse")
+    opened = await call(unpack_trace, path, file_name, folder)
     name = name or opened.name or file_name
     return await service.add_finished_run(folder, name, opened.summary, opened.lineage)
 

@@ -7,7 +7,8 @@ import { useAddress } from "./state/address";
 import { LastFailure } from "./ui/Alerts";
 import { ErrorBoundary } from "./ui/ErrorBoundary";
 import { ProfileDialog } from "./verify/ProfileDialog";
-import { DropTarget, UploadProgress } from "./work/Uploads";
+import { Transfers } from "./work/Transfer";
+import { DropTarget } from "./work/Uploads";
 
 // CodeMirror is as large as all the rest.
 const EditorPage = lazy(() => import("./pages/EditorPage"));
@@ -37,7 +38,7 @@ export function App() {
             The server is not answering. The page will carry on as soon as it is back.
           </p>
         )}
-        <UploadProgress />
+        <Transfers />
         <LastFailure />
       </div>
       <ProfileDialog />

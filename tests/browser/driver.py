@@ -114,11 +114,14 @@ class Driver:
                 "Input.dispatchDragEvent", {"type": phase, "x": 400, "y": 300, "data": data}
             )
 
+    def start_export(self, label):
+        self.page.get_by_title("Export", exact=True).click()
+        self.button(label).click()
+
     def export(self, label):
         """Choose from the Export menu, and give Playwright's `Download`."""
-        self.page.get_by_title("Export", exact=True).click()
         with self.page.expect_download() as download:
-            self.button(label).click()
+            self.start_export(label)
         return download.value
 
     def _on_console(self, message):

@@ -1,10 +1,15 @@
 """Long work says what it is doing, and stopping it or leaving it ends its worker."""
 
+import os
+
 import psutil
 from playwright.sync_api import expect
 
+import passlens
 from tests.server.graphs import conv_chain
 from tests.server.running import is_gone, wait_until
+
+TRACE_FILE = "Trace file, without large weights"
 
 
 def worker_of(server, job, action):
@@ -34,3 +39,21 @@ def test_cancelling_or_leaving_the_conversions_ends_the_worker(app, server):
     worker = worker_of(server, "explain", app.button("Try again").click)
     app.panel("Node")
     wait_until(lambda: is_gone(worker))
+
+
+def test_an_export_says_how_far_it_is_and_is_cancelled(app, server):
+    run = server.run(conv_chain(2))
+    app.open_run(run["id"])
+    piece = server.data_dir / "items" / run["id"] / "links-0-0.gz"
+    kept = piece.rename(piece.with_suffix(".kept"))
+    os.mkfifo(piece)  # Reading it waits for ever.
+    worker = worker_of(server, "pack_trace", lambda: app.start_export(TRACE_FILE))
+    expect(app.page.locator(".upload")).to_contain_text("writing the trace file")
+    bar = app.page.get_by_role("progressbar", name="Export")
+    wait_until(lambda: 0 < bar.evaluate("(bar) => bar.value") < 1)
+    app.button("Cancel the export").click()
+    wait_until(lambda: is_gone(worker))
+    expect(bar).to_have_count(0)
+
+    kept.replace(piece)
+    assert passlens.load_trace(app.export(TRACE_FILE).path()).summary.steps == run["steps"]

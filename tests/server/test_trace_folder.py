@@ -6,7 +6,7 @@ import pytest
 import passlens
 from passlens.engine.records import Snapshot, encode
 from passlens.io.native.graph_json import from_data
-from passlens.io.traces import pieces
+from passlens.io.traces import pieces, recorder
 from passlens.io.traces.trace_file import save_trace
 from passlens_server.jobs.trace_files import unpack_trace
 from passlens_server.store import trace_writer
@@ -15,6 +15,7 @@ from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 from tests.debugging.traces import trace_named
 from tests.server.graphs import PASSES, conv_chain
+from tests.server.running import wait_until
 
 
 def store(path, length):
@@ -64,6 +65,7 @@ def test_a_small_graph_has_a_checkpoint_between_any_two_passes(tmp_path):
 
 def test_a_large_one_has_them_a_few_steps_for_each_node_apart(tmp_path, monkeypatch):
     monkeypatch.setattr(trace_writer, "_SMALL_GRAPH", 0)
+    monkeypatch.setattr(recorder, "_LOOK_EVERY", 1)
     monkeypatch.setattr(trace_writer, "checkpoint_gap", lambda nodes: 10)
     folder, trace = store(tmp_path, 40)
     gaps = [later - earlier for earlier, later in pairwise(sorted(checkpoints(folder, trace)))]
@@ -89,7 +91,7 @@ def test_a_checkpoint_that_is_ahead_of_the_stored_steps_is_not_used(tmp_path):
         writer.add(step)
         if step.index == first_pass - 1:
             writer.flush()
-    assert folder.checkpoint_path(first_pass).exists()
+    wait_until(folder.checkpoint_path(first_pass).exists)
     expected = Snapshot.of(run.trace.graph_at(first_pass - 1))
     assert folder.snapshot_at(first_pass - 1) == encode(expected)
 

@@ -14,6 +14,7 @@ from passlens.io.onnx.writer import check_step, save_onnx
 from passlens.io.reading import reader_for, recognizes, refusal
 from passlens.io.source import Source, files_beside
 from passlens.ir import Notice
+from passlens.progress import doing
 from passlens_server.jobs.graphs import Origin, open_graph
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.workers.extensions import require_extensions
@@ -81,13 +82,18 @@ def write_model(folder: Path, step: int, graph_folder: Path | None, into: Path) 
     """Write the graph at a step. `graph_folder` is that of the graph that has its weights."""
     require_extensions()
     trace = TraceFolder(folder)
-    graph, replayed = trace.graph_at(step), trace.graph_at(0)
-    check_step(graph, replayed, (record.replay(replayed) for record in trace.records(0, step)))
-    graph.weights = open_graph(graph_folder).weights if graph_folder else None
-    warnings = save_onnx(graph, model := into / "model.onnx")
+    with doing("reading the graph"):
+        graph, replayed = trace.graph_at(step), trace.graph_at(0)
+        check_step(graph, replayed, (record.replay(replayed) for record in trace.records(0, step)))
+        graph.weights = open_graph(graph_folder).weights if graph_folder else None
+    with doing("writing the model"):
+        warnings = save_onnx(graph, model := into / "model.onnx")
     if (files := sorted(into.iterdir())) == [model]:
         return WrittenModel(model.name, warnings)
-    with zipfile.ZipFile(into / "model.zip", "w") as archive:
+    with (
+        doing("packing the model with its weights"),
+        zipfile.ZipFile(into / "model.zip", "w") as archive,
+    ):
         for path in files:
             archive.write(path, path.name)
             path.unlink()

@@ -1,7 +1,9 @@
 """Running passes on a stored graph, and storing the trace as it grows."""
 
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from passlens.api import resolve_settings, start
@@ -23,6 +25,7 @@ from passlens_server.workers.deadline import deadline
 from passlens_server.workers.extensions import require_extensions
 
 REPORT_SECONDS = 0.25
+_MOST_SECONDS_APART = 1.0
 
 _opened: dict[Path, Graph] = {}
 """The graph whose options this worker checked last. It usually gets that run next."""
@@ -110,9 +113,10 @@ class _Reporter:
         return True
 
     def _keep_publishing(self) -> None:
-        pause = REPORT_SECONDS
+        """Each report holds the run up while it is stored, so a long run makes fewer."""
+        started, pause = time.monotonic(), REPORT_SECONDS
         while not self._stopping.wait(pause):
-            try:
-                pause = REPORT_SECONDS if self.publish() else REPORT_SECONDS / 100
-            except OSError:  # the run will get the same error, and report it
-                pause = REPORT_SECONDS
+            pause = min(max(REPORT_SECONDS, (time.monotonic() - started) / 8), _MOST_SECONDS_APART)
+            with suppress(OSError):  # the run will get the same error, and report it
+                if not self.publish():
+                    pause = REPORT_SECONDS / 100

@@ -2,10 +2,10 @@
 
 from passlens.engine.reasons import may_quote
 from passlens.engine.records import Snapshot, encode
-from passlens.engine.step import Step
 from passlens.engine.trace import Trace
-from passlens.io.traces.pieces import checkpoint
+from passlens.io.traces.pieces import Piece, checkpoint
 from passlens.io.traces.recorder import Recorder
+from passlens_server.store.background import BackgroundWriter
 from passlens_server.store.files import sync, write_whole
 from passlens_server.store.trace_folder import TraceFolder, checkpoint_gap
 
@@ -23,13 +23,15 @@ class TraceWriter(Recorder):
     def __init__(self, folder: TraceFolder, trace: Trace, *, is_built_in: bool = False) -> None:
         if not folder.checkpoint_path(0).exists():
             folder.write(checkpoint(0), encode(Snapshot.of(trace.first)))
-        super().__init__(trace, folder.write)
+        self._files = BackgroundWriter()
         self._folder = folder
         self._is_built_in = is_built_in
         self._rules_written = 0
+        super().__init__(trace, self._write_piece)
 
     def flush(self) -> None:
         super().flush()
+        self._files.wait()
         if len(rules := self._trace.rules) > self._rules_written:
             write_whole(self._folder.rules_path, encode(rules))
             self._rules_written = len(rules)
@@ -42,8 +44,13 @@ class TraceWriter(Recorder):
             write_whole(self._folder.quoting_path, encode(quoting))
         super().finish()
 
-    def _wants_checkpoint(self, step: Step, begins_entry: bool) -> bool:
-        nodes, since = len(self._nodes), step.index - self._checkpoint
-        if begins_entry:
-            return nodes <= _SMALL_GRAPH or since > checkpoint_gap(nodes)
-        return since > 2 * checkpoint_gap(nodes)
+    def _write_piece(self, piece: Piece, content: bytes) -> None:
+        # A reader asks only for the steps that were flushed, and builds a broken index again.
+        is_unread = piece.kind in ("steps", "index", "links")
+        self._files.write(self._folder.path / piece.file_name, content, is_unread=is_unread)
+
+    def _wants_checkpoint(self, between_passes: bool) -> bool:
+        nodes, since = len(self._nodes), len(self) - self._checkpoint
+        if between_passes:
+            return nodes <= _SMALL_GRAPH or since >= checkpoint_gap(nodes)
+        return since >= 2 * checkpoint_gap(nodes)

@@ -5,12 +5,14 @@ import importlib
 import os
 import threading
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from queue import SimpleQueue
 from typing import BinaryIO, get_type_hints
 
 from passlens.io.reading import collector_paused
+from passlens.progress import current_activity, repeating
+from passlens_server.models import Progress
 from passlens_server.problems import problem_of
 from passlens_server.workers.extensions import Extensions, load_extensions
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
@@ -21,6 +23,9 @@ _leftovers: list[object] = []
 def free_later(value: object) -> None:
     """Keep a large value until the result is sent: freeing a graph takes a tenth of a read."""
     _leftovers[:] = [value]
+
+
+_ACTIVITY_SECONDS = 0.2
 
 
 def report(news: object) -> None:
@@ -52,11 +57,17 @@ def _answer(call: Call) -> tuple[Kind, bytes]:
     try:
         function = getattr(importlib.import_module(call.module), call.function)
         kinds = get_type_hints(function).values()
-        return Kind.RESULT, pack(function(*map(unpack, call.arguments, kinds)))
+        with repeating(_report_activity, _ACTIVITY_SECONDS) if call.is_watched else nullcontext():
+            return Kind.RESULT, pack(function(*map(unpack, call.arguments, kinds)))
     except Exception as error:
         if problem := problem_of(error):
             return Kind.PROBLEM, pack(problem)
         return Kind.BUG, traceback.format_exc().encode(errors="replace")
+
+
+def _report_activity() -> None:
+    label, done, total = current_activity()
+    report(Progress(done, total, label))
 
 
 def _send(kind: Kind, content: bytes) -> None:

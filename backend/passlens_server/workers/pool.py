@@ -45,12 +45,16 @@ class Pool:
         *arguments: *Arguments,
         lane: Lane = "query",
         on_news: OnNews | None = None,
+        is_watched: bool = False,
     ) -> Result:
         """Call a module-level function whose annotations are msgspec types or `Path`.
 
         A result of `bytes` arrives as it is. Cancelling the call kills the worker.
+        If it `is_watched`, the news is the `Progress` of whatever the library is doing.
         """
-        call = Call(function.__module__, function.__name__, [Raw(pack(a)) for a in arguments])
+        call = Call(
+            function.__module__, function.__name__, [Raw(pack(a)) for a in arguments], is_watched
+        )
         async with self._slots[lane]:
             worker = await self._take()
             # Starting a spare at once would take a core from the short jobs, which are most.

@@ -27,6 +27,7 @@ class Call(Struct):
     module: str
     function: str
     arguments: list[Raw]
+    is_watched: bool = False
 
 
 def pack(value: object) -> bytes:

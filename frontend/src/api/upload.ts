@@ -9,6 +9,8 @@ export interface Upload {
 
 export interface Watcher {
   readonly signal?: AbortSignal;
+  /** The name under which the server reports on its work, where a route does. */
+  readonly ticket?: string;
   onProgress?(fraction: number): void;
 }
 
@@ -42,5 +44,6 @@ export function uploadDumps(
   uploads: readonly Upload[],
   watcher: Watcher,
 ): Promise<RunInfo | GraphInfo> {
-  return send("/runs/import?model_as_graph=true", uploads, watcher);
+  const ticket = watcher.ticket ? `&ticket=${watcher.ticket}` : "";
+  return send(`/runs/import?model_as_graph=true${ticket}`, uploads, watcher);
 }

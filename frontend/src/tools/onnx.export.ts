@@ -1,13 +1,18 @@
 import { api, dataOf } from "../api/client";
-import { download, whileExporting } from "../ui/download";
+import type { Watcher } from "../api/upload";
+import { download } from "../ui/download";
 import type { ExportFormat } from "../viewer/parts";
 import { useOpened } from "../work/opened";
+import { transfer } from "../work/Transfer";
 
-function request(step: number) {
+async function request(step: number, { ticket, signal }: Watcher) {
   const { graph, run } = useOpened.getState();
   const path = { id: (run ?? graph)?.id ?? "" };
-  if (!run) return api.GET("/api/v1/graphs/{id}/onnx", { params: { path }, parseAs: "blob" });
-  return api.GET("/api/v1/runs/{id}/onnx", { params: { path, query: { step } }, parseAs: "blob" });
+  const how = { signal, parseAs: "blob" } as const;
+  const reply = run
+    ? api.GET("/api/v1/runs/{id}/onnx", { params: { path, query: { step, ticket } }, ...how })
+    : api.GET("/api/v1/graphs/{id}/onnx", { params: { path, query: { ticket } }, ...how });
+  return { file: await dataOf(reply), headers: (await reply).response.headers };
 }
 
 const ONNX: ExportFormat = {
@@ -15,12 +20,12 @@ const ONNX: ExportFormat = {
   order: 19,
   isOffered: () => useOpened.getState().graph?.dialect === "onnx",
   async save({ step }) {
-    const reply = request(step);
-    const file = await whileExporting(dataOf(reply));
-    const { headers } = (await reply).response;
-    const isArchive = headers.get("content-disposition")?.endsWith(".zip");
     const model = useOpened.getState().graph?.name.replace(/\.onnx$/i, "");
-    const name = `${model}${step > 0 ? `-step-${step}` : ""}.${isArchive ? "zip" : "onnx"}`;
+    const stem = `${model}${step > 0 ? `-step-${step}` : ""}`;
+    const reply = await transfer("export", `${stem}.onnx`, (watcher) => request(step, watcher));
+    if (!reply) return;
+    const { file, headers } = reply;
+    const name = `${stem}.${headers.get("content-disposition")?.endsWith(".zip") ? "zip" : "onnx"}`;
     download(file, name);
     const warnings: string[] = JSON.parse(headers.get("passlens-warnings") ?? "[]");
     if (warnings.length > 0) throw new Error(`Saved ${name}. ${warnings.join(" ")}`);

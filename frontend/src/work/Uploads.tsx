@@ -1,22 +1,13 @@
 /** Opening files, which can be dropped on any page. */
 
 import { useEffect, useState } from "react";
-import { create } from "zustand";
 import { type Upload, uploadDumps, uploadGraph, type Watcher } from "../api/upload";
 import { addressOf, noteUploaded, type Work } from "../api/work";
 import { navigate } from "../state/address";
 import { attempt } from "../ui/Alerts";
-import { IconButton } from "../ui/Icon";
 import { bytes, counted } from "../ui/text";
 import { droppedFiles, isArchive } from "./files";
-
-interface Transfer {
-  readonly what: string;
-  readonly fraction: number;
-  readonly control: AbortController;
-}
-
-const useTransfer = create<Transfer | null>(() => null);
+import { transfer } from "./Transfer";
 
 /** Another kind of file: a `*.opener.ts` whose default export this is. */
 export interface Opener {
@@ -38,42 +29,14 @@ async function senderOf(uploads: readonly Upload[]): Promise<Opener["send"]> {
 
 export async function openFiles(uploads: readonly Upload[]): Promise<void> {
   if (uploads.length === 0) throw new Error("That folder holds no files.");
-  if (useTransfer.getState()) throw new Error("Another upload is still going.");
   const size = bytes(uploads.reduce((sum, { file }) => sum + file.size, 0));
   const what = `${uploads.length > 1 ? counted(uploads.length, "file") : uploads[0].path} (${size})`;
-  const control = new AbortController();
-  const onProgress = (fraction: number) => useTransfer.setState({ what, fraction, control }, true);
-  onProgress(0);
-  try {
-    const send = await senderOf(uploads);
-    const work = await send(uploads, { onProgress, signal: control.signal });
-    if (!work) return;
-    noteUploaded(work);
-    navigate(addressOf(work));
-  } catch (error) {
-    if (!control.signal.aborted) throw error;
-  } finally {
-    useTransfer.setState(null, true);
-  }
-}
-
-export function UploadProgress() {
-  const transfer = useTransfer();
-  if (!transfer) return null;
-  const isSent = transfer.fraction >= 1;
-  return (
-    <div className="upload" role="status">
-      <span className="clip">
-        {isSent ? "Reading" : "Uploading"} {transfer.what}
-      </span>
-      <IconButton icon="close" label="Cancel the upload" onClick={() => transfer.control.abort()} />
-      <progress
-        key={String(isSent)}
-        aria-label="Upload"
-        value={isSent ? undefined : transfer.fraction}
-      />
-    </div>
+  const work = await transfer("upload", what, async (watcher) =>
+    (await senderOf(uploads))(uploads, watcher),
   );
+  if (!work) return;
+  noteUploaded(work);
+  navigate(addressOf(work));
 }
 
 export function DropTarget() {

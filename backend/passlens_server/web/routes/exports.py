@@ -12,6 +12,7 @@ from passlens_server.trace_files import begun_folder
 from passlens_server.web.downloads import DOWNLOAD, download_reply
 from passlens_server.web.parameters import TheGraph, TheRun, TheService, TheStep
 from passlens_server.web.schemas import returns_text
+from passlens_server.web.watching import TheWatcher, Watcher
 
 router = APIRouter(tags=["runs"])
 
@@ -22,6 +23,7 @@ _LONGEST_WARNING = 1000
 @router.get("/runs/{id}/export", responses=returns_text(DOWNLOAD), response_class=Response)
 async def export_run(
     service: TheService,
+    watcher: TheWatcher,
     run: TheRun,
     format: Annotated[
         ExportFormat,
@@ -32,34 +34,36 @@ async def export_run(
     folder, facts = begun_folder(service, run), RunFacts(run.name, run, run.lineage)
     async with service.new_folder() as scratch:
         path = scratch / "export"
-        await service.workers.call(pack_trace, folder, facts, format, path, lane="parse")
+        await watcher.call(pack_trace, folder, facts, format, path)
         return await download_reply(path, run.name, format)
 
 
 @router.get("/graphs/{id}/onnx", responses=returns_text(DOWNLOAD), response_class=Response)
-async def export_graph_as_onnx(service: TheService, graph: TheGraph) -> Response:
+async def export_graph_as_onnx(
+    service: TheService, watcher: TheWatcher, graph: TheGraph
+) -> Response:
     """The graph as an ONNX model. With over 2 GB of weights, it is a zip of the model and its data.
 
     The header `passlens-warnings` is a JSON list of sentences, such as that weights are absent.
     """
-    return await _onnx_reply(service, graph.id, 0, graph.id, graph.name)
+    return await _onnx_reply(service, watcher, graph.id, 0, graph.id, graph.name)
 
 
 @router.get("/runs/{id}/onnx", responses=returns_text(DOWNLOAD), response_class=Response)
-async def export_step_as_onnx(service: TheService, run: TheRun, step: TheStep) -> Response:
+async def export_step_as_onnx(
+    service: TheService, watcher: TheWatcher, run: TheRun, step: TheStep
+) -> Response:
     """Like `/graphs/{id}/onnx`, at a step before device formats are chosen."""
-    return await _onnx_reply(service, run.id, step, run.graph_id, run.name)
+    return await _onnx_reply(service, watcher, run.id, step, run.graph_id, run.name)
 
 
 async def _onnx_reply(
-    service: Service, item_id: str, step: int, graph_id: str | None, name: str
+    service: Service, watcher: Watcher, item_id: str, step: int, graph_id: str | None, name: str
 ) -> Response:
     path = service.store.folder.path
     weights_in = path(graph_id) if graph_id else None
     async with service.new_folder() as scratch:
-        written = await service.workers.call(
-            write_model, path(item_id), step, weights_in, scratch, lane="parse"
-        )
+        written = await watcher.call(write_model, path(item_id), step, weights_in, scratch)
         file = scratch / written.file
         response = await download_reply(file, name.removesuffix(".onnx"), file.suffix[1:])
     sentences = [warning.message[:_LONGEST_WARNING] for warning in written.warnings]

@@ -2,7 +2,6 @@
 
 import posixpath
 from asyncio import to_thread
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -17,6 +16,7 @@ from passlens_server.web.parameters import TheService
 from passlens_server.web.replies import reply
 from passlens_server.web.schemas import returns
 from passlens_server.web.uploads import Upload, multipart_body, receive_files, while_connected
+from passlens_server.web.watching import TheWatcher
 
 router = APIRouter(tags=["runs"])
 
@@ -32,6 +32,7 @@ _BODY = multipart_body({"type": "array", "items": {"type": "string", "format": "
 async def import_dump(
     service: TheService,
     request: Request,
+    watcher: TheWatcher,
     name: Annotated[str | None, Query(description="Default: the folder's or archive's.")] = None,
     bookkeeping: Annotated[bool, Query(description="Count ids, offsets and streams too.")] = False,
     model_as_graph: Annotated[
@@ -46,8 +47,7 @@ async def import_dump(
     async with service.new_folder() as scratch:
         uploads = await receive_files(request, scratch)
         if len(uploads) == 1 and is_trace_file(uploads[0].path):
-            watch = partial(while_connected, request)
-            return reply(await add_trace(service, scratch, *uploads[0], name, watch), 202)
+            return reply(await add_trace(service, scratch, *uploads[0], name, watcher.call), 202)
         if model_as_graph and (
             graph := await add_onnx_model(service, request, scratch, uploads, name)
         ):

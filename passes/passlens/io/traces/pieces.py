@@ -24,6 +24,8 @@ SEGMENT_STEPS = 8192
 GZIP = 31
 """zlib's `wbits` for the gzip format."""
 
+_ENCODER = msgspec.json.Encoder(enc_hook=as_tuple)
+
 
 class Piece(NamedTuple):
     """A graph at step `stop`, the lines `start:stop` of a series, or an index of those steps."""
@@ -91,24 +93,21 @@ class SeriesWriter:
         self._kind = kind
         self._write = write
         self._chunk_lines = CHUNK_LINES[kind]
-        self._encode_into = msgspec.json.Encoder(enc_hook=as_tuple).encode_into
-        self._chunk = bytearray()
-        self._start = self._length = self._written = 0
+        self._values: list[object] = []
+        self._start = self._written = 0
 
     def __len__(self) -> int:
-        return self._length
+        return self._start + len(self._values)
 
     def append(self, value: object) -> None:
-        if self._length - self._start == self._chunk_lines:
+        if len(self._values) == self._chunk_lines:
             self.flush()
-            self._chunk, self._start = bytearray(), self._length
-        self._encode_into(value, self._chunk, -1)
-        self._chunk += b"\n"
-        self._length += 1
+            self._values, self._start = [], len(self)
+        self._values.append(value)
 
     def flush(self) -> None:
         """Write the new lines. The last chunk is replaced by a longer one until it is full."""
-        if self._length > self._written:
-            piece = Piece(self._kind, self._start, self._length)
-            self._write(piece, bytes(memoryview(self._chunk)[:-1]))
-            self._written = self._length
+        if len(self) > self._written:
+            lines = _ENCODER.encode_lines(self._values)[:-1]
+            self._write(Piece(self._kind, self._start, len(self)), lines)
+            self._written = len(self)

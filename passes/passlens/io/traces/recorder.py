@@ -8,6 +8,8 @@ from passlens.io.traces import pieces
 from passlens.io.traces.indexes import LinkTable, encode_events, encode_names
 from passlens.io.traces.pieces import Piece, SeriesWriter, Write
 
+_LOOK_EVERY = 64
+
 
 class Recorder:
     """Writes the series, the indexes, and the last graph. The first graph is the caller's."""
@@ -33,7 +35,7 @@ class Recorder:
 
     def add(self, step: Step) -> None:
         begins_entry = self._begins_entry(step)
-        if self._wants_checkpoint(step, begins_entry):
+        if (begins_entry or step.index % _LOOK_EVERY == 0) and self._wants_checkpoint(begins_entry):
             self._write_checkpoint()
         record = StepRecord.of(step)
         self._steps.append(record)
@@ -62,8 +64,8 @@ class Recorder:
         self._write_indexes()
         self.flush()
 
-    def _wants_checkpoint(self, step: Step, begins_entry: bool) -> bool:
-        """Whether to keep the graph before this step. A file has none between its ends."""
+    def _wants_checkpoint(self, between_passes: bool) -> bool:
+        """Whether to keep the graph as it is now. A file has none between its ends."""
         return False
 
     def _write_checkpoint(self) -> None:
