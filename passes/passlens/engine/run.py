@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -112,7 +111,7 @@ class Run:
         rewriter = self._rewriter
         rewriter.pass_name, rewriter.visiting = each.title, None
         rewriter.checks_types = not type(each).__module__.startswith("passlens.")
-        unrecorded, schedule, limit = rewriter.unrecorded, self._schedule, 0
+        unrecorded, schedule, limit = rewriter.unrecorded, self._schedule, _step_limit(self.graph)
         try:
             for count, step in enumerate(each.run(rewriter), 1):
                 if not unrecorded or unrecorded[0] is not step or len(unrecorded) > 1:
@@ -123,7 +122,6 @@ class Run:
                 yield step
                 if step.failed or (schedule.phases and not schedule.continues_after(step.index)):
                     return
-                limit = limit or _step_limit(self.graph)  # most passes make no step
                 if count > limit:
                     reason = endless_rewrite(limit=limit, pass_name=each.title)
                     raise PassError(rewriter.visiting, reason)
@@ -173,8 +171,7 @@ class Run:
 
 def _step_limit(graph: Graph) -> int:
     """The most steps that one pass may make before it counts as endless."""
-    inputs = map(attrgetter("inputs"), graph._nodes.values())
-    return 10_000 + 20 * (len(graph) + sum(map(len, inputs)))
+    return 10_000 + 20 * (len(graph) + graph._input_count)
 
 
 def _counts(graph: Graph) -> tuple[int, int, int]:

@@ -51,7 +51,7 @@ class Graph:
         """The number of nodes, without the synthetic ones; likewise the next two."""
         self.transdata_count = 0
         self.cast_count = 0
-        self._next_id = 0
+        self._next_id = self._input_count = 0
         self._nodes: dict[int, Node] = {}
         self._ids: dict[str, int] = {}
         self._followers: defaultdict[int, set[int]] = defaultdict(set)
@@ -61,6 +61,7 @@ class Graph:
         """The last execution order, for as long as no node or edge comes or goes."""
         for node in nodes:
             self._file(node)
+            self._input_count += len(node.inputs)
 
     @cached_property
     def _uses(self) -> defaultdict[Ref, set[Ref]]:
@@ -233,12 +234,14 @@ class Graph:
 
     def _link(self, node: Node) -> range:
         self._order = None
+        self._input_count += len(node.inputs)
         for index, edge in enumerate(node.inputs):
             if edge.source is not None:
                 self._uses[edge.source].add(Ref(node.id, index))
         return range(len(node.inputs))
 
     def _unlink(self, node: Node) -> None:
+        self._input_count -= len(node.inputs)
         for index, edge in enumerate(node.inputs):
             if edge.source is not None:
                 self._uses[edge.source].discard(Ref(node.id, index))

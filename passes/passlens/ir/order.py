@@ -25,9 +25,15 @@ def _depth_first(graph: Graph) -> list[int]:
     order: list[int] = []
     unseen = graph._nodes.copy()
     for root in sorted(unseen):
-        if root not in unseen:
+        if (node := unseen.pop(root, None)) is None:
             continue
-        node = unseen.pop(root)
+        if not (node.after or node.subgraphs):
+            for edge in node.inputs:  # most nodes come after all that they read
+                if edge.source is not None and edge.source.node in unseen:
+                    break
+            else:
+                order.append(root)
+                continue
         edges = iter(_all_edges(graph, node) if node.after or node.subgraphs else node.inputs)
         waiting = []
         while True:

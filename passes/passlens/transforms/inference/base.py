@@ -75,7 +75,7 @@ class InferBase(NodePass):
         graph, changes = driver.graph, []
         for index, port in enumerate(node.outputs):
             for use in graph.uses(Ref(node.id, index)):
-                reader = graph[use.node]
+                reader = graph._nodes[use.node]
                 old = reader.inputs[use.index].port
                 if (new := self.copied(port, old)) != old:
                     changes.append((use, reader, new))

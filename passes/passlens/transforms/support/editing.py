@@ -62,6 +62,11 @@ def data_uses(rewriter: Rewriter, output: Ref) -> list[Ref]:
 def describe_downstream(rewriter: Rewriter, output: Ref) -> None:
     """Copy an output's device side to the plumbing behind it, which has no layout of its own."""
     graph = rewriter.graph
+    for use in graph._uses.get(output, ()):
+        if definition_of(graph._nodes[use.node]).family == "plumbing":
+            break
+    else:
+        return  # as nearly always, with no sorting and no queue
     pending, seen = [output], {output}
     while pending:
         for use in graph.uses(source := pending.pop()):
