@@ -52,7 +52,7 @@ class Cost(NamedTuple):
 def run_once(*arguments: str | Path) -> Cost:
     start = time.perf_counter()
     command = [sys.executable, "-m", "passlens_server", "run", *map(str, arguments), "--json"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

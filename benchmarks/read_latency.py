@@ -4,7 +4,7 @@ Run: python -m benchmarks.read_latency [--nodes N]
 
 One client asks for one thing at a time, over loopback, on SQLite. The library is timed in this
 process, on the same file. A run is timed from its request to the end of its events, with no other
-reader, since the command has none.
+reader, since the command has none. The two take turns, and each figure is the best of three.
 """
 
 import random
@@ -20,6 +20,7 @@ from typing import Any
 import httpx2
 
 import passlens
+from benchmarks.browser import wait_for_quiet
 from benchmarks.inputs import option_parser
 from benchmarks.limits import HEADER, report
 from benchmarks.models import model_file
@@ -29,6 +30,7 @@ from passlens.io.reading import collector_paused
 PAGE_STEPS = 500
 IDLE_SAMPLES = 100
 RUN_LIMIT = 1.4
+TURNS = 3
 
 Samples = dict[str, list[float]]
 
@@ -80,6 +82,16 @@ def run_as_command(model: Path, pipeline: str) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
+def best_times(server: Service, graph_id: str, model: Path, pipeline: str) -> tuple[float, float]:
+    """The seconds of a run in the service, and as a command."""
+    served, commanded = [], []
+    for _ in range(TURNS):
+        served.append(seconds(server.run_quietly, graph_id, pipeline))
+        wait_for_quiet()
+        commanded.append(seconds(run_as_command, model, pipeline))
+    return min(served), min(commanded)
+
+
 def spread(samples: list[float]) -> str:
     median, high = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
     return f"{1000 * median:.1f} | {1000 * high:.1f}"
@@ -94,13 +106,7 @@ def main(nodes: int) -> bool:
         loading = min(seconds(passlens.load, small) for _ in range(3))
         graph_id = open_in_service(api, large)
         busy, idle = measure_run(api, graph_id)
-        runs = {
-            each: (
-                seconds(server.run_quietly, graph_id, each),
-                seconds(run_as_command, large, each),
-            )
-            for each in ("ge", "mindspore")
-        }
+        runs = {each: best_times(server, graph_id, large, each) for each in ("ge", "mindspore")}
 
     if min(map(len, busy.values()), default=0) < 2:
         sys.exit("the run ended too soon to time requests during it: give more --nodes")

@@ -5,6 +5,8 @@ import pytest
 import passlens
 from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.io.native.graph_json import from_data, to_json
+from passlens.io.traces.pieces import pieces_of
+from passlens_server.store.trace_folder import TraceFolder
 from tests.server.graphs import PASSES, conv_chain, inconsistent
 from tests.server.running import expect, is_gone, refused, wait_until
 
@@ -135,3 +137,15 @@ def test_the_catalogue_lists_what_a_run_may_name(server):
         assert named <= passes.keys()
     assert "ascend910" in [target["name"] for target in server.get("/targets")]
     assert server.get("/ops")["Conv"] == {"name": "Conv2D", "family": "convolution", "traits": []}
+
+
+def test_a_long_run_is_stored_whole_although_forks_write_it(service):
+    graph = conv_chain(4000)
+    run = service.run(graph, passes=PASSES)
+    trace = passlens.run(from_data(graph), passes=PASSES).finish()
+    assert (run["status"], run["steps"]) == ("done", len(trace.steps))
+    folder = TraceFolder(service.data_dir / "items" / run["id"])
+    made = [encode(StepRecord.of(step)) for step in trace.steps]
+    assert list(folder.steps.lines(0, len(made))) == made
+    needed = pieces_of(len(made), len(trace.declines))
+    assert {piece.file_name for piece in needed} <= {path.name for path in folder.path.iterdir()}

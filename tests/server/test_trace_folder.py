@@ -15,7 +15,6 @@ from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
 from tests.debugging.traces import trace_named
 from tests.server.graphs import PASSES, conv_chain
-from tests.server.running import wait_until
 
 
 def store(path, length):
@@ -33,18 +32,45 @@ def stored(tmp_path_factory):
     return store(tmp_path_factory.mktemp("trace"), 800)
 
 
-def test_a_series_gives_any_slice_however_it_was_flushed(tmp_path, monkeypatch):
-    monkeypatch.setitem(pieces.CHUNK_LINES, "casts", 7)
-    rng, series, lines = random.Random(1), Series(tmp_path, "casts"), []
-    writer = pieces.SeriesWriter("casts", TraceFolder(tmp_path).write)
-    for _ in range(20):
-        for _ in range(rng.randrange(15)):
-            lines.append(b"%d" % len(lines))
-            writer.append(len(lines) - 1)
-        writer.flush()
-        start, stop = rng.randint(0, len(lines)), rng.randint(0, len(lines))
-        assert list(series.lines(start, stop)) == lines[start:stop]
-        assert list(series.lines_containing(b"1")) == [line for line in lines if b"1" in line]
+def test_a_series_gives_any_slice_however_it_was_written(tmp_path, monkeypatch):
+    monkeypatch.setitem(pieces.CHUNK_LINES, "transdata", 7)
+    run = passlens.run(from_data(conv_chain(40)), passes=PASSES)
+    writer = TraceWriter(TraceFolder(tmp_path), run.trace)
+    rng, series, lines = random.Random(1), Series(tmp_path, "transdata"), [b"0"]
+    for step in run:
+        writer.add(step)
+        lines.append(b"%d" % step.transdata)
+        if rng.random() < 0.2:
+            writer.write(writer.take_backlog())
+            start, stop = rng.randint(0, len(lines)), rng.randint(0, len(lines))
+            assert list(series.lines(start, stop)) == lines[start:stop]
+            assert list(series.lines_containing(b"1")) == [line for line in lines if b"1" in line]
+    assert len(set(lines)) > 10
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_folder_ends_the_same_however_often_it_was_written(seed, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    for kind in pieces.CHUNK_LINES:
+        monkeypatch.setitem(pieces.CHUNK_LINES, kind, rng.randint(5, 30))
+    monkeypatch.setattr(pieces, "SEGMENT_STEPS", rng.randint(5, 60))
+    at_once, in_parts = tmp_path / "at-once", tmp_path / "in-parts"
+    for folder, chance in ((at_once, 0), (in_parts, rng.choice([0.05, 0.3, 1]))):
+        folder.mkdir()
+        run = passlens.run(from_data(conv_chain(12)), pipeline="ge")
+        writer = TraceWriter(TraceFolder(folder), run.trace)
+        for step in run:
+            writer.add(step)
+            if rng.random() < chance:
+                writer.write(writer.take_backlog())
+        writer.finish()
+    assert files_in(in_parts) == files_in(at_once)
+    needed = pieces.pieces_of(len(run.trace.steps), len(run.trace.declines))
+    assert {piece.file_name for piece in needed} <= files_in(in_parts).keys()
 
 
 def test_the_graph_at_any_step_is_the_one_that_replaying_from_the_start_gives(stored):
@@ -90,8 +116,8 @@ def test_a_checkpoint_that_is_ahead_of_the_stored_steps_is_not_used(tmp_path):
     for step in run.trace.steps[: first_pass + 1]:
         writer.add(step)
         if step.index == first_pass - 1:
-            writer.flush()
-    wait_until(folder.checkpoint_path(first_pass).exists)
+            writer.write(writer.take_backlog())
+    folder.write(pieces.checkpoint(first_pass), encode(Snapshot.of(run.trace.graph_at(first_pass))))
     expected = Snapshot.of(run.trace.graph_at(first_pass - 1))
     assert folder.snapshot_at(first_pass - 1) == encode(expected)
 

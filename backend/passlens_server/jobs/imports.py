@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from passlens.engine.records import encode
 from passlens.engine.trace import Summary
 from passlens.timeline import Dumps, Lineage, Stage, open_dumps, replay
-from passlens_server.jobs.runs import REPORT_SECONDS, record
+from passlens_server.jobs.publishing import REPORT_SECONDS
+from passlens_server.jobs.runs import record
 from passlens_server.models import Progress, RunUpdate
 from passlens_server.store.files import read_record, share, sync, write_whole
 from passlens_server.workers.child import report

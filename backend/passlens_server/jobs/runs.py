@@ -1,13 +1,9 @@
 """Running passes on a stored graph, and storing the trace as it grows."""
 
-import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from passlens.api import resolve_settings, start
-from passlens.engine.records import encode
 from passlens.engine.run import Run
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
@@ -17,15 +13,13 @@ from passlens.plugins import has_plugins
 from passlens.progress import current_activity
 from passlens_server import limits
 from passlens_server.jobs.graphs import open_graph
-from passlens_server.models import Progress, RunUpdate
+from passlens_server.jobs.publishing import Publisher
+from passlens_server.models import Progress
 from passlens_server.store.trace_folder import TraceFolder
 from passlens_server.store.trace_writer import TraceWriter
-from passlens_server.workers.child import report
+from passlens_server.workers.child import free_later
 from passlens_server.workers.deadline import deadline
 from passlens_server.workers.extensions import require_extensions
-
-REPORT_SECONDS = 0.25
-_MOST_SECONDS_APART = 1.0
 
 _opened: dict[Path, Graph] = {}
 """The graph whose options this worker checked last. It usually gets that run next."""
@@ -62,61 +56,12 @@ def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> S
     """Finish a run, storing and reporting its steps on the way."""
     writer = TraceWriter(TraceFolder(folder), run.trace, is_built_in=not has_plugins())
     max_steps = limits.RUN_STEPS.value
-    with _Reporter(writer, run.trace.summary, progress) as reporter:
+    with Publisher(writer, run.trace.summary, progress) as publisher:
         for step in run:
             if step.index > max_steps:
                 limits.RUN_STEPS.check(step.index)
-            with reporter.lock:
-                writer.add(step)
+            publisher.add(step)
             if step.index == max_steps:
-                reporter.publish()
-    writer.finish()
+                publisher.publish()
+    free_later(run)
     return run.trace.summary
-
-
-class _Reporter:
-    """Publishes from a thread, so that the steps before a slow or stuck pass can be read."""
-
-    def __init__(
-        self, writer: TraceWriter, summary: Summary, progress: Callable[[Summary], Progress]
-    ) -> None:
-        self.lock = threading.Lock()
-        self._writer = writer
-        self._summary = summary
-        self._progress = progress
-        self._reported = b""
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep_publishing)
-
-    def __enter__(self) -> "_Reporter":
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self._thread.join()
-
-    def publish(self) -> bool:
-        """Report the run's progress. Returns False if the run is a step ahead of the writer."""
-        summary = self._summary
-        with self.lock:
-            if not summary.passes or summary.steps > len(self._writer):
-                return False
-            news = encode(RunUpdate(summary, self._progress(summary)))
-            # The run has gone on meanwhile, but only forwards: what holds now held for `news`.
-            if summary.steps > len(self._writer) or summary.status != "running":
-                return False
-            if news != self._reported:
-                self._writer.flush()
-                report(news)
-                self._reported = news
-        return True
-
-    def _keep_publishing(self) -> None:
-        """Each report holds the run up while it is stored, so a long run makes fewer."""
-        started, pause = time.monotonic(), REPORT_SECONDS
-        while not self._stopping.wait(pause):
-            pause = min(max(REPORT_SECONDS, (time.monotonic() - started) / 8), _MOST_SECONDS_APART)
-            with suppress(OSError):  # the run will get the same error, and report it
-                if not self.publish():
-                    pause = REPORT_SECONDS / 100

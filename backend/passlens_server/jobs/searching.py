@@ -8,7 +8,7 @@ from passlens.engine.records import encode
 from passlens.engine.settings import Settings
 from passlens.engine.trace import Summary
 from passlens.progress import current_activity, repeating
-from passlens_server.jobs.runs import REPORT_SECONDS
+from passlens_server.jobs.publishing import REPORT_SECONDS
 from passlens_server.models import Progress, RunUpdate
 from passlens_server.workers.child import report
 

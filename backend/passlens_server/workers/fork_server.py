@@ -3,7 +3,6 @@
 So a worker that was cancelled, killed or out of date is replaced in milliseconds.
 """
 
-import ctypes
 import gc
 import importlib
 import os
@@ -18,14 +17,13 @@ from passlens.io.reading import collector_paused
 from passlens.targets import load_target, target_names
 from passlens_server import jobs
 from passlens_server.workers.child import serve
-
-_PR_SET_PDEATHSIG = 1
+from passlens_server.workers.forking import die_with_parent
 
 
 def main() -> None:
     """Run the fork server, or without `--fork` a single worker."""
     if "--fork" in sys.argv:
-        _die_with_parent()
+        die_with_parent()
         _warm_up()
         _fork_on_request()
     else:
@@ -51,7 +49,7 @@ def _fork_on_request() -> None:
     with suppress(ConnectionError):
         while received := socket.recv_fds(requests, 1, 1)[1]:
             if os.fork() == 0:
-                _die_with_parent()
+                die_with_parent()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 requests.close()
                 os.dup2(received[0], 0)
@@ -60,8 +58,3 @@ def _fork_on_request() -> None:
                 return
             os.close(received[0])
     os._exit(0)
-
-
-def _die_with_parent() -> None:
-    """Have Linux kill this process when its parent ends, even inside native code."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -8,10 +8,10 @@ from asyncio import StreamReader, StreamWriter
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
 
+from passlens_server.workers.forking import CAN_FORK
+
 _SECRETS = ("PASSLENS_TOKEN", "PASSLENS_DATABASE_URL", "PGPASSWORD")
 _BUFFER_BYTES = 1 << 22
-
-CAN_FORK = sys.platform == "linux"
 
 
 class Launcher:

@@ -1,6 +1,6 @@
 """The pieces of a trace. A data folder, a trace file and an offline page hold the same ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -49,9 +49,6 @@ class Piece(NamedTuple):
         return f"{self.stem}{form}.gz"
 
 
-Write = Callable[[Piece, bytes], None]
-
-
 def checkpoint(step: int) -> Piece:
     return Piece("graph", step, step)
 
@@ -88,26 +85,5 @@ def packed(content: bytes) -> bytes:
     return isal_zlib.compress(content, 2, GZIP)
 
 
-class SeriesWriter:
-    def __init__(self, kind: SeriesKind, write: Write) -> None:
-        self._kind = kind
-        self._write = write
-        self._chunk_lines = CHUNK_LINES[kind]
-        self._values: list[object] = []
-        self._start = self._written = 0
-
-    def __len__(self) -> int:
-        return self._start + len(self._values)
-
-    def append(self, value: object) -> None:
-        if len(self._values) == self._chunk_lines:
-            self.flush()
-            self._values, self._start = [], len(self)
-        self._values.append(value)
-
-    def flush(self) -> None:
-        """Write the new lines. The last chunk is replaced by a longer one until it is full."""
-        if len(self) > self._written:
-            lines = _ENCODER.encode_lines(self._values)[:-1]
-            self._write(Piece(self._kind, self._start, len(self)), lines)
-            self._written = len(self)
+def encode_lines(values: Sequence[object]) -> bytes:
+    return _ENCODER.encode_lines(values)[:-1]

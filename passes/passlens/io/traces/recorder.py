@@ -1,34 +1,92 @@
-"""Turning a trace into pieces, step by step, so that it can be read while it grows."""
+"""Turning a trace into pieces, a part at a time, so that it can be read while it grows."""
 
-from passlens.engine.events import EventTable
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from passlens.engine.events import table_of
 from passlens.engine.records import Snapshot, StepRecord, encode
 from passlens.engine.step import Step
 from passlens.engine.trace import Trace
 from passlens.io.traces import pieces
 from passlens.io.traces.indexes import LinkTable, encode_events, encode_names
-from passlens.io.traces.pieces import Piece, SeriesWriter, Write
+from passlens.io.traces.pieces import Piece, checkpoint, chunks, encode_lines
+from passlens.ir import Graph, Node
 
 _LOOK_EVERY = 64
 
+Encoded = Iterator[tuple[Piece, bytes]]
+
+
+class Backlog(NamedTuple):
+    """What a trace has gained since the last backlog. It may be encoded while the run goes on."""
+
+    trace: Trace
+    all_steps: Sequence[Step]
+    steps: range
+    """The positions of the new steps in `all_steps`."""
+    declines: range
+    checkpoints: dict[int, dict[int, Node]]
+    """For some steps, the nodes after it, by id."""
+    is_first: bool
+    is_last: bool
+
+    def encoded(self) -> Encoded:
+        """Yield the pieces. A series' last chunk comes again, longer, until it is full."""
+        first = self.trace.first
+        if self.is_first:
+            yield Piece("index", 0, 0), encode_names(first)
+            yield Piece("links", 0, 0), LinkTable(first).encoded()
+        for step, nodes in self.checkpoints.items():
+            yield checkpoint(step), _snapshot(first, nodes)
+        for segment in pieces.segments("index", self.steps.stop)[1:]:
+            if segment.start + pieces.SEGMENT_STEPS > self.steps.start:
+                yield from self._segment(segment.start, segment.stop)
+        if self.steps or self.is_first:
+            yield from self._counts("transdata", first.transdata_count)
+            yield from self._counts("casts", first.cast_count)
+        if self.declines:
+            for piece in chunks("declines", self.declines.stop, self.declines.start):
+                yield piece, encode_lines(self.trace.declines[piece.start : piece.stop])
+
+    def _segment(self, start: int, stop: int) -> Encoded:
+        """Yield a segment's new steps, and its indexes once it has all its steps."""
+        is_whole = self.is_last or stop - start == pieces.SEGMENT_STEPS
+        new = list(chunks("steps", stop, max(start, self.steps.start))) if self.steps else []
+        offset = min([start if is_whole else stop, *(piece.start for piece in new)])
+        records = list(map(StepRecord.of, self.all_steps[offset:stop]))
+        for piece in new:
+            if piece.stop == self.steps.stop or piece.stop % pieces.CHUNK_LINES["steps"] == 0:
+                yield piece, encode_lines(records[piece.start - offset : piece.stop - offset])
+        if is_whole:
+            records, links = records[start - offset :], LinkTable()
+            pass_before = self.all_steps[start - 1].pass_name if start else None
+            events = table_of(records, self.trace.summary, pass_before)
+            yield Piece("index", start, stop), encode_events(events)
+            for record in records:
+                links.add(record)
+            yield Piece("links", start, stop), links.encoded()
+
+    def _counts(self, kind: pieces.SeriesKind, at_first: int) -> Encoded:
+        for piece in chunks(kind, self.steps.stop + 1, self.steps.start):
+            steps = self.all_steps[max(0, piece.start - 1) : piece.stop - 1]
+            counts = list(map(attrgetter(kind), steps))
+            yield piece, encode_lines(counts if piece.start else [at_first, *counts])
+
 
 class Recorder:
-    """Writes the series, the indexes, and the last graph. The first graph is the caller's."""
+    """Follows a run at little cost, and leaves the encoding to whoever takes its backlog.
 
-    def __init__(self, trace: Trace, write: Write) -> None:
+    The first graph is the caller's to keep.
+    """
+
+    def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._write = write
         self._nodes = {node.id: node for node in trace.first}
-        self._steps = SeriesWriter("steps", write)
-        self._declines = SeriesWriter("declines", write)
-        self._transdata = SeriesWriter("transdata", write)
-        self._casts = SeriesWriter("casts", write)
-        self._events, self._links = EventTable(), LinkTable()
-        self._indexed = self._checkpoint = self._entries = 0
-        self._pass_name: str | None = None
-        self._transdata.append(trace.first.transdata_count)
-        self._casts.append(trace.first.cast_count)
-        write(Piece("index", 0, 0), encode_names(self._nodes.values()))
-        write(Piece("links", 0, 0), LinkTable(self._nodes.values()).encoded())
+        self._steps: list[Step] = []
+        self._checkpoints: dict[int, dict[int, Node]] = {}
+        self._checkpoint = self._entries = 0
+        self._taken: Backlog | None = None
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -36,53 +94,38 @@ class Recorder:
     def add(self, step: Step) -> None:
         begins_entry = self._begins_entry(step)
         if (begins_entry or step.index % _LOOK_EVERY == 0) and self._wants_checkpoint(begins_entry):
-            self._write_checkpoint()
-        record = StepRecord.of(step)
-        self._steps.append(record)
-        self._transdata.append(step.transdata)
-        self._casts.append(step.casts)
-        self._events.add(record, begins_entry or step.pass_name != self._pass_name)
-        self._links.add(record)
-        self._pass_name = step.pass_name
+            self._checkpoint = len(self)
+            self._checkpoints[len(self)] = self._nodes.copy()
+        self._steps.append(step)
         for edit in step.edits:
             if edit.after is None:
                 del self._nodes[edit.node.id]
             else:
                 self._nodes[edit.after.id] = edit.after
-        if step.index % pieces.SEGMENT_STEPS == 0:
-            self._write_indexes()
 
-    def flush(self) -> None:
-        """Make every step and decline so far readable."""
-        for decline in self._trace.declines[len(self._declines) :]:
-            self._declines.append(decline)
-        for series in (self._steps, self._declines, self._transdata, self._casts):
-            series.flush()
+    def take_backlog(self, *, is_last: bool = False) -> Backlog:
+        trace, before = self._trace, self._taken
+        steps = range(before.steps.stop if before else 0, len(self))
+        declines = range(before.declines.stop if before else 0, len(trace.declines))
+        checkpoints, self._checkpoints = self._checkpoints, {}
+        self._taken = Backlog(trace, self._steps, steps, declines, checkpoints, not before, is_last)
+        return self._taken
 
-    def finish(self) -> None:
-        self._write_checkpoint()
-        self._write_indexes()
-        self.flush()
+    def last_graph(self) -> Encoded:
+        if self._steps:
+            yield checkpoint(len(self)), _snapshot(self._trace.first, self._nodes)
 
     def _wants_checkpoint(self, between_passes: bool) -> bool:
         """Whether to keep the graph as it is now. A file has none between its ends."""
         return False
-
-    def _write_checkpoint(self) -> None:
-        if self._checkpoint < len(self):
-            self._checkpoint, first = len(self), self._trace.first
-            nodes = [self._nodes[node_id] for node_id in sorted(self._nodes)]
-            snapshot = Snapshot(first.name, first.dialect, nodes, first.attrs)
-            self._write(pieces.checkpoint(self._checkpoint), encode(snapshot))
-
-    def _write_indexes(self) -> None:
-        if self._indexed < len(self):
-            self._write(Piece("index", self._indexed, len(self)), encode_events(self._events))
-            self._write(Piece("links", self._indexed, len(self)), self._links.encoded())
-            self._events, self._links, self._indexed = EventTable(), LinkTable(), len(self)
 
     def _begins_entry(self, step: Step) -> bool:
         passes, before = self._trace.summary.passes, self._entries
         while self._entries < len(passes) and passes[self._entries].first_step <= step.index:
             self._entries += 1
         return self._entries > before
+
+
+def _snapshot(first: Graph, by_id: dict[int, Node]) -> bytes:
+    nodes = [by_id[node_id] for node_id in sorted(by_id)]
+    return encode(Snapshot(first.name, first.dialect, nodes, first.attrs))

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from isal import isal_zlib
@@ -42,17 +43,6 @@ class Recording(NamedTuple):
 
     @classmethod
     def of(cls, trace: Trace, name: str, lineage: str | None = None) -> "Recording":
-        kept: dict[Piece, bytes] = {}
-
-        def keep(piece: Piece, content: bytes) -> None:
-            kept[piece] = packed(content)
-
-        keep(checkpoint(0), encode(Snapshot.of(trace.first)))
-        recorder = Recorder(trace, keep)
-        with doing(lambda: Activity("encoding the steps", len(recorder), len(trace.steps))):
-            for step in trace.steps:
-                recorder.add(step)
-            recorder.finish()
         header = TraceHeader(
             name=name,
             summary=trace.summary,
@@ -60,6 +50,14 @@ class Recording(NamedTuple):
             declines=len(trace.declines),
             lineage=lineage,
         )
+        kept = {checkpoint(0): packed(encode(Snapshot.of(trace.first)))}
+        recorder, total = Recorder(trace), len(header.pieces)
+        with doing(lambda: Activity("encoding the steps", len(kept), total)):
+            for step in trace.steps:
+                recorder.add(step)
+            backlog = recorder.take_backlog(is_last=True)
+            for piece, content in chain(backlog.encoded(), recorder.last_graph()):
+                kept[piece] = packed(content)
         return cls(header, lambda piece: isal_zlib.decompress(kept[piece], GZIP))
 
     def shared(self, weightless: Weightless) -> "Recording":
