@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from types import CodeType, FrameType
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -86,7 +86,8 @@ class Rewriter:
         """Return this run's one instance of `kind`, in which passes keep notes between visits."""
         if kind not in self._states:
             self._states[kind] = kind()
-        return cast(T, self._states[kind])
+        state: T = self._states[kind]
+        return state
 
     def add(
         self,
@@ -108,13 +109,12 @@ class Rewriter:
         name = name or f"{op}_{node_id}"
         while name in graph._ids:
             name = f"{name}_{node_id}"
-        edges = [edge if isinstance(edge, Input) else self._reading(edge) for edge in inputs]
         node = Node(
             node_id,
             name,
             op,
             freeze(attrs),
-            tuple(edges),
+            tuple(map(self._reading, inputs)),
             tuple(outputs),
             owner=origin.owner,
             scope=origin.scope,
@@ -166,13 +166,14 @@ class Rewriter:
         """Change where an input reads from, how it describes the tensor, or both."""
         old = self.graph._nodes[node.id]
         edge = old.inputs[index]
-        inputs = with_item(old.inputs, index, Input(source or edge.source, port or edge.port))
+        edge = Input(source or edge.source, port or edge.port)
+        inputs = (edge,) if len(old.inputs) == 1 else with_item(old.inputs, index, edge)
         rewired = (index % len(inputs),) if source else ()
         return self._swap(old, replace(old, inputs=inputs), rewired)
 
     def set_output(self, node: Node, index: int, port: Port) -> Node:
         old = self.graph._nodes[node.id]
-        outputs = list(old.outputs)
+        outputs = [*old.outputs]
         outputs[index] = port
         return self._swap(old, replace(old, outputs=tuple(outputs)), ())
 
@@ -252,7 +253,7 @@ class Rewriter:
     ) -> Step:
         """Make a step of the pending edits, about `node`. The calling function is its rule."""
         reason = code
-        if self.checks_types or not isinstance(reason, Reason):
+        if type(reason) is not Reason or self.checks_types:
             reason = self._reason(code, text, facts)
             if self.checks_types and exactness not in get_args(Exactness):
                 raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
@@ -338,8 +339,7 @@ class Rewriter:
             new = storable(new)
         if rewired is None and graph._ids.get(new.name, key) != key:
             raise PassError(new, broken_graph(problem="name-taken", node=new.name))
-        if key not in self._originals:
-            self._originals[key] = old
+        self._originals.setdefault(key, old)
         if rewired == ():
             graph._nodes[key] = new
         else:
@@ -351,7 +351,9 @@ class Rewriter:
             return storable_reason(code, text, facts)
         return code if isinstance(code, Reason) else Reason(code, text, facts)
 
-    def _reading(self, source: Ref | None) -> Input:
+    def _reading(self, source: Input | Ref | None) -> Input:
+        if isinstance(source, Input):
+            return source
         return Input(source, Port() if source is None else self.graph.port(source))
 
     def _move_followers(self, node: Node, replacements: list[int]) -> None:

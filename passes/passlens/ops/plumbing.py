@@ -55,7 +55,7 @@ def trace_back(graph: Graph, source: Ref) -> tuple[Ref, list[Ref]]:
 
 def real_source(graph: Graph, source: Ref) -> Ref:
     """The output that really makes the tensor which `source` carries."""
-    is_forwarded = "forwards" in definition_of(graph[source.node]).traits
+    is_forwarded = "forwards" in definition_of(graph._nodes[source.node]).traits
     return trace_back(graph, source)[0] if is_forwarded else source
 
 

@@ -66,7 +66,7 @@ def request_for(graph: Graph, node: Node) -> Request:
         if edge.source is None:
             sources.append(None)
         else:
-            constant = graph[edge.source.node].constant
+            constant = graph._nodes[edge.source.node].constant
             sources.append(
                 "argument" if constant and constant.kind in _ARGUMENT_KINDS else "tensor"
             )

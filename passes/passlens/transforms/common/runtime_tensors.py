@@ -89,16 +89,12 @@ def _content(node: Node, constant: Constant, port: Port) -> dict[str, Any]:
     compression = port.attrs.get("compression") or node.attrs.get("compression") or "none"
     content = {"const": is_const, "compression": str(compression)}
     wanted, dtype = _storage(port)
-    if (
-        constant.value is not None
-        and wanted is not None
-        and wanted != (given := _count(constant.value))
-    ):
-        raise PassError(node, reasons.wrong_size(node=node.name, given=given, wanted=wanted))
     # The bytes of a compressed weight are not its elements in order.
     operand = node.operand if compression == "none" else None
     if operand and dtype is not None and (array := operand.inline_array()) is not None:
         content |= _data(array if array.dtype == dtype else _converted(array, dtype))
+    elif constant.value is not None and wanted not in (None, given := _count(constant.value)):
+        raise PassError(node, reasons.wrong_size(node=node.name, given=given, wanted=wanted))
     return content
 
 
