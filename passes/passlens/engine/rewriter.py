@@ -257,11 +257,10 @@ class Rewriter:
             reason = self._reason(code, text, facts)
             if self.checks_types and exactness not in get_args(Exactness):
                 raise TypeError(f"exactness must be one of {', '.join(get_args(Exactness))}")
-        graph, originals, related, edits = self.graph, self._originals, self._related, []
+        graph, originals, edits = self.graph, self._originals, []
         for key in originals:
-            before, after = originals[key], graph._nodes.get(key)
-            if before != after:
-                edits.append(Edit(before, after, related.get(key, ())))
+            if (before := originals[key]) != (after := graph._nodes.get(key)):
+                edits.append(Edit(before, after, self._related.get(key, ())))
         if self._unchecked:
             check_edges(graph, edits, self._unchecked)
             self._unchecked, self._related = {}, {}

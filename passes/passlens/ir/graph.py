@@ -34,6 +34,14 @@ class Notice(Struct, frozen=True):
 class Graph:
     """Nodes, ordered by id. Passes edit a graph only through a `Rewriter`."""
 
+    # Without slots, CPython 3.11 reads the attributes of a copied object at half the speed.
+    __slots__ = (
+        *("name", "dialect", "attrs", "weights", "warnings"),
+        *("node_count", "transdata_count", "cast_count", "_input_count", "_next_id"),
+        *("_nodes", "_ids", "_followers", "_members", "_by_op", "_order"),
+        *("__dict__", "__weakref__"),
+    )
+
     def __init__(
         self,
         nodes: Iterable[Node] = (),

@@ -40,7 +40,7 @@ def tensor_for(node: Node, index: int) -> Attrs:
     if constant is not None and constant.kind in ("scalar", "tuple", "dtype"):
         array = _immediate(node, constant, port.dtype)
         fields = _fields(Device(array.dtype.name, "ND", array.shape))
-        return Attrs(name=name, **{**fields, "const": True}, **_data(array))
+        return Attrs(fields, name=name, const=True, **_data(array))
     if not port.is_tensor:
         raise NoTensor(reasons.not_a_tensor, dtype=port.dtype)
     side = port.physical
@@ -49,8 +49,8 @@ def tensor_for(node: Node, index: int) -> Attrs:
     if port.attrs:
         name = str(port.attrs.get("name") or name)
     if constant is None:
-        return Attrs({"name": name, **_fields(side)})
-    return Attrs({"name": name, **_fields(side), **_content(node, constant, port)})
+        return Attrs(_fields(side), name=name)
+    return Attrs(_fields(side), name=name, **_content(node, constant, port))
 
 
 def described_by(node: Node, index: int) -> Port:
@@ -74,6 +74,7 @@ def _fields(side: Device) -> dict[str, Any]:
     if bit_width(side.dtype) is None:
         raise NoTensor(reasons.unsized_dtype, dtype=side.dtype)
     return {
+        "name": "",  # the caller's to fill in; this keeps it the first key
         "dtype": side.dtype,
         "shape": UNKNOWN_RANK if side.shape is None else side.shape,
         "format": side.format,
