@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable
 
 from passlens.engine.records import encode
-from passlens.engine.step import Step
-from passlens.engine.trace import Summary
+from passlens.engine.trace import Summary, Trace
 from passlens.io.traces.recorder import Backlog
 from passlens_server.models import Progress, RunUpdate
 from passlens_server.store.trace_writer import TraceWriter
@@ -14,7 +13,7 @@ from passlens_server.workers.child import report
 from passlens_server.workers.forking import on_another_core
 
 REPORT_SECONDS = 0.25
-_MOST_SECONDS_APART = 1.0
+_MOST_SECONDS_APART = 1.25
 _STEPS_WORTH_A_FORK = 1000
 
 
@@ -25,15 +24,18 @@ class Publisher:
     """
 
     def __init__(
-        self, writer: TraceWriter, summary: Summary, progress: Callable[[Summary], Progress]
+        self, writer: TraceWriter, trace: Trace, progress: Callable[[Summary], Progress]
     ) -> None:
+        self.yielded = 0
+        """The run's last step, to be set by whoever drives it. The summary is whole only then."""
+        self.failure: Exception | None = None
+        """What stopped the thread. The run should stop too."""
         self._writer = writer
-        self._summary = summary
+        self._trace = trace
         self._progress = progress
         self._reported = b""
-        self._failure: Exception | None = None
         self._last: Backlog | None = None
-        self._adding, self._publishing = threading.Lock(), threading.Lock()
+        self._taking, self._publishing = threading.Lock(), threading.Lock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_publishing)
 
@@ -45,34 +47,40 @@ class Publisher:
         """Unless the run raised an error, finish the trace: its ending here, the rest beside."""
         try:
             if kind is None:
-                with self._adding:
-                    self._last = self._writer.take_backlog(is_last=True)
+                with self._taking:
+                    self._last = self._backlog(self.yielded, is_last=True)
                 self._stopping.set()
                 self._writer.write_ending()
         finally:
             self._stopping.set()
             self._thread.join()
-        if self._failure and kind is None:
-            raise self._failure
-
-    def add(self, step: Step) -> None:
-        if self._failure:
-            raise self._failure
-        with self._adding:
-            self._writer.add(step)
+        if self.failure and kind is None:
+            raise self.failure
 
     def publish(self) -> bool:
-        """Store and report the run so far. Returns False if it is a step ahead of the writer."""
+        """Store and report the run so far. Returns False if it is just recording a step."""
+        summary = self._trace.summary
+        if not summary.passes:
+            return False
         with self._publishing:
-            with self._adding:
-                news = self._news()
-                if news is None or news == self._reported:
-                    return news is not None
-                backlog = self._writer.take_backlog()
+            with self._taking:
+                steps = self.yielded
+                news = encode(RunUpdate(summary, self._progress(summary)))
+                # The run may have gone on, but only forwards: what holds now held for `news`.
+                if summary.steps > steps or summary.status != "running":
+                    return False
+                if news == self._reported:
+                    return True
+                backlog = self._backlog(steps)
             self._store(backlog)
             report(news)
             self._reported = news
         return True
+
+    def _backlog(self, steps: int, *, is_last: bool = False) -> Backlog:
+        for step in self._trace.steps[len(self._writer) : steps]:
+            self._writer.add(step)
+        return self._writer.take_backlog(is_last=is_last)
 
     def _store(self, backlog: Backlog) -> None:
         if len(backlog.steps) >= _STEPS_WORTH_A_FORK:
@@ -80,23 +88,15 @@ class Publisher:
         else:
             self._writer.write(backlog)
 
-    def _news(self) -> bytes | None:
-        summary = self._summary
-        if not summary.passes or summary.steps > len(self._writer):
-            return None
-        news = encode(RunUpdate(summary, self._progress(summary)))
-        # The run has gone on meanwhile, but only forwards: what holds now held for `news`.
-        is_written = summary.steps <= len(self._writer) and summary.status == "running"
-        return news if is_written else None
-
     def _keep_publishing(self) -> None:
         """Each fork holds the run up a little, so a long run makes fewer."""
         started, pause = time.monotonic(), REPORT_SECONDS
         try:
             while not self._stopping.wait(pause):
-                pause = max(REPORT_SECONDS, (time.monotonic() - started) / 8)
-                pause = min(pause, _MOST_SECONDS_APART) if self.publish() else REPORT_SECONDS / 100
+                now = time.monotonic()
+                due = now + min(max(REPORT_SECONDS, (now - started) / 4), _MOST_SECONDS_APART)
+                pause = due - time.monotonic() if self.publish() else REPORT_SECONDS / 100
             if self._last:
                 self._store(self._last)
         except Exception as error:
-            self._failure = error
+            self.failure = error

@@ -56,11 +56,13 @@ def record(run: Run, folder: Path, progress: Callable[[Summary], Progress]) -> S
     """Finish a run, storing and reporting its steps on the way."""
     writer = TraceWriter(TraceFolder(folder), run.trace, is_built_in=not has_plugins())
     max_steps = limits.RUN_STEPS.value
-    with Publisher(writer, run.trace.summary, progress) as publisher:
+    with Publisher(writer, run.trace, progress) as publisher:
         for step in run:
             if step.index > max_steps:
                 limits.RUN_STEPS.check(step.index)
-            publisher.add(step)
+            if publisher.failure:
+                raise publisher.failure
+            publisher.yielded = step.index
             if step.index == max_steps:
                 publisher.publish()
     free_later(run)
