@@ -63,8 +63,8 @@ format: install
 	npm run --prefix frontend format
 
 # Each runs even if an earlier one was over its limit. ARGS='--nodes 5000' makes them short.
-BENCHMARKS ?= viewer jumping pipeline wide dump_reading debugging read_latency fidelity fixes explaining \
-	optimum numerics memory picture_engine
+BENCHMARKS ?= viewer jumping pipeline wide dump_reading debugging read_latency listing fidelity fixes \
+	explaining optimum numerics memory picture_engine
 bench: install browser
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	@status=0; for name in $(BENCHMARKS); do echo; echo "== $$name"; \
