@@ -8,6 +8,7 @@ Both pages have the default length of 100 runs. Exits with 1 if the ratio is ove
 import sys
 
 from benchmarks.browser import fresh_server
+from benchmarks.inputs import option_parser
 from benchmarks.limits import HEADER, report
 from benchmarks.service import expect, wait_until
 
@@ -32,4 +33,5 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
+    option_parser(__doc__).parse_args()
     sys.exit(not main())

@@ -1,5 +1,6 @@
 """Nodes. They are immutable: an edit puts a new version under the same id."""
 
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -8,6 +9,8 @@ from msgspec.structs import replace
 from passlens.ir.attrs import NO_ATTRS, Attrs
 from passlens.ir.constant import Array, Constant, Operand, WeightSource
 from passlens.ir.port import Port
+
+_PORT = attrgetter("port")
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -61,7 +64,7 @@ class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def ports(self) -> tuple[Port, ...]:
         """Inputs, then outputs."""
-        return (*[edge.port for edge in self.inputs], *self.outputs)
+        return (*map(_PORT, self.inputs), *self.outputs)
 
     @property
     def is_fixed(self) -> bool:

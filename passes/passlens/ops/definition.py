@@ -115,9 +115,10 @@ def definition_of(node: Node) -> OpDef:
         if node.subgraphs == (FUNCTION_BODY,):
             return _DEFINITIONS["PartitionedCall"]
         return lookup(f"{node.domain}::{node.op}")
-    if node.op == "FrameworkOp":
+    try:
+        return _DEFINITIONS[node.op]
+    except KeyError:
         return lookup(spelling_of(node))
-    return _DEFINITIONS.get(node.op) or _opaque(node.op)
 
 
 def spelling_of(node: Node) -> str:

@@ -9,7 +9,7 @@ from passlens.engine.driver import Driver
 from passlens.ir import Graph, Node, Port
 from passlens.ir.device_shapes import FormatError
 from passlens.ir.formats import PLAIN
-from passlens.ir.shapes import element_count, shape_text
+from passlens.ir.shapes import element_count, is_static, shape_text
 from passlens.ops import definition_of
 from passlens.ops.inference import KNOWN_VALUE, Inferred, infer, rule_for
 from passlens.ops.onnx_types import container, element_of
@@ -55,6 +55,8 @@ class InferShapes(InferBase):
         return _types(node) != _types(compiled)
 
     def infer(self, node: Node, driver: Driver) -> bool:
+        if node.constant and not node.attrs and _is_settled(node.outputs):
+            return False
         rewriter, name, must_revisit = driver.rewriter, definition_of(node).name, False
         if node.subgraphs:
             if not driver.after_subgraphs:
@@ -109,6 +111,12 @@ class InferShapes(InferBase):
     def commit(self, before: Node, driver: Driver) -> Step:
         rewriter, after = driver.rewriter, driver.graph[before.id]
         return rewriter.commit(after, step_reason(before, after, driver))
+
+
+@lru_cache(maxsize=8192)
+def _is_settled(outputs: tuple[Port, ...]) -> bool:
+    """Whether a constant's ports lack nothing, as those of nearly every weight."""
+    return all(is_static(port.shape) and ports.completed(port) == port for port in outputs)
 
 
 def _is_described(port: Port) -> bool:
