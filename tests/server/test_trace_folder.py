@@ -6,7 +6,7 @@ import pytest
 import passlens
 from passlens.engine.records import Snapshot, encode
 from passlens.io.native.graph_json import from_data
-from passlens.io.traces import pieces, recorder
+from passlens.io.traces import pieces
 from passlens.io.traces.trace_file import save_trace
 from passlens_server.jobs.trace_files import unpack_trace
 from passlens_server.store import trace_writer
@@ -91,7 +91,6 @@ def test_a_small_graph_has_a_checkpoint_between_any_two_passes(tmp_path):
 
 def test_a_large_one_has_them_a_few_steps_for_each_node_apart(tmp_path, monkeypatch):
     monkeypatch.setattr(trace_writer, "_SMALL_GRAPH", 0)
-    monkeypatch.setattr(recorder, "_LOOK_EVERY", 1)
     monkeypatch.setattr(trace_writer, "checkpoint_gap", lambda nodes: 10)
     folder, trace = store(tmp_path, 40)
     gaps = [later - earlier for earlier, later in pairwise(sorted(checkpoints(folder, trace)))]
@@ -113,11 +112,12 @@ def test_a_checkpoint_that_is_ahead_of_the_stored_steps_is_not_used(tmp_path):
     run = passlens.run(from_data(conv_chain(20)), passes=PASSES)
     writer = TraceWriter(folder := TraceFolder(tmp_path), run.trace)
     first_pass = run.finish().summary.passes[0].steps
-    for step in run.trace.steps[: first_pass + 1]:
+    for step in run.trace.steps[:first_pass]:
         writer.add(step)
         if step.index == first_pass - 1:
             writer.write(writer.take_backlog())
-    folder.write(pieces.checkpoint(first_pass), encode(Snapshot.of(run.trace.graph_at(first_pass))))
+    writer.write_ending()
+    assert folder.checkpoint_path(first_pass).exists()
     expected = Snapshot.of(run.trace.graph_at(first_pass - 1))
     assert folder.snapshot_at(first_pass - 1) == encode(expected)
 

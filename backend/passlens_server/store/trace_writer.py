@@ -33,11 +33,13 @@ class TraceWriter(Recorder):
         """Put a backlog on the disk. It changes nothing in memory, so a fork can do it."""
         folder = self._folder
         with ThreadPoolExecutor(_FILES_AT_ONCE) as threads:
+            # Packed here, so that only small pieces wait for a slow disk.
             writes = [
                 threads.submit(write_whole, folder.path / piece.file_name, packed(content))
                 for piece, content in backlog.encoded()
             ]
-            writes.append(threads.submit(write_whole, folder.rules_path, encode(self._trace.rules)))
+            if backlog.rules:
+                write_whole(folder.rules_path, encode(self._trace.rules))
             for each in writes:
                 each.result()
         sync(folder.path)

@@ -17,15 +17,14 @@ from passlens_server.problems import problem_of
 from passlens_server.workers.extensions import Extensions, load_extensions
 from passlens_server.workers.protocol import HEADER, Call, Kind, pack, unpack
 
+_ACTIVITY_SECONDS = 0.2
+
 _leftovers: list[object] = []
 
 
 def free_later(value: object) -> None:
     """Keep a large value until the result is sent: freeing a graph takes a tenth of a read."""
     _leftovers[:] = [value]
-
-
-_ACTIVITY_SECONDS = 0.2
 
 
 def report(news: object) -> None:

@@ -166,14 +166,13 @@ class Rewriter:
         """Change where an input reads from, how it describes the tensor, or both."""
         old = self.graph._nodes[node.id]
         edge = old.inputs[index]
-        edge = Input(source or edge.source, port or edge.port)
-        inputs = (edge,) if len(old.inputs) == 1 else with_item(old.inputs, index, edge)
+        inputs = with_item(old.inputs, index, Input(source or edge.source, port or edge.port))
         rewired = (index % len(inputs),) if source else ()
         return self._swap(old, replace(old, inputs=inputs), rewired)
 
     def set_output(self, node: Node, index: int, port: Port) -> Node:
         old = self.graph._nodes[node.id]
-        outputs = [*old.outputs]
+        outputs = list(old.outputs)
         outputs[index] = port
         return self._swap(old, replace(old, outputs=tuple(outputs)), ())
 

@@ -117,7 +117,7 @@ def definition_of(node: Node) -> OpDef:
         return lookup(f"{node.domain}::{node.op}")
     try:
         return _DEFINITIONS[node.op]
-    except KeyError:
+    except KeyError:  # an unknown op, or a FrameworkOp, which has no definition of its own
         return lookup(spelling_of(node))
 
 

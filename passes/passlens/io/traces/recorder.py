@@ -13,8 +13,6 @@ from passlens.io.traces.indexes import LinkTable, encode_events, encode_names
 from passlens.io.traces.pieces import Piece, checkpoint, chunks, encode_lines
 from passlens.ir import Graph, Node
 
-_LOOK_EVERY = 64
-
 Encoded = Iterator[tuple[Piece, bytes]]
 
 
@@ -26,6 +24,7 @@ class Backlog(NamedTuple):
     steps: range
     """The positions of the new steps in `all_steps`."""
     declines: range
+    rules: range
     checkpoints: dict[int, dict[int, Node]]
     """For some steps, the nodes after it, by id."""
     is_first: bool
@@ -92,8 +91,7 @@ class Recorder:
         return len(self._steps)
 
     def add(self, step: Step) -> None:
-        begins_entry = self._begins_entry(step)
-        if (begins_entry or step.index % _LOOK_EVERY == 0) and self._wants_checkpoint(begins_entry):
+        if self._wants_checkpoint(self._begins_entry(step)):
             self._checkpoint = len(self)
             self._checkpoints[len(self)] = self._nodes.copy()
         self._steps.append(step)
@@ -107,8 +105,11 @@ class Recorder:
         trace, before = self._trace, self._taken
         steps = range(before.steps.stop if before else 0, len(self))
         declines = range(before.declines.stop if before else 0, len(trace.declines))
+        rules = range(before.rules.stop if before else 0, len(trace.rules))
         checkpoints, self._checkpoints = self._checkpoints, {}
-        self._taken = Backlog(trace, self._steps, steps, declines, checkpoints, not before, is_last)
+        self._taken = Backlog(
+            trace, self._steps, steps, declines, rules, checkpoints, not before, is_last
+        )
         return self._taken
 
     def last_graph(self) -> Encoded:

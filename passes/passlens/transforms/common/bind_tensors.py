@@ -9,7 +9,6 @@ from passlens.engine import Pass, PassError, Rewriter, Role, Step, option, regis
 from passlens.engine.step import Reason
 from passlens.ir import Attrs, Graph, Node, Port
 from passlens.ops import definition_of
-from passlens.ops.finding import ids_where
 from passlens.transforms.common import tensor_reasons as reasons
 from passlens.transforms.common.runtime_tensors import TENSOR, NoTensor, described_by, tensor_for
 
@@ -33,12 +32,11 @@ class BindTensors(Pass):
 
     def run(self, rewriter: Rewriter) -> Iterator[Step]:
         refused: _Refused = {}
-        tuples = ids_where(rewriter.graph, lambda op: op.name == "MakeTuple")
         for node in rewriter.nodes():
             if self.write_back:
                 step = _write_back(rewriter, node)
             else:
-                step = self._bind(rewriter, node, node.id in tuples, refused)
+                step = self._bind(rewriter, node, refused)
             if step:
                 yield step
         # Monads and the like never had a tensor to lose.
@@ -47,10 +45,9 @@ class BindTensors(Pass):
             more = f" The same holds for {len(others):,} more." if others else ""
             rewriter.warn(node, code, text + more)
 
-    def _bind(
-        self, rewriter: Rewriter, node: Node, is_tuple: bool, refused: _Refused
-    ) -> Step | None:
-        outputs, tensors = [*node.outputs], []
+    def _bind(self, rewriter: Rewriter, node: Node, refused: _Refused) -> Step | None:
+        outputs, tensors = list(node.outputs), []
+        is_tuple = definition_of(node).name == "MakeTuple"
         for index, port in enumerate(node.outputs):
             try:
                 tensor = _tuple_for(rewriter.graph, node) if is_tuple else tensor_for(node, index)

@@ -10,7 +10,7 @@ from passlens.engine.step import Reason
 from passlens.ir import Graph, Input, Node, Ref
 from passlens.ir.dtypes import holds_exactly, short_name
 from passlens.ops import definition_of
-from passlens.ops.plumbing import real_source, trace_back
+from passlens.ops.plumbing import trace_back
 from passlens.transforms.common.simplify_tuples import drop_unread_conversion
 from passlens.transforms.support.editing import (
     INTERNAL_OUTPUT,
@@ -50,7 +50,8 @@ class EliminateRedundant(Pass):
         graph = rewriter.graph
         if not second.inputs or not second.outputs or second.inputs[0].source is None:
             return None
-        first = graph[real_source(graph, second.inputs[0].source).node]
+        made_by, path = trace_back(graph, second.inputs[0].source)
+        first = graph[made_by.node]
         if definition_of(first).name != definition_of(second).inverse:
             return None
         source = first.inputs[0].source if first.inputs else None
@@ -69,7 +70,6 @@ class EliminateRedundant(Pass):
                 lossy_pair(node=second.name, partner=first.name, stages=stages, removed=False),
             )
             return None
-        _, path = trace_back(graph, second.inputs[0].source)
         _remove_pair(rewriter, first, second, source, path)
         stays = first.id in graph
         if not is_lossy:

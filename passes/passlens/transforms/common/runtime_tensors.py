@@ -40,7 +40,7 @@ def tensor_for(node: Node, index: int) -> Attrs:
     if constant is not None and constant.kind in ("scalar", "tuple", "dtype"):
         array = _immediate(node, constant, port.dtype)
         fields = _fields(Device(array.dtype.name, "ND", array.shape))
-        return Attrs(fields, name=name, const=True, **_data(array))
+        return Attrs(name=name, **{**fields, "const": True}, **_data(array))
     if not port.is_tensor:
         raise NoTensor(reasons.not_a_tensor, dtype=port.dtype)
     side = port.physical
@@ -49,8 +49,8 @@ def tensor_for(node: Node, index: int) -> Attrs:
     if port.attrs:
         name = str(port.attrs.get("name") or name)
     if constant is None:
-        return Attrs(_fields(side), name=name)
-    return Attrs(_fields(side), name=name, **_content(node, constant, port))
+        return Attrs({"name": name, **_fields(side)})
+    return Attrs({"name": name, **_fields(side), **_content(node, constant, port)})
 
 
 def described_by(node: Node, index: int) -> Port:
@@ -74,7 +74,6 @@ def _fields(side: Device) -> dict[str, Any]:
     if bit_width(side.dtype) is None:
         raise NoTensor(reasons.unsized_dtype, dtype=side.dtype)
     return {
-        "name": "",  # the caller's to fill in; this keeps it the first key
         "dtype": side.dtype,
         "shape": UNKNOWN_RANK if side.shape is None else side.shape,
         "format": side.format,
@@ -90,12 +89,16 @@ def _content(node: Node, constant: Constant, port: Port) -> dict[str, Any]:
     compression = port.attrs.get("compression") or node.attrs.get("compression") or "none"
     content = {"const": is_const, "compression": str(compression)}
     wanted, dtype = _storage(port)
+    if (
+        constant.value is not None
+        and wanted is not None
+        and wanted != (given := _count(constant.value))
+    ):
+        raise PassError(node, reasons.wrong_size(node=node.name, given=given, wanted=wanted))
     # The bytes of a compressed weight are not its elements in order.
     operand = node.operand if compression == "none" else None
     if operand and dtype is not None and (array := operand.inline_array()) is not None:
         content |= _data(array if array.dtype == dtype else _converted(array, dtype))
-    elif constant.value is not None and wanted not in (None, given := _count(constant.value)):
-        raise PassError(node, reasons.wrong_size(node=node.name, given=given, wanted=wanted))
     return content
 
 

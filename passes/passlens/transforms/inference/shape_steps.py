@@ -21,8 +21,8 @@ def step_reason(before: Node, after: Node, driver: Driver) -> Reason:
     """Say what a visit did to a node."""
     visit: reasons.Visit = {
         **input_facts(after),
-        "before": [*map(describe, before.outputs)],
-        "after": [*map(describe, after.outputs)],
+        "before": list(map(describe, before.outputs)),
+        "after": list(map(describe, after.outputs)),
     }
     if after.subgraphs and not driver.after_subgraphs:
         return reasons.entered_subgraphs(**visit)

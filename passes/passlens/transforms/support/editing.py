@@ -102,7 +102,7 @@ def remove_unread(rewriter: Rewriter, nodes: Iterable[Node | None]) -> None:
 
 def is_read(rewriter: Rewriter, node: Node) -> bool:
     for index, port in enumerate(node.outputs):
-        if rewriter.graph._uses.get(Ref(node.id, index)) or port.attrs.get(INTERNAL_OUTPUT):
+        if rewriter.graph.use_count(Ref(node.id, index)) or port.attrs.get(INTERNAL_OUTPUT):
             return True
     return False
 

@@ -30,7 +30,7 @@ def is_link(graph: Graph, node: Node) -> bool:
     """Whether it turns one tensor into another, with no control edge and no run-time argument."""
     if len(node.outputs) != 1 or not node.inputs or node.inputs[0].source is None:
         return False
-    if node.after or graph._followers.get(node.id):
+    if node.after or graph.followers(node):
         return False
     return len(node.inputs) == 1 or all(
         edge.source is None or graph[edge.source.node].constant for edge in node.inputs[1:]

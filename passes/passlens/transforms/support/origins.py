@@ -1,7 +1,6 @@
 """Where each tensor that a node reads is made, for passes that look at every edge."""
 
 from passlens.ir import Graph, Node, Port
-from passlens.ir.dtypes import NON_TENSORS
 from passlens.ops.finding import ids_where
 from passlens.ops.plumbing import data_inputs, real_source
 
@@ -26,7 +25,7 @@ class Origins:
         if node.id in plumbing and not data_inputs(node):
             return []
         for index, edge in enumerate(node.inputs):
-            if (origin := edge.source) is not None and edge.port.dtype not in NON_TENSORS:
+            if (origin := edge.source) is not None and edge.port.is_tensor:
                 if origin.node in plumbing:
                     origin = real_source(self._graph, origin)
                 producer = nodes[origin.node]
